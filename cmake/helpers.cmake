@@ -1,0 +1,42 @@
+# fusec_stage(NAME [DEPENDS libraries...]) makes the library fusec_NAME from this folder's C files.
+function(fusec_stage name)
+  cmake_parse_arguments(PARSE_ARGV 1 stage "" "" DEPENDS)
+  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  add_library(fusec_${name} STATIC ${sources})
+  target_include_directories(fusec_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(fusec_${name} PUBLIC ${stage_DEPENDS})
+  target_compile_options(fusec_${name} PRIVATE ${FUSEC_WARNINGS})
+endfunction()
+
+# fusec_unit_tests(libraries...) makes a cmocka test of each *_test.c in this folder. The folder's
+# other C files are shared between them. A test that exits with 77 is reported as skipped.
+function(fusec_unit_tests)
+  get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
+  file(GLOB tests CONFIGURE_DEPENDS *_test.c)
+  file(GLOB shared CONFIGURE_DEPENDS *.c)
+  list(FILTER shared EXCLUDE REGEX "_test\\.c$")
+  set(libraries ${ARGN} PkgConfig::CMOCKA)
+  if(shared)
+    add_library(${folder}_test_support STATIC ${shared})
+    target_link_libraries(${folder}_test_support PUBLIC ${libraries})
+    set(libraries ${folder}_test_support)
+  endif()
+  foreach(test IN LISTS tests)
+    get_filename_component(name "${test}" NAME_WE)
+    add_executable(${folder}_${name} "${test}")
+    target_link_libraries(${folder}_${name} PRIVATE ${libraries})
+    string(REGEX REPLACE "_test$" "" topic "${name}")
+    add_test(NAME ${folder}/${topic} COMMAND ${folder}_${name})
+    set_tests_properties(${folder}/${topic} PROPERTIES SKIP_RETURN_CODE 77 LABELS unit
+                         ENVIRONMENT "FUSEC_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
+  endforeach()
+endfunction()
+
+# Adds each folder below this one that has a CMakeLists.txt.
+function(fusec_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    get_filename_component(folder "${list}" DIRECTORY)
+    add_subdirectory("${folder}")
+  endforeach()
+endfunction()

@@ -1,0 +1,3 @@
+if(FUSEC_TESTS)
+  fusec_subdirectories()
+endif()
