@@ -13,7 +13,7 @@
 
 // `item` is a pointer to each element in turn. The array must not grow meanwhile.
 #define ARRAY_EACH(item, array)                                                                    \
-  for (__typeof__((array).items) item = (array).items;                                             \
+  for (__typeof__(&*(array).items) item = (array).items;                                           \
        item && item < (array).items + (array).count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
