@@ -1,0 +1,41 @@
+// Text in, graph out.
+#ifndef FUSEC_FRONTEND_FRONTEND_H
+#define FUSEC_FRONTEND_FRONTEND_H
+
+#include "ir/graph.h"
+
+// An override of a dim, const or type, as -D gives it. A name that the program lacks, or a value
+// of the wrong kind, is a usage error.
+typedef struct {
+  const char *name, *value;
+} Define;
+
+// The shape of the data that an input will get, from which the dims that stand alone as its axes
+// take their values. Names that are not inputs are ignored.
+typedef struct {
+  const char *input;
+  const char *file; // For messages.
+  int rank;
+  int64_t sizes[MAX_RANK];
+} GivenShape;
+
+typedef struct {
+  const Define *defines;
+  int define_count;
+  const GivenShape *given;
+  int given_count;
+} Bindings;
+
+// Decodes a program's bytes as people's editors save them. NULL if they are not text, or too long.
+const Source *frontend_source(Arena *arena, const char *name, const char *bytes, size_t length,
+                              Diagnostics *diagnostics);
+
+// The names of the program's inputs, ending in NULL, for a caller that must find their data before
+// it can give their shapes. NULL if the program does not parse.
+const char **frontend_input_names(Arena *arena, const Source *source, Diagnostics *diagnostics);
+
+// A dynamic dim's tuned value comes from -D, else from data, else from the program.
+Graph *frontend_elaborate(Arena *arena, const Source *source, const Bindings *bindings,
+                          Diagnostics *diagnostics);
+
+#endif

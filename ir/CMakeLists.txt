@@ -1,0 +1,1 @@
+fusec_stage(ir DEPENDS fusec_support m)

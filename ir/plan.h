@@ -1,0 +1,143 @@
+// A plan is a graph made runnable on one target: the buffers that reach memory, and the launches,
+// in order, that fill them. It is all that the runtime and the report need to know.
+//
+// A CUDA kernel takes its operands' pointers, then every dynamic dim as a long long, then the
+// status word's address if it checks indices. Its grid and its blocks have one axis.
+//
+// A CPU kernel is a CpuKernel. Its `buffers` are the operands, then the status word. Its tasks are
+// independent, and any thread may run any range of them.
+#ifndef FUSEC_IR_PLAN_H
+#define FUSEC_IR_PLAN_H
+
+#include "ir/graph.h"
+#include "ir/target.h"
+
+typedef void CpuKernel(void *const *buffers, const int64_t *dims, void *scratch, int64_t first_task,
+                       int64_t end_task);
+
+typedef enum { FUSE_NONE, FUSE_POINTWISE, FUSE_FULL } FuseLevel;
+
+typedef struct {
+  const Target *target;
+  FuseLevel fuse;
+  bool fast_math;
+  const int64_t *dims; // The dynamic dims' values to plan and cost for.
+  bool general;        // Make a plan with no guards, which serves every value of them.
+  bool unaligned;      // Inputs and outputs are aligned to their element, not to 16 bytes.
+  int variant;         // 0 for the planner's own schedules; up to PLAN_VARIANTS - 1 for a tuner's.
+  int relief;          // How many times to halve what a thread holds, after ptxas spilled.
+} PlanOptions;
+
+enum { PLAN_VARIANTS = 5 };
+
+// The workspace begins with the status word: a uint32_t that is 0, or 1 + the place in
+// plan->gathers of a gather that met a bad index.
+enum { WORKSPACE_ALIGNMENT = 256 };
+
+typedef struct {
+  enum { BUFFER_INPUT, BUFFER_OUTPUT, BUFFER_WORKSPACE } kind;
+  int port;           // Which input or output.
+  const Expr *offset; // In the workspace, in bytes.
+  const char *name;   // As the user wrote it, or made up. Not unique.
+  DType dtype;
+  const Expr *elements;
+  const Node *node; // NULL for a reduction's partial results.
+} Buffer;
+
+typedef struct {
+  const Buffer *buffer;
+  bool written;   // Else it is read. No launch does both to one buffer.
+  bool broadcast; // Its elements are each used many times.
+  bool shared;    // The caller may have put an input and an output at this one address.
+} Operand;
+
+// Element [b, i, j] lies at offset + b * batch_stride + i * leading + j, counted in elements, or at
+// offset + b * batch_stride + j * leading + i if it is transposed. `leading` is legal for BLAS.
+typedef struct {
+  const Buffer *buffer;
+  const Expr *offset, *leading, *batch_stride;
+  bool transposed;
+} MatrixView;
+
+// result[b] = left[b] @ right[b], where the result is not transposed. On the CPU the dtype is f32
+// or f64. Dynamic dims can make any size 0; if k is, the result is zeros.
+typedef struct {
+  DType dtype;
+  const Expr *batch, *m, *n, *k;
+  MatrixView left, right, result;
+} Matmul;
+
+typedef enum { UNIT_F32, UNIT_F64, UNIT_TENSOR } ArithmeticUnit;
+
+// At the dims that were planned for.
+typedef struct {
+  double bytes_read, bytes_written;
+  double flops;
+  ArithmeticUnit unit;
+  double instructions, special_instructions; // Estimated, counting each lane.
+  double footprint;  // The distinct bytes that the whole plan touches, which decides the cache.
+  double efficiency; // The share of the memory's rate that this launch's shape can draw.
+} Cost;
+
+typedef enum { BOUND_MEMORY, BOUND_COMPUTE, BOUND_INSTRUCTIONS, BOUND_LAUNCH } Bound;
+
+typedef struct {
+  double seconds;
+  Bound bound;
+  double flops_per_second; // The ceiling of the unit that the launch computes on.
+} Prediction;
+
+// A value that another --fuse level would store, and this launch keeps out of memory.
+typedef struct {
+  const Node *node;
+  double bytes; // Of one copy of it.
+} Intermediate;
+
+typedef struct {
+  const char *name; // A C identifier, unique in the plan.
+  ARRAY(const Operator *) operators;
+  ARRAY(Operand) operands;
+  ARRAY(Intermediate) intermediates;
+  const char *schedule; // In words.
+  Cost cost;
+
+  const Matmul *matmul;        // A library call,
+  const struct Kernel *kernel; // or a generated kernel.
+  bool checks_indices;
+  const Expr *blocks; // On the CPU, tasks. A launch with none is skipped.
+  int threads;        // CUDA: in a block.
+  int cluster;        // CUDA: blocks in a cluster, or 1. The kernel declares it itself.
+  int shared_bytes;   // CUDA: dynamic shared memory.
+  // CPU: private to each thread, aligned to 64 bytes.
+  const Expr *scratch_bytes;
+} Launch;
+
+// Why a value that is no output still goes through memory.
+typedef struct {
+  const Node *node;
+  const char *reason;
+  const char *advice; // What the user could change, or NULL.
+} Boundary;
+
+typedef struct {
+  const Graph *graph; // With whatever the target needed rewritten.
+  PlanOptions options;
+  ARRAY(Buffer *) buffers;
+  ARRAY(Launch) launches;
+  const Expr *workspace_bytes;
+  ARRAY(Span) gathers;
+  ARRAY(Boundary) boundaries;
+  // Sizes that must all be >= 0 for this plan to serve. Otherwise, plan again for those dims.
+  ARRAY(const Expr *) guards;
+  // For each output: may it lie at the address of the input with its name, dtype and shape?
+  // Where not, a runtime that is given such a pair must work from a copy of the input.
+  const bool *safe_in_place;
+  double floor_bytes;
+} Plan;
+
+bool plan_serves(const Plan *plan, const int64_t *dims);
+
+// `target` is the plan's, perhaps with measured rates in place of the typical ones.
+Prediction predict(const Target *target, const Cost *cost);
+
+#endif

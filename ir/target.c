@@ -1,0 +1,56 @@
+#include "ir/target.h"
+
+#include <stddef.h>
+#include <strings.h>
+
+// Dense figures, not sparse. A copy on an H100 is published at 90% of the peak, and a kernel in a
+// replayed CUDA graph at about 2 us; both are assumed of the other cards.
+#define GPU(model, sm, sms, gb_s, f32, f64, tensor, l2_mb, shared_kib, threads, flight_kib, gb)    \
+  {                                                                                                \
+    .kind = TARGET_CUDA, .name = (model), .bytes_per_second = (gb_s)*1e9,                          \
+    .f32_flops_per_second = (f32)*1e9, .f64_flops_per_second = (f64)*1e9,                          \
+    .tensor_flops_per_second = (tensor)*1e12, .copy_efficiency = 0.9, .launch_seconds = 2e-6,      \
+    .gpu = {sm,                                                                                    \
+            sms,                                                                                   \
+            (shared_kib) << 10,                                                                    \
+            threads,                                                                               \
+            (flight_kib) << 10,                                                                    \
+            (int64_t)(l2_mb) << 20,                                                                \
+            (int64_t)(gb) << 30},                                                                  \
+  }
+
+static const Target models[] = {
+    GPU("t4", 75, 40, 320, 8100, 250, 65, 4, 64, 1024, 8, 16),
+    GPU("a100-40gb", 80, 108, 1555, 19500, 9700, 312, 40, 164, 2048, 16, 40),
+    GPU("a100", 80, 108, 2039, 19500, 9700, 312, 40, 164, 2048, 16, 80),
+    GPU("rtx4090", 89, 128, 1008, 82600, 1300, 165, 72, 100, 1536, 8, 24),
+    GPU("h100", 90, 132, 3350, 67000, 34000, 989, 50, 228, 2048, 32, 80),
+    GPU("h200", 90, 132, 4800, 67000, 34000, 989, 50, 228, 2048, 48, 141),
+    GPU("b200", 100, 148, 8000, 75000, 37000, 2250, 126, 228, 2048, 64, 180),
+};
+
+const Target *target_model(int index) {
+  return index < (int)(sizeof models / sizeof models[0]) ? &models[index] : NULL;
+}
+
+const Target *target_named(const char *name) {
+  for (int i = 0; target_model(i); i++)
+    if (strcasecmp(models[i].name, name) == 0) return &models[i];
+  return NULL;
+}
+
+Target target_cpu(int lanes, int64_t l1_bytes, int64_t l2_bytes, int64_t last_cache_bytes) {
+  // Four cores at 3 GHz, each issuing two vector FMAs a cycle.
+  double flops = 4 * 3e9 * 2 * 2 * lanes;
+  return (Target){
+      .kind = TARGET_CPU,
+      .name = "cpu",
+      .bytes_per_second = 50e9,
+      .f32_flops_per_second = flops,
+      .f64_flops_per_second = flops / 2,
+      .tensor_flops_per_second = flops,
+      .copy_efficiency = 1,
+      .launch_seconds = 1e-6,
+      .cpu = {lanes, l1_bytes, l2_bytes, last_cache_bytes, 4, 50e9, 50e9, 200e9},
+  };
+}
