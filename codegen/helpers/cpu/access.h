@@ -1,0 +1,174 @@
+// Moving lanes of 8, 16, 32 or 64 bits to and from memory, whatever they mean. Pointers are aligned
+// only to an element, and the memory of a lane outside a mask is never touched.
+
+#define READ(Type, from)                                                                           \
+  __extension__({                                                                                  \
+    Type read_;                                                                                    \
+    __builtin_memcpy(&read_, from, sizeof read_);                                                  \
+    read_;                                                                                         \
+  })
+
+// For the masked accesses that have no instruction.
+INLINE void copy_lanes(void *to, const void *from, int size, vbool mask) {
+  for (unsigned left = lane_bits(mask); left; left &= left - 1) {
+    int at = __builtin_ctz(left) * size;
+    __builtin_memcpy((char *)to + at, (const char *)from + at, size);
+  }
+}
+
+// Lanes outside the mask read a zero instead, so that there is no branch.
+#define GATHER(Vector, Element, from, offsets, mask)                                               \
+  __extension__({                                                                                  \
+    static const Element zero_;                                                                    \
+    unsigned live_ = lane_bits(mask);                                                              \
+    EACH_LANE(Vector, READ(Element, live_ >> lane & 1 ? (const Element *)(from) + (offsets)[lane]  \
+                                                      : &zero_));                                  \
+  })
+
+INLINE vu8 read_some_8(const void *from, vbool mask) {
+#if LANES == 16
+  return (vu8)__builtin_ia32_loaddquqi128_mask(from, (Bytes16){0}, mask);
+#else
+  vu8 x = {0};
+  copy_lanes(&x, from, 1, mask);
+  return x;
+#endif
+}
+
+INLINE vu16 read_some_16(const void *from, vbool mask) {
+#if LANES == 16
+  return (vu16)__builtin_ia32_loaddquhi256_mask(from, (vi16){0}, mask);
+#else
+  vu16 x = {0};
+  copy_lanes(&x, from, 2, mask);
+  return x;
+#endif
+}
+
+INLINE vi32 read_some_32(const void *from, vbool mask) {
+#if LANES == 16
+  return __builtin_ia32_loaddqusi512_mask(from, splat_i32(0), mask);
+#elif LANES == 8
+  return __builtin_ia32_maskloadd256(from, mask);
+#else
+  vi32 x = {0};
+  copy_lanes(&x, from, 4, mask);
+  return x;
+#endif
+}
+
+// Each lane of the mask twice: for a half's 64-bit lanes, moved as pairs of 32.
+INLINE vbool doubled_mask(vbool mask, int high) {
+  vi32 lanes = i32_from_bool(mask);
+  return bool_from_i32(high ? zip_high_i32(lanes, lanes) : zip_low_i32(lanes, lanes));
+}
+
+INLINE vi64 read_some_64(const void *from, vbool mask) {
+  return join_halves((half_i64)read_some_32(from, doubled_mask(mask, 0)),
+                     (half_i64)read_some_32((const int *)from + LANES, doubled_mask(mask, 1)));
+}
+
+INLINE vi32 gather_32(const void *from, vi32 offsets, vbool mask) {
+#if LANES == 16
+  return __builtin_ia32_gathersiv16si(splat_i32(0), from, offsets, mask, 4);
+#elif LANES == 8 && defined __clang__
+  return __builtin_ia32_gatherd_d256(splat_i32(0), from, offsets, mask, 4);
+#elif LANES == 8
+  return __builtin_ia32_gathersiv8si(splat_i32(0), from, offsets, mask, 4);
+#else
+  return GATHER(vi32, int, from, offsets, mask);
+#endif
+}
+
+INLINE vu8 gather_8(const void *from, vi32 offsets, vbool mask) {
+  return GATHER(vu8, unsigned char, from, offsets, mask);
+}
+INLINE vu16 gather_16(const void *from, vi32 offsets, vbool mask) {
+  return GATHER(vu16, unsigned short, from, offsets, mask);
+}
+INLINE vi64 gather_64(const void *from, vi32 offsets, vbool mask) {
+  return GATHER(vi64, long long, from, offsets, mask);
+}
+
+INLINE vu8 read_8(const void *from) { return READ(vu8, from); }
+INLINE vu16 read_16(const void *from) { return READ(vu16, from); }
+INLINE vi32 read_32(const void *from) { return READ(vi32, from); }
+
+INLINE vi64 read_64(const void *from) {
+  return join_halves((half_i64)read_32(from), (half_i64)read_32((const int *)from + LANES));
+}
+
+INLINE vu8 read_one_8(const void *from) { return READ(unsigned char, from) - (vu8){0}; }
+INLINE vu16 read_one_16(const void *from) { return READ(unsigned short, from) - (vu16){0}; }
+INLINE vi32 read_one_32(const void *from) { return splat_i32(READ(int, from)); }
+INLINE vi64 read_one_64(const void *from) { return splat_i64(READ(long long, from)); }
+
+INLINE void write_8(void *to, vu8 x) { __builtin_memcpy(to, &x, sizeof x); }
+INLINE void write_16(void *to, vu16 x) { __builtin_memcpy(to, &x, sizeof x); }
+INLINE void write_32(void *to, vi32 x) { __builtin_memcpy(to, &x, sizeof x); }
+
+INLINE void write_64(void *to, vi64 x) {
+  write_32(to, (vi32)low_half(x));
+  write_32((int *)to + LANES, (vi32)high_half(x));
+}
+
+INLINE void write_some_8(void *to, vu8 x, vbool mask) {
+#if LANES == 16
+  __builtin_ia32_storedquqi128_mask(to, (Bytes16)x, mask);
+#else
+  copy_lanes(to, &x, 1, mask);
+#endif
+}
+
+INLINE void write_some_16(void *to, vu16 x, vbool mask) {
+#if LANES == 16
+  __builtin_ia32_storedquhi256_mask(to, (vi16)x, mask);
+#else
+  copy_lanes(to, &x, 2, mask);
+#endif
+}
+
+INLINE void write_some_32(void *to, vi32 x, vbool mask) {
+#if LANES == 16
+  __builtin_ia32_storedqusi512_mask(to, x, mask);
+#elif LANES == 8
+  __builtin_ia32_maskstored256(to, mask, x);
+#else
+  copy_lanes(to, &x, 4, mask);
+#endif
+}
+
+INLINE void write_some_64(void *to, vi64 x, vbool mask) {
+  write_some_32(to, (vi32)low_half(x), doubled_mask(mask, 0));
+  write_some_32((int *)to + LANES, (vi32)high_half(x), doubled_mask(mask, 1));
+}
+
+// A store that goes around the caches, to an address that is aligned to the whole vector.
+#if LANES >= 8
+#define STREAM(to, x) __asm__ volatile("vmovntdq %1, %0" : "=m"(*(char(*)[sizeof(x)])(to)) : "v"(x))
+#else
+#define STREAM(to, x) __builtin_memcpy(to, &(x), sizeof(x))
+#endif
+
+INLINE void stream_8(void *to, vu8 x) {
+#if LANES == 8
+  __builtin_ia32_movnti64(to, (long long)x);
+#else
+  STREAM(to, x);
+#endif
+}
+
+INLINE void stream_16(void *to, vu16 x) { STREAM(to, x); }
+INLINE void stream_32(void *to, vi32 x) { STREAM(to, x); }
+
+INLINE void stream_64(void *to, vi64 x) {
+  stream_32(to, (vi32)low_half(x));
+  stream_32((int *)to + LANES, (vi32)high_half(x));
+}
+
+// Other threads may not see streamed stores until this has run.
+INLINE void stream_fence(void) {
+#if LANES >= 8
+  __asm__ volatile("sfence" ::: "memory");
+#endif
+}

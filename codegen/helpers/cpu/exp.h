@@ -1,0 +1,165 @@
+// The exponential and the functions built on it. Each writes x as n * ln(2) + r, takes 2^n from the
+// bits of n, and takes exp(r) from a minimax polynomial. Subnormal results become 0, which the
+// language allows and which keeps them off the processor's slow path.
+
+typedef struct {
+  vf32 n, power;
+} Binade;
+
+// n = round(x * factor), and 2^(n + shift), which is 0 at 2^-127 and infinite at 2^128. Adding
+// 1.5 * 2^23 rounds to an integer and leaves it in the lowest bits, ready to become an exponent.
+INLINE Binade binade_of(vf32 x, float factor, int shift) {
+  float rounder = 0x1.8p23f + (float)(127 + shift);
+  vf32 sum = horner(x, splat_f32(factor), rounder);
+  return (Binade){sum - rounder, (vf32)((vu32)sum << 23)};
+}
+
+#define LOG2_E 1.442695f
+#define LN_2 0.6931472f
+
+// x - n * ln(2), with ln(2) to twice the precision of an f32.
+INLINE vf32 minus_ln2_times(vf32 x, vf32 n) {
+  return fma_f32(n, splat_f32(1.9046542e-9f), fma_f32(n, splat_f32(-LN_2), x));
+}
+
+// scale * exp(r) for |r| <= ln(2) / 2, within 9.2e-8.
+INLINE vf32 exp_near_zero(vf32 r, float scale) {
+  vf32 p = horner(splat_f32(scale * 0.008289737f), r, scale * 0.041897867f);
+  p = horner(horner(p, r, scale * 0.16667648f), r, scale * 0.4999915f);
+  return horner(horner(p, r, scale * 0.9999997f), r, scale);
+}
+
+// The same within 1.1e-4.
+INLINE vf32 exp_near_zero_coarse(vf32 r, float scale) {
+  vf32 p = horner(splat_f32(scale * 0.16517854f), r, scale * 0.50413275f);
+  return horner(horner(p, r, scale * 1.0001961f), r, scale);
+}
+
+// 2^128 is not an f32, so the polynomial supplies one of the factors of 2.
+INLINE vf32 exp_f32(vf32 x) {
+  x = between(x, -87.5f, 89);
+  Binade binade = binade_of(x, LOG2_E, -1);
+  return exp_near_zero(minus_ln2_times(x, binade.n), 2) * binade.power;
+}
+
+INLINE vf32 exp_nonpositive_f32(vf32 x) {
+  x = at_least(x, splat_f32(-87.5f));
+  Binade binade = binade_of(x, LOG2_E, -1);
+  return exp_near_zero(fma_f32(binade.n, splat_f32(-LN_2), x), 2) * binade.power;
+}
+
+// Also right for positive x up to 89.
+INLINE vf32 exp_nonpositive_coarse(vf32 x) {
+  x = at_least(x, splat_f32(-87.5f));
+  Binade binade = binade_of(x, LOG2_E, -1);
+  return exp_near_zero_coarse(fma_f32(binade.n, splat_f32(-LN_2), x), 2) * binade.power;
+}
+
+INLINE vf32 exp_coarse(vf32 x) { return exp_nonpositive_coarse(at_most(x, splat_f32(89))); }
+
+// 2^(f + 1) for |f| <= 1/2, within 9.4e-8.
+INLINE vf32 twice_exp2_near_zero(vf32 f) {
+  vf32 p = horner(horner(splat_f32(0.0026539043f), f, 0.019342583f), f, 0.11101422f);
+  return horner(horner(horner(p, f, 0.48044494f), f, 1.386294f), f, 2);
+}
+
+// For x in [-126, 129].
+INLINE vf32 exp2_in_range(vf32 x) {
+  Binade binade = binade_of(x, 1, -1);
+  return twice_exp2_near_zero(x - binade.n) * binade.power;
+}
+
+INLINE vf32 exp2_f32(vf32 x) { return exp2_in_range(between(x, -126, 129)); }
+
+// exp(r) - 1 for |r| <= ln(2) / 2, within 1.4e-8.
+INLINE vf32 expm1_near_zero(vf32 r) {
+  vf32 p = horner(horner(splat_f32(0.0013870316f), r, 0.008366257f), r, 0.04166744f);
+  return fma_f32(horner(horner(p, r, 0.16666546f), r, 0.49999997f), r * r, r);
+}
+
+// Half of the result is computed, because 2^128 is not an f32.
+INLINE vf32 expm1_f32(vf32 x) {
+  vf32 bounded = between(x, -20, 89);
+  Binade binade = binade_of(bounded, LOG2_E, -1);
+  vf32 r = minus_ln2_times(bounded, binade.n);
+  vf32 half = fma_f32(expm1_near_zero(r), binade.power, binade.power - 0.5f);
+  return select_f32(lt_f32(abs_f32(x), splat_f32(0x1p-25f)), x, half + half);
+}
+
+// 1 - exp(-x) for x in [0, 80]. It levels off, so ln(2) needs no more than an f32.
+INLINE vf32 one_minus_decay(vf32 x) {
+  Binade binade = binade_of(x, -LOG2_E, 0);
+  vf32 r = fma_f32(binade.n, splat_f32(-LN_2), -x);
+  return fma_f32(-expm1_near_zero(r), binade.power, 1.0f - binade.power);
+}
+
+// 1 / (1 + exp(-x)) = 2^n / (2^n + exp(-r)).
+INLINE vf32 sigmoid_f32(vf32 x) {
+  x = between(x, -88, 20);
+  Binade binade = binade_of(x, LOG2_E, 0);
+  vf32 r = fma_f32(binade.n, splat_f32(-1.9046542e-9f), fma_f32(binade.n, splat_f32(LN_2), -x));
+  return binade.power / (binade.power + exp_near_zero(r, 1));
+}
+
+INLINE vf32 sigmoid_coarse(vf32 x) {
+  x = between(x, -88, 20);
+  Binade binade = binade_of(x, LOG2_E, 0);
+  vf32 r = fma_f32(binade.n, splat_f32(LN_2), -x);
+  return binade.power / (binade.power + exp_near_zero_coarse(r, 1));
+}
+
+// tanh(x) = e / (e + 2), where e = exp(2x) - 1 loses nothing near zero.
+INLINE vf32 tanh_f32(vf32 x) {
+  vf32 twice = at_most(abs_f32(x), splat_f32(10)) * 2.0f;
+  Binade binade = binade_of(twice, LOG2_E, 0);
+  vf32 r = fma_f32(binade.n, splat_f32(-LN_2), twice);
+  vf32 e = fma_f32(expm1_near_zero(r), binade.power, binade.power - 1.0f);
+  return signed_like(e / (e + 2.0f), x);
+}
+
+INLINE vf32 tanh_coarse(vf32 x) {
+  x = between(x, -5, 5);
+  vf32 s = x * x;
+  vf32 above = horner(horner(splat_f32(0.000670566f), s, 0.102417715f), s, 0.999948f);
+  return x * above / horner(horner(splat_f32(0.012819894f), s, 0.43543252f), s, 1);
+}
+
+// erf(x) = 1 - exp(-g(x)), where g is smooth enough for one polynomial over the whole range.
+INLINE vf32 erf_f32(vf32 x) {
+  vf32 a = at_most(abs_f32(x), splat_f32(4));
+  vf32 p = horner(horner(splat_f32(3.944401e-5f), a, -0.00037307324f), a, 0.0012329251f);
+  p = horner(horner(horner(p, a, 0.0002269968f), a, -0.019333532f), a, 0.10281739f);
+  p = horner(horner(p, a, 0.63661623f), a, 0.12837921f);
+  return signed_like(one_minus_decay(fma_f32(p, a, a)), x);
+}
+
+INLINE vf32 erf_coarse(vf32 x) {
+  x = between(x, -2.9f, 2.9f);
+  vf32 s = x * x;
+  vf32 above = horner(horner(splat_f32(0.029582461f), s, 0.17079425f), s, 1.1283432f);
+  vf32 below = horner(horner(splat_f32(0.0035976553f), s, 0.08901935f), s, 0.48416662f);
+  return x * above / horner(below, s, 1);
+}
+
+// The probability of less than x, given that of more than |x|.
+INLINE vf32 cdf_from_tail(vf32 tail, vf32 x) {
+  return select_f32(lt_f32(x, splat_f32(0)), tail, 1.0f - tail);
+}
+
+// The tail is 2^p(|x|). The error is absolute, about 1e-7, which is what gelu's bound asks for.
+INLINE vf32 normal_cdf_f32(vf32 x) {
+  vf32 a = abs_f32(x);
+  vf32 p = horner(horner(splat_f32(-2.8411794e-6f), a, 3.94544e-5f), a, -0.0001865561f);
+  p = horner(horner(horner(p, a, -0.00013599511f), a, 0.0070621404f), a, -0.052495252f);
+  p = horner(horner(horner(p, a, -0.45920852f), a, -1.1511052f), a, -1);
+  return cdf_from_tail(exp2_in_range(at_least(p, splat_f32(-126))), x);
+}
+
+// The tail is p(|x|)^-16, within 1e-4 of itself or 1e-7. Far out, the power overflows and gives 0.
+INLINE vf32 normal_cdf_coarse(vf32 x) {
+  vf32 a = abs_f32(x);
+  vf32 p = horner(horner(splat_f32(0.00011485201f), a, -0.0002272564f), a, 0.0039300234f);
+  p = horner(horner(horner(p, a, 0.02164682f), a, 0.052207083f), a, 1.0442673f);
+  p *= p, p *= p, p *= p, p *= p;
+  return cdf_from_tail(1.0f / p, x);
+}

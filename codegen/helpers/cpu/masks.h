@@ -1,0 +1,105 @@
+// Comparisons, and choosing between lanes. A vbool is a bit mask with AVX-512 and a vector without.
+
+INLINE vbool and_bool(vbool a, vbool b) { return a & b; }
+INLINE vbool or_bool(vbool a, vbool b) { return a | b; }
+INLINE vbool xor_bool(vbool a, vbool b) { return a ^ b; }
+INLINE vbool not_bool(vbool a) { return (vbool)~a; }
+INLINE vbool select_bool(vbool c, vbool a, vbool b) { return (vbool)((c & a) | (~c & b)); }
+
+// Bit i is lane i.
+INLINE unsigned lane_bits(vbool mask) {
+#if LANES == 16
+  return mask;
+#elif LANES == 8
+  return __builtin_ia32_movmskps256((vf32)mask);
+#else
+  return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
+#endif
+}
+
+INLINE int any_lane(vbool mask) { return lane_bits(mask) != 0; }
+
+INLINE vbool first_lanes(int count) {
+#if LANES == 16
+  return (vbool)((1u << count) - 1);
+#else
+  return lane_numbers() < count;
+#endif
+}
+
+// AVX-512 names a comparison by a number. The 4 asks for the current rounding mode.
+#if LANES == 16
+#define COMPARE_F32(a, op, b, number) __builtin_ia32_cmpps512_mask(a, b, number, 0xffff, 4)
+#define COMPARE_I32(a, op, b, number) __builtin_ia32_cmpd512_mask(a, b, number, 0xffff)
+#else
+#define COMPARE_F32(a, op, b, number) ((a)op(b))
+#define COMPARE_I32(a, op, b, number) ((a)op(b))
+#endif
+
+#if LANES == 16
+#define COMPARE_HALF_F64(a, op, b, number) __builtin_ia32_cmppd512_mask(a, b, number, 0xff, 4)
+#define COMPARE_HALF_I64(a, op, b, number) __builtin_ia32_cmpq512_mask(a, b, number, 0xff)
+#define JOIN_MASKS(low, high) ((vbool)((low) | (high) << 8))
+#else
+#define COMPARE_HALF_F64(a, op, b, number) ((a)op(b))
+#define COMPARE_HALF_I64(a, op, b, number) ((a)op(b))
+#define JOIN_MASKS(low, high) unzip_even_i32((vi32)(low), (vi32)(high))
+#endif
+
+#define COMPARE_F64(a, op, b, number)                                                              \
+  JOIN_MASKS(COMPARE_HALF_F64(low_f64(a), op, low_f64(b), number),                                 \
+             COMPARE_HALF_F64(high_f64(a), op, high_f64(b), number))
+
+#define COMPARE_I64(a, op, b, number)                                                              \
+  JOIN_MASKS(COMPARE_HALF_I64(low_half(a), op, low_half(b), number),                               \
+             COMPARE_HALF_I64(high_half(a), op, high_half(b), number))
+
+INLINE vbool eq_f32(vf32 a, vf32 b) { return COMPARE_F32(a, ==, b, 0); }
+INLINE vbool lt_f32(vf32 a, vf32 b) { return COMPARE_F32(a, <, b, 1); }
+INLINE vbool le_f32(vf32 a, vf32 b) { return COMPARE_F32(a, <=, b, 2); }
+INLINE vbool ne_f32(vf32 a, vf32 b) { return COMPARE_F32(a, !=, b, 4); }
+
+INLINE vbool eq_f64(vf64 a, vf64 b) { return COMPARE_F64(a, ==, b, 0); }
+INLINE vbool lt_f64(vf64 a, vf64 b) { return COMPARE_F64(a, <, b, 1); }
+INLINE vbool le_f64(vf64 a, vf64 b) { return COMPARE_F64(a, <=, b, 2); }
+INLINE vbool ne_f64(vf64 a, vf64 b) { return COMPARE_F64(a, !=, b, 4); }
+
+INLINE vbool eq_i32(vi32 a, vi32 b) { return COMPARE_I32(a, ==, b, 0); }
+INLINE vbool lt_i32(vi32 a, vi32 b) { return COMPARE_I32(a, <, b, 1); }
+INLINE vbool le_i32(vi32 a, vi32 b) { return COMPARE_I32(a, <=, b, 2); }
+INLINE vbool ne_i32(vi32 a, vi32 b) { return COMPARE_I32(a, !=, b, 4); }
+
+INLINE vbool eq_i64(vi64 a, vi64 b) { return COMPARE_I64(a, ==, b, 0); }
+INLINE vbool lt_i64(vi64 a, vi64 b) { return COMPARE_I64(a, <, b, 1); }
+INLINE vbool le_i64(vi64 a, vi64 b) { return COMPARE_I64(a, <=, b, 2); }
+INLINE vbool ne_i64(vi64 a, vi64 b) { return COMPARE_I64(a, !=, b, 4); }
+
+INLINE vi32 select_i32(vbool c, vi32 a, vi32 b) {
+#if LANES == 16 && defined __clang__
+  return __builtin_ia32_selectd_512(c, a, b);
+#elif LANES == 16
+  return __builtin_ia32_blendmd_512_mask(b, a, c);
+#elif LANES == 8
+  return (vi32)__builtin_ia32_blendvps256((vf32)b, (vf32)a, (vf32)c);
+#else
+  return (c & a) | (~c & b);
+#endif
+}
+
+INLINE vf32 select_f32(vbool c, vf32 a, vf32 b) { return (vf32)select_i32(c, (vi32)a, (vi32)b); }
+
+INLINE vi64 select_i64(vbool c, vi64 a, vi64 b) {
+#if LANES == 16 && defined __clang__
+  return join_halves(__builtin_ia32_selectq_512(c & 0xff, low_half(a), low_half(b)),
+                     __builtin_ia32_selectq_512(c >> 8, high_half(a), high_half(b)));
+#elif LANES == 16
+  return join_halves(__builtin_ia32_blendmq_512_mask(low_half(b), low_half(a), c & 0xff),
+                     __builtin_ia32_blendmq_512_mask(high_half(b), high_half(a), c >> 8));
+#else
+  vi32 low = select_i32(zip_low_i32(c, c), (vi32)low_half(a), (vi32)low_half(b));
+  vi32 high = select_i32(zip_high_i32(c, c), (vi32)high_half(a), (vi32)high_half(b));
+  return join_halves((half_i64)low, (half_i64)high);
+#endif
+}
+
+INLINE vf64 select_f64(vbool c, vf64 a, vf64 b) { return (vf64)select_i64(c, (vi64)a, (vi64)b); }
