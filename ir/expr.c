@@ -6,7 +6,7 @@
 
 #include "ir/expr_atoms.h"
 
-enum { MAX_TERMS = 64, MAX_DEGREE = 16 };
+enum { MAX_TERMS = 64, MAX_DEGREE = 16, HEAVIEST = 1 << 20 };
 
 // An expression under construction.
 typedef struct {
@@ -80,8 +80,10 @@ static const Expr *intern(Algebra *algebra, const Sum *sum) {
   e->terms = arena_copy(algebra->arena, sum->terms, sizeof(Term) * (size_t)sum->count);
   for (int i = 0; i < sum->count; i++)
     for (int j = 0; j < sum->terms[i].degree; j++) {
-      e->variables |= sum->terms[i].atoms[j]->variables;
-      e->kinds |= sum->terms[i].atoms[j]->kinds;
+      const Atom *atom = sum->terms[i].atoms[j];
+      e->variables |= atom->variables;
+      e->kinds |= atom->kinds;
+      if (e->weight < HEAVIEST) e->weight += 1 + (atom->inner ? atom->inner->weight : 0);
     }
   return *slot = e;
 }

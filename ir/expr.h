@@ -49,6 +49,7 @@ struct Expr {
   const Term *terms;
   Variables variables;
   unsigned kinds;
+  int weight; // How many atoms it has when written out.
 };
 
 // Owns expressions. Start from `{.arena = a}`. Arithmetic that overflows, or a polynomial that

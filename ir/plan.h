@@ -72,11 +72,13 @@ typedef enum { UNIT_F32, UNIT_F64, UNIT_TENSOR } ArithmeticUnit;
 // At the dims that were planned for.
 typedef struct {
   double bytes_read, bytes_written;
+  double bytes_reread; // Those of bytes_read that an earlier launch or pass has touched.
   double flops;
   ArithmeticUnit unit;
   double instructions, special_instructions; // Estimated, counting each lane.
-  double footprint;  // The distinct bytes that the whole plan touches, which decides the cache.
-  double efficiency; // The share of the memory's rate that this launch's shape can draw.
+  double footprint;   // The distinct bytes that the whole plan touches, which decides the cache.
+  double efficiency;  // The share of the memory's rate that this launch's shape can draw.
+  double parallelism; // The share of the cores that it keeps busy.
 } Cost;
 
 typedef enum { BOUND_MEMORY, BOUND_COMPUTE, BOUND_INSTRUCTIONS, BOUND_LAUNCH } Bound;

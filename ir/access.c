@@ -1,0 +1,117 @@
+#include "ir/access.h"
+
+void binding_add(Binding *binding, AxisList axes, const Expr *position) {
+  INVARIANT(binding->count < COUNT_OF(binding->lists));
+  binding->lists[binding->count].axes = axes;
+  binding->lists[binding->count++].position = position;
+}
+
+void binding_count(Binding *binding, AxisList axes, int slot) {
+  const Expr *extent = axes_extent(binding->algebra, binding->body, axes);
+  binding_add(binding, axes, expr_variable(binding->algebra, slot, extent));
+}
+
+bool axes_merge_in(Algebra *algebra, const Body *body, const Expr *index, int outer, int inner) {
+  if (!(index->variables & (VARIABLE(outer) | VARIABLE(inner)))) return true;
+  const Expr *long_step = expr_stride(algebra, index, outer);
+  const Expr *short_step = expr_stride(algebra, index, inner);
+  return long_step && short_step &&
+         long_step == expr_mul(algebra, short_step, body->extents[inner]);
+}
+
+// Axes that the index treats as one take their share of the position whole, so that a dense operand
+// is addressed by the counter itself and never divided up only to be put together again.
+const Expr *bind_index(const Binding *binding, const Expr *index) {
+  Algebra *algebra = binding->algebra;
+  const Body *body = binding->body;
+  const Expr *values[MAX_VARIABLES] = {0};
+  for (int list = 0; list < binding->count; list++) {
+    AxisList axes = binding->lists[list].axes;
+    if (!(index->variables & axes_set(axes))) continue;
+    const Expr *below = expr_constant(algebra, 1);
+    for (int last = axes.count - 1, first; last >= 0; last = first - 1) {
+      const Expr *extent = body->extents[axes.slots[last]];
+      for (first = last; first > 0; first--) {
+        int outer = (int)axes.slots[first - 1];
+        if (!axes_merge_in(algebra, body, index, outer, axes.slots[first])) break;
+        values[outer] = expr_constant(algebra, 0);
+        extent = expr_mul(algebra, extent, body->extents[outer]);
+      }
+      if (index->variables & VARIABLE(axes.slots[last])) {
+        const Expr *share = expr_div(algebra, binding->lists[list].position, below);
+        values[axes.slots[last]] = first ? expr_mod(algebra, share, extent) : share;
+      }
+      below = expr_mul(algebra, below, extent);
+    }
+  }
+  return expr_substitute(algebra, index, values);
+}
+
+const Expr *bind_test(const Binding *binding, const Expr *index) {
+  Algebra *algebra = binding->algebra;
+  const Expr *bound = bind_index(binding, index);
+  if (!(bound->variables & VARIABLE(SLOT_LANE))) return bound;
+  const Expr *coarse = expr_div(algebra, bound, expr_constant(algebra, binding->width));
+  return coarse->variables & VARIABLE(SLOT_LANE) ? bound : coarse;
+}
+
+static const Expr *with_counter(Algebra *algebra, const Expr *e, int slot, const Expr *value) {
+  const Expr *values[MAX_VARIABLES] = {0};
+  values[slot] = value;
+  return expr_substitute(algebra, e, values);
+}
+
+Binding binding_of_threads(Algebra *algebra, const Body *body, const Schedule *schedule,
+                           int width) {
+  Binding binding = {.algebra = algebra, .body = body, .width = width};
+  bool columns = schedule->layout == LAYOUT_COLUMNS;
+  AxisList vectored = columns ? schedule->rows : schedule->along;
+  binding_count(&binding, columns ? schedule->along : schedule->rows,
+                columns ? SLOT_STEP : SLOT_ROW);
+
+  const Expr *lanes = expr_constant(algebra, width);
+  const Expr *vectors = expr_div(algebra, axes_extent(algebra, body, vectored), lanes);
+  const Expr *position =
+      expr_add(algebra, expr_times(algebra, expr_variable(algebra, SLOT_VECTOR, vectors), width),
+               expr_variable(algebra, SLOT_LANE, lanes));
+  if (schedule->aligner && width > 1) {
+    Binding start = binding;
+    binding_add(&start, vectored, expr_constant(algebra, 0));
+    binding.head = expr_times(algebra, bind_index(&start, schedule->aligner->index), -1);
+    position = expr_add(algebra, position, expr_variable(algebra, SLOT_HEAD, lanes));
+  }
+  binding_add(&binding, vectored, position);
+  return binding;
+}
+
+Access access_of(const Binding *binding, const Value *value) {
+  enum { AMPLE_ALIGNMENT = 1024 };
+  Algebra *algebra = binding->algebra;
+  Access access = {.offset = bind_index(binding, value->index), .lanes_agree = true};
+  access.base = with_counter(algebra, access.offset, SLOT_LANE, expr_constant(algebra, 0));
+
+  // A loaded index is opaque, so only its axes tell whether lanes may differ in it.
+  const Expr *stride = expr_stride(algebra, access.offset, SLOT_LANE);
+  Variables opaque = access.offset->variables & (VARIABLE(MAX_AXES) - 1);
+  for (int slot = 0; opaque >> slot && stride; slot++) {
+    if (!(opaque & VARIABLE(slot))) continue;
+    const Expr *axis = expr_variable(algebra, slot, binding->body->extents[slot]);
+    if (bind_index(binding, axis)->variables & VARIABLE(SLOT_LANE)) stride = NULL;
+  }
+  access.regular = stride && expr_is_constant(stride);
+  access.stride = access.regular ? stride->constant : 0;
+
+  int64_t divisor = greatest_common_divisor(expr_divisor(access.base), AMPLE_ALIGNMENT);
+  if (binding->head && access.base->variables & VARIABLE(SLOT_HEAD) && access.stride == 1) {
+    const Expr *head = expr_variable(algebra, SLOT_HEAD, expr_constant(algebra, binding->width));
+    const Expr *known = expr_add(algebra, expr_sub(algebra, access.base, head), binding->head);
+    divisor = greatest_common_divisor(expr_divisor(known), binding->width);
+  }
+  access.alignment = divisor;
+  for (int i = 0; i < value->guard_count; i++) {
+    const Expr *guard = bind_test(binding, value->guards[i]);
+    if (guard->variables & VARIABLE(SLOT_LANE) || expr_has(guard, ATOM_LOADED))
+      access.lanes_agree = false;
+  }
+  return access;
+}

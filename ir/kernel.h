@@ -1,0 +1,92 @@
+// A kernel is one or more parts, side by side in one launch. A part is a body and its schedule.
+//
+// A schedule sees the axes as two lists. Each point of `rows` is independent work, and reductions
+// run `along` the other list. The layout says which of the two a vector lies in; everything else is
+// a number. Elementwise work is the case with no reductions.
+#ifndef FUSEC_IR_KERNEL_H
+#define FUSEC_IR_KERNEL_H
+
+#include "ir/body.h"
+#include "ir/plan.h"
+
+typedef enum {
+  LAYOUT_ROWS,    // Vectors lie along a row.
+  LAYOUT_COLUMNS, // A vector holds neighbouring rows, and each lane reduces its own.
+  LAYOUT_TILES,   // As rows, but operands that are contiguous in the last row axis are transposed.
+} Layout;
+
+// Where a row stays between the passes over it.
+typedef enum { RESIDE_NOWHERE, RESIDE_REGISTERS, RESIDE_SHARED, RESIDE_CACHE } Residence;
+
+typedef struct {
+  Layout layout;
+  AxisList rows, along;
+  Residence residence;
+  int width; // Elements in a vector.
+  int tiles; // Vectors that a thread handles in one step.
+  // Rows are cut into `chunks` pieces, each `chunk` long: in vectors for rows on a GPU, in
+  // stretches for rows on a CPU, and otherwise in elements. 0 is the whole row.
+  int64_t chunk;
+  const Expr *chunks;
+  int64_t rows_per_group; // How many rows one task, or one group of threads, takes in turn.
+  // An access whose vectors are aligned by treating the first few elements of a row apart, or NULL.
+  const Value *aligner;
+
+  // On a GPU:
+  int threads;       // Those side by side in the vectors' direction.
+  int block_threads; // All in a block.
+  bool clustered;    // A row's chunks are the blocks of one cluster.
+  bool early_loads;  // A step issues all its loads before it computes.
+
+  // On a CPU:
+  int run;         // The vectors' direction is this many trailing axes, which act as one.
+  int64_t stretch; // The run is walked this many elements at a time. 0 is all of it.
+  int64_t batch;   // Steps that are summed apart before they join the total. 0 is all of them.
+  bool streams;    // Stores bypass the cache.
+  bool prefetches; // Later passes fetch the next row.
+} Schedule;
+
+// One pass over a row.
+typedef struct {
+  Values before; // Computed once for the row. A reduction here is finished.
+  Values each;   // Computed for each element. A reduction here takes its terms.
+} Pass;
+
+// A reduction that spans launches leaves one state for each chunk in memory.
+typedef struct {
+  const Buffer *buffer;
+  const Expr *count; // States for each result.
+} Partials;
+
+// What a part does with one of its body's values.
+typedef struct {
+  int first_pass, last_pass; // Those that use it, or -1.
+  bool kept;                 // Computed in the first of those, and held for the others.
+  bool transposed;           // LAYOUT_TILES: a load that goes through a tile.
+  const Partials *source;    // A reduction that is merged from here, and takes no terms.
+  const Partials *sink;      // A reduction whose state goes here.
+} Treatment;
+
+typedef struct {
+  const Body *body;
+  Schedule schedule;
+  ARRAY(Pass) passes;
+  Treatment *treatments; // By value.
+  const Expr *blocks;    // Or tasks.
+} Part;
+
+typedef struct Kernel {
+  ARRAY(Part) parts;
+  bool wide_indices; // They may not fit in 32 bits.
+} Kernel;
+
+static inline Variables schedule_axes(const Schedule *schedule) {
+  return axes_set(schedule->rows) | axes_set(schedule->along);
+}
+
+// Whether the elements that this load or store touches are each touched many times, or are few.
+static inline bool access_is_broadcast(const Schedule *schedule, const Value *access) {
+  return (schedule_axes(schedule) & ~access->axes) != 0;
+}
+
+#endif

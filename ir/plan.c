@@ -1,0 +1,62 @@
+// The cost model's last step: from what a launch moves and computes to a time. It is a roofline
+// with two more ceilings, instruction issue and the launch itself.
+#include "ir/plan.h"
+
+#include <math.h>
+
+bool plan_serves(const Plan *plan, const int64_t *dims) {
+  ARRAY_EACH (guard, plan->guards) {
+    if (expr_value(*guard, dims) < 0) return false;
+  }
+  return true;
+}
+
+static double gpu_memory_seconds(const Target *target, const Cost *cost) {
+  // Times are for a cold L2, so only what an earlier launch of the plan left there is quicker.
+  // Microbenchmarks of recent cards put L2 at about twice the rate of memory.
+  const double l2_speedup = 2;
+  double cached = cost->footprint <= (double)target->gpu.l2_bytes / 2 ? cost->bytes_reread : 0;
+  double bytes = cost->bytes_read + cost->bytes_written - cached + cached / l2_speedup;
+  return bytes / (target->bytes_per_second * target->copy_efficiency);
+}
+
+static double cpu_memory_seconds(const Target *target, const Cost *cost) {
+  const CpuTraits *cpu = &target->cpu;
+  double cached = (cost->bytes_read + cost->bytes_written) / cpu->cache_bytes_per_second;
+  double uncached = fmax(fmax(cost->bytes_read / cpu->read_bytes_per_second,
+                              cost->bytes_written / cpu->write_bytes_per_second),
+                         (cost->bytes_read + cost->bytes_written) / target->bytes_per_second);
+  // The cache serves all of a footprint up to half its size, and none of one twice its size.
+  double missed = log2(fmax(1, 2 * cost->footprint / (double)cpu->last_cache_bytes)) / 2;
+  return cached + fmin(1, missed) * fmax(0, uncached - cached);
+}
+
+Prediction predict(const Target *target, const Cost *cost) {
+  bool gpu = target->kind == TARGET_CUDA;
+  Prediction prediction = {
+      .flops_per_second = cost->unit == UNIT_TENSOR ? target->tensor_flops_per_second
+                          : cost->unit == UNIT_F64  ? target->f64_flops_per_second
+                                                    : target->f32_flops_per_second,
+  };
+  // The FP32 ceiling counts an FMA as two. A special function or a division has an eighth of that
+  // rate on a GPU, and about the same on a CPU.
+  double issue_rate = target->f32_flops_per_second / 2;
+  double issuing = fmax(cost->instructions, 8 * cost->special_instructions) / issue_rate;
+  double computing = cost->flops / prediction.flops_per_second;
+  double moving = gpu ? gpu_memory_seconds(target, cost) : cpu_memory_seconds(target, cost);
+  double intensity = cost->flops / fmax(1, cost->bytes_read + cost->bytes_written);
+
+  moving /= cost->efficiency;
+  issuing /= cost->parallelism;
+  double working = fmax(moving, fmax(issuing, computing));
+  if (working < target->launch_seconds)
+    prediction.bound = BOUND_LAUNCH;
+  else if (intensity > prediction.flops_per_second / target->bytes_per_second)
+    prediction.bound = BOUND_COMPUTE;
+  else
+    prediction.bound = moving >= issuing ? BOUND_MEMORY : BOUND_INSTRUCTIONS;
+  // A CPU core hides only part of its arithmetic behind its misses.
+  if (!gpu) working = hypot(moving, fmax(issuing, computing));
+  prediction.seconds = target->launch_seconds + working;
+  return prediction;
+}
