@@ -143,23 +143,43 @@ INLINE void write_some_64(void *to, vi64 x, vbool mask) {
   write_some_32((int *)to + LANES, (vi32)high_half(x), doubled_mask(mask, 1));
 }
 
-// A store that goes around the caches, to an address that is aligned to the whole vector.
-#if LANES >= 8
-#define STREAM(to, x) __asm__ volatile("vmovntdq %1, %0" : "=m"(*(char(*)[sizeof(x)])(to)) : "v"(x))
+// Streamed stores go around the caches, to an address that is aligned to the whole vector.
+#if defined __clang__
+#define STREAM(to, x, instruction) __builtin_nontemporal_store(x, (__typeof__(x) *)(to))
 #else
-#define STREAM(to, x) __builtin_memcpy(to, &(x), sizeof(x))
+#define STREAM(to, x, instruction) instruction(to, x)
 #endif
 
 INLINE void stream_8(void *to, vu8 x) {
-#if LANES == 8
+#if LANES == 16
+  STREAM(to, (Quads2)x, __builtin_ia32_movntdq);
+#elif LANES == 8
   __builtin_ia32_movnti64(to, (long long)x);
 #else
-  STREAM(to, x);
+  write_8(to, x);
 #endif
 }
 
-INLINE void stream_16(void *to, vu16 x) { STREAM(to, x); }
-INLINE void stream_32(void *to, vi32 x) { STREAM(to, x); }
+INLINE void stream_16(void *to, vu16 x) {
+#if LANES == 16
+  typedef long long Quads4 __attribute__((vector_size(32)));
+  STREAM(to, (Quads4)x, __builtin_ia32_movntdq256);
+#elif LANES == 8
+  STREAM(to, (Quads2)x, __builtin_ia32_movntdq);
+#else
+  write_16(to, x);
+#endif
+}
+
+INLINE void stream_32(void *to, vi32 x) {
+#if LANES == 16
+  STREAM(to, (half_i64)x, __builtin_ia32_movntdq512);
+#elif LANES == 8
+  STREAM(to, (half_i64)x, __builtin_ia32_movntdq256);
+#else
+  write_32(to, x);
+#endif
+}
 
 INLINE void stream_64(void *to, vi64 x) {
   stream_32(to, (vi32)low_half(x));
