@@ -84,6 +84,7 @@ static inline short model_narrow(float x) {
 #define __builtin_ia32_pmovzxbd512_mask(x, kept, mask) MODEL(kept, mask, (unsigned char)(x)[i_])
 #define __builtin_ia32_pmovsxbd512_mask(x, kept, mask) MODEL(kept, mask, (signed char)(x)[i_])
 #define __builtin_ia32_pmovzxwd512_mask(x, kept, mask) MODEL(kept, mask, (unsigned short)(x)[i_])
+#define __builtin_ia32_pmovsxbw256(x) MODEL((vi16){0}, -1, (signed char)(x)[i_])
 #define __builtin_ia32_vcvtps2ph512_mask(x, _, kept, mask) MODEL(kept, mask, model_narrow((x)[i_]))
 #define __builtin_ia32_vcvtph2ps512_mask(x, kept, mask, _) MODEL(kept, mask, model_widen((x)[i_]))
 #define __builtin_ia32_pmuludq512_mask(a, b, kept, mask)                                           \

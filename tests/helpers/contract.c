@@ -247,7 +247,7 @@ static const char *cast_expression(Arena *arena, DType from, DType to) {
     return arena_format(arena, "%s_from_%s(a)", target, source);
   if (dtype_is_integer(to))
     return from == DTYPE_I32 ? arena_format(arena, "wrap_%s(a)", target) : NULL;
-  if (from == DTYPE_F64) return arena_format(arena, "round_%s(f32_odd_from_f64(a))", target);
+  if (from == DTYPE_F64) return arena_format(arena, "round_%s(f32_from_f64(a))", target);
   return from == DTYPE_F32 ? arena_format(arena, "round_%s(a)", target) : NULL;
 }
 

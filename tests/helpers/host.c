@@ -41,11 +41,11 @@ static void close_library(void *library) { dlclose(library); }
 static bool compile(Arena *arena, const HostPath *path, const char *source, const char *output) {
   // Unoptimised code takes less time where the model's loops stand in for single instructions.
   const char *level = path->needs == NEEDS_MODEL ? "-Og" : "-O2";
-  FILE *compiler = popen(
-      arena_format(
-          arena, "%s %s %s -ffp-contract=off -Wall -Wextra -Werror -shared -fPIC -xc - -o '%s' -lm",
-          path->compiler, level, path->flags, output),
-      "w");
+  FILE *compiler = popen(arena_format(arena,
+                                      "%s %s %s -ffp-contract=off -Wall -Wextra -Werror -Wno-psabi "
+                                      "-shared -fPIC -xc - -o '%s' -lm",
+                                      path->compiler, level, path->flags, output),
+                         "w");
   if (!compiler) return false;
   fputs(source, compiler);
   return pclose(compiler) == 0;

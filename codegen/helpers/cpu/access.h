@@ -1,12 +1,9 @@
 // Moving lanes of 8, 16, 32 or 64 bits to and from memory, whatever they mean. Pointers are aligned
 // only to an element, and the memory of a lane outside a mask is never touched.
 
-#define READ(Type, from)                                                                           \
-  __extension__({                                                                                  \
-    Type read_;                                                                                    \
-    __builtin_memcpy(&read_, from, sizeof read_);                                                  \
-    read_;                                                                                         \
-  })
+// Memory as a `Type`, whatever its alignment and whatever else it is known as.
+#define UNALIGNED(Type, address)                                                                   \
+  (((struct __attribute__((packed, may_alias)) { Type value; } *)(address))->value)
 
 // For the masked accesses that have no instruction.
 INLINE void copy_lanes(void *to, const void *from, int size, vbool mask) {
@@ -21,8 +18,9 @@ INLINE void copy_lanes(void *to, const void *from, int size, vbool mask) {
   __extension__({                                                                                  \
     static const Element zero_;                                                                    \
     unsigned live_ = lane_bits(mask);                                                              \
-    EACH_LANE(Vector, READ(Element, live_ >> lane & 1 ? (const Element *)(from) + (offsets)[lane]  \
-                                                      : &zero_));                                  \
+    EACH_LANE(Vector,                                                                              \
+              UNALIGNED(Element,                                                                   \
+                        live_ >> lane & 1 ? (const Element *)(from) + (offsets)[lane] : &zero_));  \
   })
 
 INLINE vu8 read_some_8(const void *from, vbool mask) {
@@ -90,22 +88,22 @@ INLINE vi64 gather_64(const void *from, vi32 offsets, vbool mask) {
   return GATHER(vi64, long long, from, offsets, mask);
 }
 
-INLINE vu8 read_8(const void *from) { return READ(vu8, from); }
-INLINE vu16 read_16(const void *from) { return READ(vu16, from); }
-INLINE vi32 read_32(const void *from) { return READ(vi32, from); }
+INLINE vu8 read_8(const void *from) { return UNALIGNED(vu8, from); }
+INLINE vu16 read_16(const void *from) { return UNALIGNED(vu16, from); }
+INLINE vi32 read_32(const void *from) { return UNALIGNED(vi32, from); }
 
 INLINE vi64 read_64(const void *from) {
   return join_halves((half_i64)read_32(from), (half_i64)read_32((const int *)from + LANES));
 }
 
-INLINE vu8 read_one_8(const void *from) { return READ(unsigned char, from) - (vu8){0}; }
-INLINE vu16 read_one_16(const void *from) { return READ(unsigned short, from) - (vu16){0}; }
-INLINE vi32 read_one_32(const void *from) { return splat_i32(READ(int, from)); }
-INLINE vi64 read_one_64(const void *from) { return splat_i64(READ(long long, from)); }
+INLINE vu8 read_one_8(const void *from) { return UNALIGNED(unsigned char, from) - (vu8){0}; }
+INLINE vu16 read_one_16(const void *from) { return UNALIGNED(unsigned short, from) - (vu16){0}; }
+INLINE vi32 read_one_32(const void *from) { return splat_i32(UNALIGNED(int, from)); }
+INLINE vi64 read_one_64(const void *from) { return splat_i64(UNALIGNED(long long, from)); }
 
-INLINE void write_8(void *to, vu8 x) { __builtin_memcpy(to, &x, sizeof x); }
-INLINE void write_16(void *to, vu16 x) { __builtin_memcpy(to, &x, sizeof x); }
-INLINE void write_32(void *to, vi32 x) { __builtin_memcpy(to, &x, sizeof x); }
+INLINE void write_8(void *to, vu8 x) { UNALIGNED(vu8, to) = x; }
+INLINE void write_16(void *to, vu16 x) { UNALIGNED(vu16, to) = x; }
+INLINE void write_32(void *to, vi32 x) { UNALIGNED(vi32, to) = x; }
 
 INLINE void write_64(void *to, vi64 x) {
   write_32(to, (vi32)low_half(x));

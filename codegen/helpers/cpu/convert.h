@@ -29,7 +29,7 @@ INLINE vf32 f32_from_f64(vf64 x) { return __builtin_convertvector(x, vf32); }
 INLINE vf32 f32_from_i64(vi64 x) {
 #if LANES == 8
   vi32 low = i32_from_i64(x), high = unzip_odd_i32((vi32)low_half(x), (vi32)high_half(x));
-  if (!any_lane(ne_i32(high, low >> 31))) return f32_from_i32(low);
+  if (__builtin_expect(!any_lane(ne_i32(high, low >> 31)), 1)) return f32_from_i32(low);
 #endif
   return __builtin_convertvector(x, vf32);
 }

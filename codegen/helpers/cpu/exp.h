@@ -134,7 +134,7 @@ INLINE vf32 erf_f32(vf32 x) {
 }
 
 INLINE vf32 erf_coarse(vf32 x) {
-  x = between(x, -2.9f, 2.9f);
+  x = between(x, -2.8f, 2.8f);
   vf32 s = x * x;
   vf32 above = horner(horner(splat_f32(0.029582461f), s, 0.17079425f), s, 1.1283432f);
   vf32 below = horner(horner(splat_f32(0.0035976553f), s, 0.08901935f), s, 0.48416662f);

@@ -3,7 +3,7 @@
 typedef char Bytes16 __attribute__((vector_size(16)));
 typedef long long Quads2 __attribute__((vector_size(16)));
 
-// GCC would widen a vector in two halves, so these three tell it the instruction.
+// GCC would widen a vector in two halves, so these tell it the instruction.
 
 INLINE vi32 i32_from_u8(vu8 x) {
 #if LANES == 16 && !defined __clang__
@@ -32,6 +32,16 @@ INLINE vi32 i32_from_u16(vu16 x) {
   return __builtin_ia32_pmovzxwd256((vi16)x);
 #else
   return __builtin_convertvector(x, vi32);
+#endif
+}
+
+INLINE vu16 i16_from_i8(vu8 x) {
+#if LANES == 16 && !defined __clang__
+  return (vu16)__builtin_ia32_pmovsxbw256((Bytes16)x);
+#elif LANES == 8 && !defined __clang__
+  return (vu16)__builtin_ia32_pmovsxbw128((Bytes16)(Quads2){(long long)x});
+#else
+  return (vu16) __builtin_convertvector((vi8)x, vi16);
 #endif
 }
 
@@ -69,14 +79,20 @@ INLINE vu16 high_shorts(vi32 x) {
 // Carries into the upper 16 bits if the lower are over half, or are half and the upper are odd.
 INLINE vi32 carry_to_bf16(vf32 x) { return (vi32)((vu32)x + 0x7fff + ((vu32)x >> 16 & 1)); }
 
-// A NaN's low bits could carry it into another number.
-INLINE vf32 clean_nan(vf32 x) { return select_f32(isnan_f32(x), splat_f32(__builtin_nanf("")), x); }
-
 // For an x whose NaNs have 16 low zero bits, as do all that arithmetic on bf16 values makes.
 INLINE vf32 round_clean_bf16(vf32 x) { return (vf32)(carry_to_bf16(x) & ~0xffff); }
 
-INLINE vf32 round_bf16(vf32 x) { return round_clean_bf16(clean_nan(x)); }
-INLINE vu16 bf16_from_f32(vf32 x) { return high_shorts(carry_to_bf16(clean_nan(x))); }
+// Other NaNs could carry into a number, so they become all ones.
+INLINE vi32 bf16_in_high_bits(vf32 x) {
+#if LANES == 16
+  return select_i32(isnan_f32(x), splat_i32(-1), carry_to_bf16(x));
+#else
+  return carry_to_bf16(x) | isnan_f32(x);
+#endif
+}
+
+INLINE vf32 round_bf16(vf32 x) { return (vf32)(bf16_in_high_bits(x) & ~0xffff); }
+INLINE vu16 bf16_from_f32(vf32 x) { return high_shorts(bf16_in_high_bits(x)); }
 INLINE vf32 f32_from_bf16(vu16 bits) { return (vf32)((vu32)i32_from_u16(bits) << 16); }
 
 // The power of two whose last place, as an f32, is the last place of `magnitude` in a format with
@@ -115,9 +131,9 @@ INLINE vu16 f16_from_f32(vf32 x) {
 
 INLINE vf32 f32_from_f16(vu16 bits) {
 #if LANES == 16
-  return __builtin_ia32_vcvtph2ps512_mask((vi16)bits, splat_f32(0), 0xffff, 4);
+  return opaque(__builtin_ia32_vcvtph2ps512_mask((vi16)bits, splat_f32(0), 0xffff, 4));
 #elif LANES == 8
-  return __builtin_ia32_vcvtph2ps256((vi16)bits);
+  return opaque(__builtin_ia32_vcvtph2ps256((vi16)bits));
 #else
   vi32 magnitude = i32_from_u16(bits) & 0x7fff;
   vi32 normal = ((magnitude << 13) + (112 << 23)) | ((magnitude >= 0x7c00) & 0x7f800000);
@@ -133,13 +149,11 @@ INLINE vu8 f8e4m3_from_f32(vf32 x) { return low_bytes(encode_small(x, 8, 3, 0x1p
 INLINE vu8 f8e5m2_from_f32(vf32 x) { return low_bytes(encode_small(x, 8, 2, 0x1p-14f, 57344)); }
 
 // An f8e5m2 is the upper byte of an f16.
-INLINE vf32 f32_from_f8e5m2(vu8 bits) {
-  return f32_from_f16(__builtin_convertvector(bits, vu16) << 8);
-}
+INLINE vf32 f32_from_f8e5m2(vu8 bits) { return f32_from_f16(i16_from_i8(bits) << 8); }
 
 // With a zero above its exponent, an f8e4m3 is an f16 that is 256 times too small. Only NaN, which
 // is all ones, carries into that zero when 1 is added, and so becomes an f16 NaN.
 INLINE vf32 f32_from_f8e4m3(vu8 bits) {
-  vu16 moved = (vu16) __builtin_convertvector((vi8)bits, vi16) << 7 & 0xbfff;
+  vu16 moved = i16_from_i8(bits) << 7 & 0xbfff;
   return f32_from_f16(moved | ((moved + 0x80) & 0x4000)) * 256.0f;
 }

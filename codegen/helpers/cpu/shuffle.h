@@ -1,5 +1,14 @@
 // Moving values between lanes.
 
+// Hides where x came from. Clang would merge a chain of shuffles, or narrow a comparison of widened
+// f16s, into something that it can only do a lane at a time.
+INLINE vf32 opaque(vf32 x) {
+#if defined __clang__ && defined __AVX2__
+  __asm__("" : "+v"(x));
+#endif
+  return x;
+}
+
 // Lane i gets lane from[i] of a followed by b. A constant `from` compiles to the best shuffles.
 INLINE vi32 shuffle_i32(vi32 a, vi32 b, vi32 from) {
 #if defined __clang__
@@ -69,7 +78,7 @@ INLINE vbool lanes_swap_bool(vbool x, int distance) {
 INLINE vf32 zip_runs(vf32 a, vf32 b, int run, int group, int high) {
   vi32 lane = lane_numbers(), within = lane % group;
   vi32 from = lane - within + within / (2 * run) * run + lane % run + high * group / 2;
-  return (vf32)shuffle_i32((vi32)a, (vi32)b, from + lane / run % 2 * LANES);
+  return (vf32)shuffle_i32((vi32)opaque(a), (vi32)opaque(b), from + lane / run % 2 * LANES);
 }
 
 // Zips each row with the row `distance` below it.

@@ -79,7 +79,7 @@ DEVICE float tanh_f32(float x) {
 DEVICE float tanh_coarse(float x) { return fabsf(x) < 0.012f ? x : tanh_from_exp(x); }
 
 DEVICE float erf_coarse(float x) {
-  x = minimum_f32(maximum_f32(x, -2.9f), 2.9f);
+  x = minimum_f32(maximum_f32(x, -2.8f), 2.8f);
   float s = x * x, above = fmaf(fmaf(0.029582461f, s, 0.17079425f), s, 1.1283432f);
   float below = fmaf(fmaf(fmaf(0.0035976553f, s, 0.08901935f), s, 0.48416662f), s, 1);
   return x * above * reciprocal_unit(below);
