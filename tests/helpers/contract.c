@@ -35,6 +35,14 @@ static double round_to_odd(double x) {
                                       : nextafterf(toward_zero, copysign(INFINITY, x));
 }
 
+static float unpacked(int64_t word, int element, DType dtype) {
+  return (float)tensor_get(&(Tensor){.dtype = dtype, .data = &word}, element).real;
+}
+
+static double narrowed(float x, DType dtype) {
+  return scalar_cast((Scalar){.real = x}, DTYPE_F32, dtype).real;
+}
+
 float reference_random(int64_t seed, int call, int64_t element) {
   uint64_t block = (uint64_t)element / 4;
   uint32_t x[4] = {block, block >> 32, call, 0}, key[2] = {seed, (uint64_t)seed >> 32};
@@ -115,6 +123,11 @@ WHOLE(and_whole, (a && b))
 WHOLE(or_whole, a || b)
 WHOLE(xor_whole, a != b)
 WHOLE(not_whole, !a)
+FROM_WHOLE(low, unpacked(a, 0, dtype))
+FROM_WHOLE(high, unpacked(a, 1, dtype))
+FROM_WHOLE(add_low, narrowed(unpacked(a, 0, dtype) + unpacked(b, 0, dtype), dtype))
+FROM_WHOLE(sub_high, narrowed(unpacked(a, 1, dtype) - unpacked(b, 1, dtype), dtype))
+FROM_WHOLE(mul_low, narrowed(unpacked(a, 0, dtype) * unpacked(b, 0, dtype), dtype))
 FROM_WHOLE(random, reference_random(a, 5, b))
 
 static Scalar want_select(const Scalar *x, DType dtype) {
@@ -130,10 +143,13 @@ enum {
   F32 = ONLY(F32),
   FLOATS = F32 | ONLY(F64),
   INTEGERS = ONLY(I32) | ONLY(I64),
+  HALVES = ONLY(F16) | ONLY(BF16),
+  QUARTERS = ONLY(F8E4M3) | ONLY(F8E5M2),
   COMPUTED = BOOL | FLOATS | INTEGERS,
   CPU_ONLY = 1u << DTYPE_COUNT,
   CUDA_ONLY = CPU_ONLY << 1,
   PREDICATE = CPU_ONLY << 2,
+  OF_WORDS = CPU_ONLY << 3, // The operands are i32s that hold narrow floats.
 };
 
 // A contract for each of several types, whose name replaces the T in the expression.
@@ -215,6 +231,16 @@ static const Family families[] = {
     {"xor_T(a, b)", BOOL | CPU_ONLY, 2, want_xor_whole, EXACT, 0},
     {"not_T(a)", BOOL | CPU_ONLY, 1, want_not_whole, EXACT, 0},
     {"select_T(a, b, c)", COMPUTED | CPU_ONLY, 3, want_select, EXACT, 0},
+    {"fabsf(b) < 8.5e37f ? div_fast(a, b) : a / b", F32 | CUDA_ONLY, 2, want_divide, ULPS, 2.5},
+    {"f32_from_T(a)", HALVES | QUARTERS | OF_WORDS | CUDA_ONLY, 1, want_low, EXACT, 0},
+    {"high_T(a)", HALVES | OF_WORDS | CUDA_ONLY, 1, want_high, EXACT, 0},
+    {"f32_from_T(T_from_f32(a))", HALVES | QUARTERS | CUDA_ONLY, 1, NULL, EXACT, 0},
+    {"f32_from_T(pack_T(a, b))", HALVES | QUARTERS | CUDA_ONLY, 2, NULL, EXACT, 0},
+    {"high_T(pack_T(b, a))", HALVES | CUDA_ONLY, 2, NULL, EXACT, 0},
+    {"f32_from_T(pack_T(b, a) >> 8)", QUARTERS | CUDA_ONLY, 2, NULL, EXACT, 0},
+    {"low_T(add_Tx2(a, b))", HALVES | OF_WORDS | CUDA_ONLY, 2, want_add_low, EXACT, 0},
+    {"high_T(sub_Tx2(a, b))", HALVES | OF_WORDS | CUDA_ONLY, 2, want_sub_high, EXACT, 0},
+    {"low_T(mul_Tx2(a, b))", HALVES | OF_WORDS | CUDA_ONLY, 2, want_mul_low, EXACT, 0},
 };
 
 static const char *with_type(Arena *arena, const char *expression, DType dtype) {
@@ -227,12 +253,14 @@ static const char *with_type(Arena *arena, const char *expression, DType dtype) 
 static void add_family(Arena *arena, Contracts *contracts, const Family *family) {
   for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) {
     if (!(family->flags >> dtype & 1)) continue;
+    DType operand = family->flags & OF_WORDS ? DTYPE_I32 : dtype_computed(dtype);
     Contract contract = {
         .expression = with_type(arena, family->expression, dtype),
-        .result = family->flags & PREDICATE ? DTYPE_BOOL : dtype,
-        .operands = {family->reference == want_select ? DTYPE_BOOL : dtype, dtype, dtype},
+        .result = family->flags & PREDICATE ? DTYPE_BOOL : dtype_computed(dtype),
+        .operands = {family->reference == want_select ? DTYPE_BOOL : operand, operand, operand},
         .arity = family->arity,
         .reference = family->reference,
+        .subject = dtype,
         .measure = family->measure,
         .limit = family->limit};
     ARRAY_PUSH(arena, *contracts, contract);
@@ -254,7 +282,7 @@ static const char *cast_expression(Arena *arena, DType from, DType to) {
 static void add_casts(Arena *arena, Contracts *contracts, DType from) {
   for (DType to = 0; to < DTYPE_COUNT; to++) {
     Contract cast = {
-        cast_expression(arena, from, to), dtype_computed(to), {from}, 1, .through = to};
+        cast_expression(arena, from, to), dtype_computed(to), {from}, 1, .subject = to};
     if (cast.expression) ARRAY_PUSH(arena, *contracts, cast);
   }
 }
@@ -316,8 +344,8 @@ static double real_error(const Contract *contract, double x, double want, double
 
 double contract_error(const Contract *contract, const Scalar *operands, Scalar got) {
   Scalar want = contract->reference
-                    ? contract->reference(operands, contract->result)
-                    : scalar_cast(operands[0], contract->operands[0], contract->through);
+                    ? contract->reference(operands, contract->subject)
+                    : scalar_cast(operands[0], contract->operands[0], contract->subject);
   if (dtype_is_float(contract->result))
     return real_error(contract, operands[0].real, want.real, got.real);
   if (contract->result == DTYPE_I32) want.integer = (int32_t)want.integer;

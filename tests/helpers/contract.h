@@ -24,8 +24,8 @@ typedef struct {
   const char *expression; // Of a, b and c.
   DType result, operands[MAX_OPERANDS];
   int arity;
-  Reference *reference; // NULL for a cast to `through`.
-  DType through;
+  Reference *reference; // NULL for a cast to `subject`.
+  DType subject;        // The type that the helper is named for.
   Measure measure;
   double limit;
 } Contract;

@@ -80,11 +80,20 @@ DEVICE float reciprocal_for_f32(float divisor) {
 }
 
 // With a correctly rounded reciprocal, one correction by the exact remainder gives the correctly
-// rounded quotient. Overflow gives NaN, so one comparison finds all that needs a real division.
-// Zeros are common, and keep their sign if the divisor is positive.
-DEVICE float divide_by_f32(float x, float divisor, float reciprocal) {
+// rounded quotient, unless something overflows or underflows.
+DEVICE float quick_quotient(float x, float divisor, float reciprocal) {
   float estimate = x * reciprocal;
-  float quotient = fmaf(-fmaf(estimate, divisor, -x), reciprocal, estimate);
-  bool right = (fabsf(quotient) > 1e-21f) | ((x == 0) & (reciprocal > 0));
-  return __builtin_expect(right, 1) ? quotient : x / divisor;
+  return fmaf(-fmaf(estimate, divisor, -x), reciprocal, estimate);
+}
+
+// Overflow gives NaN, so one comparison finds both. Zeros are common, and keep their sign if the
+// divisor is positive.
+DEVICE bool quick_quotient_holds(float quotient, float x, float reciprocal) {
+  return (fabsf(quotient) > 1e-21f) | ((x == 0) & (reciprocal > 0));
+}
+
+DEVICE float divide_by_f32(float x, float divisor, float reciprocal) {
+  float quotient = quick_quotient(x, divisor, reciprocal);
+  return __builtin_expect(quick_quotient_holds(quotient, x, reciprocal), 1) ? quotient
+                                                                            : x / divisor;
 }

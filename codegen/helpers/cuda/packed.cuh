@@ -17,7 +17,7 @@ DEVICE unsigned mul_f16x2(unsigned a, unsigned b) {
 }
 
 // The only bf16 arithmetic of sm_80.
-#if __CUDA_ARCH__ >= 800
+#if __CUDA_ARCH__ >= 800 && __CUDA_ARCH__ < 900
 DEVICE unsigned fma_bf16x2(unsigned a, unsigned b, unsigned c) {
   asm("fma.rn.bf16x2 %0, %0, %1, %2;" : "+r"(a) : "r"(b), "r"(c));
   return a;
