@@ -1,0 +1,1 @@
+fusec_stage(passes DEPENDS fusec_ir)

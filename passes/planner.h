@@ -1,0 +1,64 @@
+// What every step of planning shares.
+//
+// A plan is the set of values that reach memory. A group is some of those, its roots, with
+// everything back to the other stored values; it becomes one launch, or a few.
+#ifndef FUSEC_PASSES_PLANNER_H
+#define FUSEC_PASSES_PLANNER_H
+
+#include "ir/kernel.h"
+
+typedef ARRAY(const Node *) Nodes;
+
+// A note on each node that is forgotten all at once, by moving on to a new round.
+typedef struct {
+  struct NodeNote {
+    int round;
+    const void *note;
+  } * notes;
+  int round;
+} NodeNotes;
+
+typedef struct {
+  Arena *arena;
+  const Graph *graph;
+  Algebra *algebra;
+  const PlanOptions *options;
+  ARRAY(const Expr *) guards;
+  // By node:
+  int *uses;        // How many arguments and outputs it is.
+  int *output;      // The output whose buffer it fills, or -1.
+  bool *pinned;     // It is stored in every plan.
+  bool *stored;     // It is stored in this one.
+  NodeNotes roots;  // Of the group being lowered.
+  NodeNotes visits; // For any one walk.
+} Planner;
+
+static inline void notes_forget(NodeNotes *notes) { notes->round++; }
+
+static inline const void *note_on(const NodeNotes *notes, const Node *node) {
+  return notes->notes[node->id].round == notes->round ? notes->notes[node->id].note : NULL;
+}
+
+static inline void note_put(NodeNotes *notes, const Node *node, const void *note) {
+  notes->notes[node->id] = (struct NodeNote){notes->round, note};
+}
+
+// Whether the group being lowered reads this node from memory.
+static inline bool planner_loads(const Planner *planner, const Node *node) {
+  return planner->stored[node->id] && !note_on(&planner->roots, node);
+}
+
+static inline const Node *behind_views(const Node *node) {
+  while (op_is(node->op, CLASS_VIEW)) node = node->args[0];
+  return node;
+}
+
+static inline double node_bytes(const Planner *planner, const Node *node) {
+  return shape_count(node->shape, planner->options->dims) * dtype_bytes(node->dtype);
+}
+
+static inline int64_t planned_value(const Planner *planner, const Expr *size) {
+  return expr_value(size, planner->options->dims);
+}
+
+#endif
