@@ -1,0 +1,117 @@
+// What a profiler would say of a launch, counted from the addresses that each warp asks for.
+#include "runtime/sim/machine/machine.h"
+
+enum { SECTOR_BYTES = 32, WIDE_BYTES = 16, BANKS = 32, BANK_BYTES = 4 };
+
+// Sorts the addresses of these lanes, drops repeats, and returns how many are left. An insertion
+// sort is the quickest, since they are nearly always in order already.
+static int distinct_addresses(const Access *access, LaneMask lanes, int shift, Lanes sorted) {
+  int count = 0;
+  EACH_LANE(lane, lanes) {
+    uint64_t address = access->addresses[lane] >> shift;
+    int place = count;
+    while (place > 0 && sorted[place - 1] > address) place--;
+    if (place > 0 && sorted[place - 1] == address) continue;
+    for (int i = count++; i > place; i--) sorted[i] = sorted[i - 1];
+    sorted[place] = address;
+  }
+  return count;
+}
+
+static void count_traffic(const Access *access, LaneMask lanes, int element_bytes) {
+  Tally *tally = &access->warp->machine->tally;
+  Lanes sorted;
+  int count = distinct_addresses(access, lanes, 0, sorted);
+  tally->useful_bytes += (uint64_t)count * access->bytes;
+  for (int i = 0; i < count; i++)
+    if (!i || sorted[i] / SECTOR_BYTES != sorted[i - 1] / SECTOR_BYTES)
+      tally->sector_bytes += SECTOR_BYTES;
+  if (element_bytes < 0 || element_bytes > WIDEST_ELEMENT) element_bytes = WIDEST_ELEMENT;
+  uint64_t bytes = access->bytes * lane_count(lanes);
+  tally->bytes_of[element_bytes] += bytes;
+  if (access->bytes >= WIDE_BYTES) tally->wide_bytes_of[element_bytes] += bytes;
+}
+
+static void count_operands(const Access *access) {
+  const Launch *launch = &access->warp->machine->launch;
+  if (!launch->operand_count) count_traffic(access, access->lanes, 1);
+  LaneMask left = access->lanes;
+  for (int i = 0; i < launch->operand_count && left; i++) {
+    const FusecSimOperand *operand = &launch->operands[i];
+    if (!range_holds(operand->address, operand->bytes, access->addresses[first_lane(left)], 1))
+      continue;
+    LaneMask inside = 0;
+    EACH_LANE(lane, left)
+      inside |= (LaneMask)(access->addresses[lane] - operand->address < operand->bytes) << lane;
+    if (!operand->broadcast) count_traffic(access, inside, operand->element_bytes);
+    left &= ~inside;
+    i = -1; // The other lanes may be in any operand.
+  }
+}
+
+void count_global(const Access *access) {
+  Warp *warp = access->warp;
+  FusecSimCounters *counters = &warp->machine->tally.counters;
+  uint64_t bytes = access->bytes * lane_count(access->lanes);
+  if (access->reads) counters->bytes_loaded += bytes;
+  if (access->writes) counters->bytes_stored += bytes;
+  count_operands(access);
+  if (access->writes) return;
+  EACH_LANE(lane, access->lanes) warp->bytes_in_flight[lane] += access->bytes;
+  for (int i = 0; i < warp->instruction->result_count; i++)
+    warp->batch_of_slot[warp->instruction->results[i]] = warp->batch;
+  warp->has_loads_in_flight = true;
+}
+
+// Wide accesses are served a half or a quarter of the warp at a time. Within such a group, a bank
+// gives one word on each pass, to all the lanes that want it.
+void count_shared(const Access *access) {
+  int width = access->bytes < BANK_BYTES ? BANK_BYTES : (int)access->bytes;
+  int group = BANKS * BANK_BYTES / width; // Lanes in a group, and accesses in a row of banks.
+  for (int first = 0; first < WARP_SIZE; first += group) {
+    LaneMask lanes = access->lanes & (LaneMask)(low_bits(UINT32_MAX, group) << first);
+    Lanes sorted;
+    int count = distinct_addresses(access, lanes, __builtin_ctz((unsigned)width), sorted);
+    uint8_t wanted[BANKS] = {0}, passes = 1;
+    for (int i = 0; i < count; i++)
+      if (++wanted[sorted[i] & (uint64_t)(group - 1)] > passes) passes++;
+    access->warp->machine->tally.counters.bank_conflicts += passes - 1U;
+  }
+}
+
+// A move does not need its value, because ptxas does away with it.
+void track_loads(Warp *warp, const Instruction *in) {
+  bool reads_load = false;
+  for (int i = 0; i < in->source_count; i++)
+    reads_load |= warp->batch_of_slot[in->sources[i]] == warp->batch;
+  bool is_move = in->opcode->traits & TRAIT_MOVE;
+  if (reads_load && !is_move) end_batch(warp);
+  for (int i = 0; i < in->result_count; i++)
+    warp->batch_of_slot[in->results[i]] = reads_load && is_move ? warp->batch : 0;
+}
+
+void end_batch(Warp *warp) {
+  Tally *tally = &warp->machine->tally;
+  for (int lane = 0; lane < WARP_SIZE; lane++) {
+    uint64_t bytes = warp->bytes_in_flight[lane];
+    tally->batch_bytes += bytes;
+    tally->batch_squares += bytes * bytes;
+    warp->bytes_in_flight[lane] = 0;
+  }
+  warp->batch++;
+  warp->has_loads_in_flight = false;
+}
+
+static double ratio(uint64_t part, uint64_t whole, double if_none) {
+  return whole ? (double)part / (double)whole : if_none;
+}
+
+FusecSimCounters final_counters(const Tally *tally) {
+  FusecSimCounters counters = tally->counters;
+  int widest = WIDEST_ELEMENT;
+  while (widest > 0 && !tally->bytes_of[widest]) widest--;
+  counters.sector_efficiency = ratio(tally->useful_bytes, tally->sector_bytes, 1);
+  counters.wide_fraction = ratio(tally->wide_bytes_of[widest], tally->bytes_of[widest], 1);
+  counters.bytes_in_flight = ratio(tally->batch_squares, tally->batch_bytes, 0);
+  return counters;
+}

@@ -1,0 +1,208 @@
+// Float arithmetic. Each operation is written once, on doubles, and its result is rounded to the
+// instruction's format. That is correctly rounded, since double has over twice the digits of f32.
+// Plain f32, which is most of any kernel, takes a shortcut through the host's own floats.
+//
+// An approximate instruction errs on purpose: within the bound in the PTX ISA, and by an amount
+// that depends only on its operands.
+#include <math.h>
+
+#include "runtime/sim/machine/arithmetic.h"
+
+double float_operand(const Instruction *in, const Type *type, uint64_t bits) {
+  double value = format_decode(type->format, bits);
+  return in->flags & FLAG_FTZ ? format_flush(type->format, value) : value;
+}
+
+uint64_t float_result(const Instruction *in, double value) {
+  const Format *format = in->type->format;
+  if (in->flags & FLAG_SAT) value = value > 1 ? 1 : value > 0 ? value : 0;
+  if (in->flags & FLAG_RELU && value <= 0) value = 0;
+  if (in->flags & FLAG_SATFINITE && fabs(value) > format_largest(format))
+    value = copysign(format_largest(format), value);
+  uint64_t bits = format_encode(format, value, in->rounding);
+  if (!(in->flags & FLAG_FTZ)) return bits;
+  return format_encode(format, format_flush(format, format_decode(format, bits)), ROUND_NEAREST);
+}
+
+typedef double Operation(const Instruction *in, double a, double b, double c);
+
+static void apply(Operation *operation, const Instruction *in, const Lanes *slots,
+                  uint64_t *restrict out) {
+  const Type *type = in->type;
+  memset(out, 0, sizeof(Lanes));
+  for (int shift = 0; shift < type->bits * type->count; shift += type->bits)
+    for (int lane = 0; lane < WARP_SIZE; lane++) {
+      double x[3] = {0};
+      for (int i = 0; i < in->source_count; i++)
+        x[i] = float_operand(in, type, slots[in->sources[i]][lane] >> shift);
+      out[lane] |= float_result(in, operation(in, x[0], x[1], x[2])) << shift;
+    }
+}
+
+static bool is_plain_f32(const Instruction *in) {
+  return in->type->format == &FORMAT_F32 && in->type->count == 1 && !(in->flags & ~FLAG_NAN);
+}
+
+#define OPERATION(name, expression)                                                                \
+  static double name##_operation(const Instruction *in, double a, double b, double c) {            \
+    (void)in, (void)b, (void)c;                                                                    \
+    return expression;                                                                             \
+  }
+
+// Defines a Compute from an expression of the doubles a, b and c.
+#define FLOATWISE(name, expression)                                                                \
+  OPERATION(name, expression)                                                                      \
+  static void name(const Instruction *in, const Lanes *slots, int which, uint64_t *restrict out) { \
+    (void)which;                                                                                   \
+    apply(name##_operation, in, slots, out);                                                       \
+  }
+
+// The same with a shortcut, which is an expression of the floats X, Y and Z.
+#define FLOATWISE_FAST(name, expression, shortcut)                                                 \
+  OPERATION(name, expression)                                                                      \
+  LANEWISE(name##_f32, f32_bits(shortcut))                                                         \
+  static void name(const Instruction *in, const Lanes *slots, int which, uint64_t *restrict out) { \
+    if (is_plain_f32(in)) name##_f32(in, slots, which, out);                                       \
+    else apply(name##_operation, in, slots, out);                                                  \
+  }
+#define X as_f32(a)
+#define Y as_f32(b)
+#define Z as_f32(c)
+
+// For the 16-bit formats the product is exact, and the sum is rounded to odd, which leaves a trace
+// of any lost bits for the final rounding to see.
+static double fused(const Instruction *in, double a, double b, double c) {
+  if (in->type->bits == 64) return fma(a, b, c);
+  if (in->type->bits == 32) return fmaf((float)a, (float)b, (float)c);
+  double product = a * b, sum = product + c, from_c = sum - product;
+  double lost = (product - (sum - from_c)) + (c - from_c);
+  if (!isfinite(sum) || lost == 0 || f64_bits(sum) & 1) return sum;
+  return nextafter(sum, lost > 0 ? INFINITY : -INFINITY);
+}
+
+static inline double extreme(const Instruction *in, double a, double b, bool wants_greater) {
+  if (isnan(a) || isnan(b)) return in->flags & FLAG_NAN ? NAN : isnan(a) ? b : a;
+  if (in->flags & FLAG_XORSIGN)
+    return copysign((fabs(a) > fabs(b)) == wants_greater ? a : b, copysign(1, a) * copysign(1, b));
+  bool a_is_greater = a == b ? !signbit(a) : a > b;
+  return a_is_greater == wants_greater ? a : b;
+}
+
+FLOATWISE_FAST(add, a + b, X + Y)
+FLOATWISE_FAST(sub, a - b, X - Y)
+FLOATWISE_FAST(mul, (a * b), (X * Y))
+FLOATWISE_FAST(fused_multiply_add, fused(in, a, b, c), fmaf(X, Y, Z))
+FLOATWISE_FAST(divide, a / b, X / Y)
+FLOATWISE_FAST(reciprocal, 1 / a, 1 / X)
+FLOATWISE_FAST(square_root, sqrt(a), sqrtf(X))
+FLOATWISE_FAST(neg, -a, -X)
+FLOATWISE_FAST(absolute, fabs(a), fabsf(X))
+FLOATWISE_FAST(min, extreme(in, a, b, false), (float)extreme(in, X, Y, false))
+FLOATWISE_FAST(max, extreme(in, a, b, true), (float)extreme(in, X, Y, true))
+LANEWISE(copy_sign, low_bits(b, bits - 1) | a >> (bits - 1) << (bits - 1))
+
+// Between -1 and 1.
+static double noise(double a, double b) {
+  return (double)(int64_t)scramble(f64_bits(a) + 3 * f64_bits(b)) * 0x1p-63;
+}
+
+// A result that needs no rounding, such as 2^0 or 1/4, is left alone, because the hardware's
+// tables are exact there. Each `error` leaves room for the half ulp that rounding adds. The error
+// of a 16-bit result is all rounding, as its bound is about one ulp.
+static double inexact(const Instruction *in, double exact, double error, double operand) {
+  if (in->type->bits != 32 || !isfinite(exact) || (float)exact == exact) return exact;
+  return exact + error * noise(operand, 0);
+}
+
+static double within_ulps(const Instruction *in, double exact, double ulps, double operand) {
+  return inexact(in, exact, exact * (ulps - 0.5) * 0x1p-24, operand);
+}
+
+// It multiplies by a reciprocal, so even 6 / 3 may be inexact.
+static double rough_quotient(double a, double b) {
+  bool has_exact_reciprocal = low_bits(f64_bits(b), 52) == 0;
+  return has_exact_reciprocal ? a / b : a / b * (1 + 1.5 * 0x1p-24 * noise(a, b));
+}
+
+static double rough_log2(const Instruction *in, double a) {
+  double exact = log2(a);
+  return inexact(in, exact, 0.75 * 0x1p-22 * fmax(fabs(exact), 1), a);
+}
+
+static double rough_wave(const Instruction *in, double exact, double a) {
+  return fabs(a) < 0x1p-126 ? exact : inexact(in, exact, 0x1p-21 * fmax(1, fabs(a) / 7), a);
+}
+
+static double rough_tanh(const Instruction *in, double a) {
+  double exact = tanh(a), rough = inexact(in, exact, exact * 0.99 * 0x1p-11, a);
+  return fabs(rough) > 1 ? copysign(1, a) : rough;
+}
+
+// The coarse f64 approximations read and write only the upper word.
+static double upper_word(double a) { return isnan(a) ? a : as_f64(f64_bits(a) >> 32 << 32); }
+
+FLOATWISE(div_approx, fabs(b) > 0x1p126 ? a * copysign(0, b) : rough_quotient(a, b))
+FLOATWISE(div_full, rough_quotient(a, b))
+FLOATWISE(rcp_approx, within_ulps(in, 1 / a, 1, a))
+FLOATWISE(sqrt_approx, within_ulps(in, sqrt(a), 1.5, a))
+FLOATWISE(rsqrt_approx, within_ulps(in, 1 / sqrt(a), 1.5, a))
+FLOATWISE(rcp_coarse, upper_word(1 / upper_word(a)))
+FLOATWISE(rsqrt_coarse, upper_word(1 / sqrt(upper_word(a))))
+FLOATWISE(ex2_approx, within_ulps(in, exp2(a), 2, a))
+FLOATWISE(lg2_approx, rough_log2(in, a))
+FLOATWISE(sin_approx, rough_wave(in, sin(a), a))
+FLOATWISE(cos_approx, rough_wave(in, cos(a), a))
+FLOATWISE(tanh_approx, rough_tanh(in, a))
+
+static inline int classify(const Instruction *in, uint64_t bits) {
+  return in->type->bits == 64 ? fpclassify(as_f64(bits)) : fpclassify(as_f32(bits));
+}
+
+LANEWISE(test_finite, classify(in, a) != FP_NAN && classify(in, a) != FP_INFINITE)
+LANEWISE(test_infinite, classify(in, a) == FP_INFINITE)
+LANEWISE(test_number, classify(in, a) != FP_NAN)
+LANEWISE(test_notanumber, classify(in, a) == FP_NAN)
+LANEWISE(test_normal, classify(in, a) == FP_NORMAL || classify(in, a) == FP_ZERO)
+LANEWISE(test_subnormal, classify(in, a) == FP_SUBNORMAL)
+
+#define ROUNDED "rn rz rm rp ftz f32 f64 "
+#define ANY_FLOAT HALVES "ftz f32 f64 "
+#define EXACT(name, modifiers, sources, traits, compute)                                           \
+  { name, modifiers, 1, sources, sources, traits, compute, NULL }
+#define ROUGH(name, modifiers, sources, compute)                                                   \
+  { name, modifiers, 1, sources, sources, TRAIT_SPECIAL, compute, NULL }
+
+const Opcode FLOAT_OPCODES[] = {
+    EXACT("add", ROUNDED HALVES "f32x2 sat ", 2, TRAIT_HOST_ROUNDING, add),
+    EXACT("sub", ROUNDED HALVES "f32x2 sat ", 2, TRAIT_HOST_ROUNDING, sub),
+    EXACT("mul", ROUNDED HALVES "f32x2 sat ", 2, TRAIT_HOST_ROUNDING, mul),
+    EXACT("fma", ROUNDED HALVES "f32x2 sat relu ", 3, TRAIT_HOST_ROUNDING, fused_multiply_add),
+    EXACT("mad", ROUNDED "sat ", 3, TRAIT_HOST_ROUNDING, fused_multiply_add),
+    EXACT("div", ROUNDED, 2, TRAIT_HOST_ROUNDING | TRAIT_SPECIAL, divide),
+    EXACT("rcp", ROUNDED, 1, TRAIT_HOST_ROUNDING | TRAIT_SPECIAL, reciprocal),
+    EXACT("sqrt", ROUNDED, 1, TRAIT_HOST_ROUNDING | TRAIT_SPECIAL, square_root),
+    EXACT("neg", ANY_FLOAT, 1, 0, neg),
+    EXACT("abs", ANY_FLOAT, 1, 0, absolute),
+    EXACT("min", ANY_FLOAT "NaN xorsign abs ", 2, 0, min),
+    EXACT("max", ANY_FLOAT "NaN xorsign abs ", 2, 0, max),
+    EXACT("copysign", "f32 f64 ", 2, 0, copy_sign),
+    EXACT("testp.finite", "f32 f64 ", 1, 0, test_finite),
+    EXACT("testp.infinite", "f32 f64 ", 1, 0, test_infinite),
+    EXACT("testp.number", "f32 f64 ", 1, 0, test_number),
+    EXACT("testp.notanumber", "f32 f64 ", 1, 0, test_notanumber),
+    EXACT("testp.normal", "f32 f64 ", 1, 0, test_normal),
+    EXACT("testp.subnormal", "f32 f64 ", 1, 0, test_subnormal),
+    ROUGH("div.approx", "ftz f32 ", 2, div_approx),
+    ROUGH("div.full", "ftz f32 ", 2, div_full),
+    ROUGH("rcp.approx.ftz.f64", "", 1, rcp_coarse),
+    ROUGH("rsqrt.approx.ftz.f64", "", 1, rsqrt_coarse),
+    ROUGH("rcp.approx", "ftz f32 ", 1, rcp_approx),
+    ROUGH("sqrt.approx", "ftz f32 ", 1, sqrt_approx),
+    ROUGH("rsqrt.approx", "ftz f32 f64 ", 1, rsqrt_approx),
+    ROUGH("ex2.approx", HALVES "ftz f32 ", 1, ex2_approx),
+    ROUGH("lg2.approx", "ftz f32 ", 1, lg2_approx),
+    ROUGH("sin.approx", "ftz f32 ", 1, sin_approx),
+    ROUGH("cos.approx", "ftz f32 ", 1, cos_approx),
+    ROUGH("tanh.approx", HALVES "f32 ", 1, tanh_approx),
+    {0},
+};

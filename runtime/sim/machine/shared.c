@@ -1,0 +1,158 @@
+// Shared memory and its races. Each granule remembers its last write and two of its reads since.
+// The granule is as large as the kernel's smallest access, so no access covers only part of one.
+#include "runtime/sim/machine/machine.h"
+
+// One from before the cluster started is no stamp at all, so nothing need be cleared.
+typedef struct {
+  Time time;
+  uint16_t thread; // In the cluster.
+  bool is_strong, is_in_flight;
+} Stamp;
+
+typedef struct SharedCell {
+  Stamp write, reads[2];
+} SharedCell;
+
+static int granule_shift(const Kernel *kernel) {
+  int smallest = 16;
+  ARRAY_EACH(in, kernel->code) {
+    if (!(in->opcode->traits & TRAIT_MEMORY)) continue;
+    bool is_copy = !in->type;
+    int bytes = is_copy ? 4 : access_bytes(in);
+    if ((is_copy || in->space == SPACE_SHARED || in->space == SPACE_GENERIC) && bytes < smallest)
+      smallest = bytes;
+  }
+  return __builtin_ctz((unsigned)smallest);
+}
+
+void shared_create(Machine *machine) {
+  const Kernel *kernel = machine->launch.kernel;
+  size_t bytes = machine->launch.geometry.dynamic_shared_bytes;
+  if (bytes) bytes += DYNAMIC_SHARED_BASE;
+  else if (kernel->shared_variables.count)
+    bytes = ARRAY_LAST(kernel->shared_variables).offset + ARRAY_LAST(kernel->shared_variables).bytes;
+  machine->shared_granule_shift = granule_shift(kernel);
+  for (Block *block = machine->blocks; block < machine->blocks + machine->block_count; block++) {
+    block->shared = arena_alloc(machine->arena, bytes);
+    block->cells = NEW_ARRAY(machine->arena, SharedCell, bytes >> machine->shared_granule_shift);
+  }
+}
+
+static inline bool is_ordered(const Warp *warp, unsigned lane, Stamp earlier) {
+  const Machine *machine = warp->machine;
+  if (earlier.time < machine->started_at) return true;
+  const Warp *other = &machine->warps[earlier.thread / WARP_SIZE];
+  unsigned other_lane = earlier.thread % WARP_SIZE;
+  if (other->block == warp->block && earlier.time < warp->block->synced_at) return true;
+  if (other == warp && (other_lane == lane || earlier.time < warp->lane_synced_at[lane][other_lane]))
+    return true;
+  return warp->waits && earlier.time < other->published_at[(warp->waits - 1) % PHASES_KEPT];
+}
+
+static inline void require_order(const Access *access, unsigned lane, Stamp earlier,
+                                 const char *deed) {
+  if (is_ordered(access->warp, lane, earlier) || (earlier.is_strong && access->is_strong)) return;
+  const Machine *machine = access->warp->machine;
+  const Warp *other = &machine->warps[earlier.thread / WARP_SIZE];
+  Dim3 thread =
+      dim3_at(machine->launch.geometry.block, other->first_thread + earlier.thread % WARP_SIZE);
+  fault(access->warp, lane, FAULT_SHARED_RACE,
+        "no barrier divides this %s of address 0x%x from the %s by thread (%u,%u,%u)%s",
+        access_verb(access), (uint32_t)access->addresses[lane], deed, thread.x, thread.y, thread.z,
+        other->block == access->warp->block ? "" : " of another block");
+}
+
+// The second stamp keeps a read that the first does not stand for, from another warp if possible.
+static inline void note_read(const Warp *warp, unsigned lane, SharedCell *cell, Stamp stamp) {
+  Stamp last = cell->reads[0], spare = cell->reads[1];
+  if (!is_ordered(warp, lane, last) &&
+      (last.thread / WARP_SIZE != stamp.thread / WARP_SIZE || is_ordered(warp, lane, spare)))
+    cell->reads[1] = last;
+  cell->reads[0] = stamp;
+}
+
+static inline void touch(const Access *access, unsigned lane, SharedCell *cell, Stamp stamp) {
+  const Warp *warp = access->warp;
+  bool was_written = cell->write.time >= warp->machine->started_at;
+  if (access->reads && !was_written)
+    fault(warp, lane, FAULT_UNWRITTEN,
+          "nothing has written shared address 0x%x; is a barrier missing?",
+          (uint32_t)access->addresses[lane]);
+  if (was_written && cell->write.is_in_flight)
+    fault(warp, lane, FAULT_SHARED_RACE, "a cp.async to address 0x%x has not been waited for",
+          (uint32_t)access->addresses[lane]);
+  require_order(access, lane, cell->write, "write");
+  if (!access->writes) {
+    note_read(warp, lane, cell, stamp);
+    return;
+  }
+  require_order(access, lane, cell->reads[0], "read");
+  require_order(access, lane, cell->reads[1], "read");
+  cell->write = stamp;
+}
+
+// Another block's memory exists only between two phases of the cluster's barrier.
+static Block *owner_of(const Access *access, unsigned lane) {
+  const Warp *warp = access->warp;
+  uint32_t tag = (uint32_t)access->addresses[lane] >> SHARED_OFFSET_BITS;
+  if (!tag || tag - 1 == warp->block->rank) return warp->block;
+  if (tag > (uint32_t)warp->machine->block_count)
+    fault(warp, lane, FAULT_OUT_OF_BOUNDS, "shared address 0x%x is in no block of the cluster",
+          (uint32_t)access->addresses[lane]);
+  Block *owner = &warp->machine->blocks[tag - 1];
+  if (!warp->waits || !owner->running_warps)
+    fault(warp, lane, FAULT_ABSENT_BLOCK, "no barrier ensures that the block of rank %u has %s",
+          owner->rank, warp->waits ? "not exited" : "started");
+  if (owner->needed_phases <= warp->arrivals) owner->needed_phases = warp->arrivals + 1;
+  return owner;
+}
+
+void check_block_exit(const Warp *last) {
+  const Block *block = last->block;
+  for (int i = 0; i < last->machine->warps_per_block; i++)
+    if (block->warps[i].waits >= block->needed_phases) return;
+  fault(last, 0, FAULT_ABSENT_BLOCK, "it exits while other blocks may be using its shared memory");
+}
+
+static Extent variable_at(const Access *access, unsigned lane, uint32_t offset) {
+  const Launch *launch = &access->warp->machine->launch;
+  Extent nearest = {DYNAMIC_SHARED_BASE, launch->geometry.dynamic_shared_bytes};
+  if (offset < DYNAMIC_SHARED_BASE)
+    ARRAY_EACH(variable, launch->kernel->shared_variables)
+      if (variable->offset <= offset || nearest.offset == DYNAMIC_SHARED_BASE) nearest = *variable;
+  if (!range_holds(nearest.offset, nearest.bytes, offset, access->bytes))
+    fault(access->warp, lane, FAULT_OUT_OF_BOUNDS,
+          "%u-byte %s at offset %d of %u bytes of shared memory", access->bytes,
+          access_verb(access), (int)(offset - nearest.offset), nearest.bytes);
+  return nearest;
+}
+
+static Stamp stamp_now(const Warp *warp, unsigned lane) {
+  return (Stamp){warp->machine->now, (uint16_t)((warp - warp->machine->warps) * WARP_SIZE + lane),
+                 false, false};
+}
+
+void check_shared(Access *access) {
+  int shift = access->warp->machine->shared_granule_shift;
+  Extent variable = {0};
+  EACH_LANE(lane, access->lanes) {
+    Block *owner = owner_of(access, lane);
+    uint32_t offset = (uint32_t)low_bits(access->addresses[lane], SHARED_OFFSET_BITS);
+    if (!range_holds(variable.offset, variable.bytes, offset, access->bytes))
+      variable = variable_at(access, lane, offset);
+    Stamp stamp = stamp_now(access->warp, lane);
+    stamp.is_strong = access->is_strong;
+    stamp.is_in_flight = access->is_async;
+    for (uint32_t i = offset >> shift; i < (offset + access->bytes) >> shift; i++)
+      touch(access, lane, &owner->cells[i], stamp);
+    access->data[lane] = owner->shared + offset;
+  }
+}
+
+// The copy counts as a write made now, so other threads still need a barrier to see it.
+void complete_copy(Warp *warp, const AsyncCopy *copy) {
+  int shift = warp->machine->shared_granule_shift;
+  uint32_t offset = (uint32_t)low_bits(copy->address, SHARED_OFFSET_BITS);
+  for (uint32_t i = offset >> shift; i < (offset + copy->bytes) >> shift; i++)
+    warp->block->cells[i].write = stamp_now(warp, copy->lane);
+}
