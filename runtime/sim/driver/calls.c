@@ -84,36 +84,36 @@ void call_end(const Call *call) {
   pthread_mutex_unlock(&lock);
 }
 
-#define NAME_CASE(name, value, text)                                                               \
-  case name: return #name;
-#define TEXT_CASE(name, value, text)                                                               \
-  case name: return text;
+typedef struct {
+  int value;
+  const char *name, *text;
+} Meaning;
 
-static const char *result_name(CUresult result) {
-  switch (result) { SIM_DRIVER_RESULTS(NAME_CASE) }
-  return NULL;
-}
+// Each list ends with the meaning of a value that is not in it.
+#define MEANING(name, value, text) {value, #name, text},
+static const Meaning RESULTS[] = {SIM_DRIVER_RESULTS(MEANING){-1, NULL, NULL}};
+static const Meaning STATUSES[] = {SIM_BLAS_STATUSES(MEANING){-1, "<unknown>", "<unknown>"}};
 
-static const char *result_text(CUresult result) {
-  switch (result) { SIM_DRIVER_RESULTS(TEXT_CASE) }
-  return NULL;
+static const Meaning *meaning_of(const Meaning *list, int value) {
+  while (list->value >= 0 && list->value != value) list++;
+  return list;
 }
 
 // These four describe a failure, so they leave its reason alone and cannot be made to fail.
 CUresult cuGetErrorName(CUresult error, const char **name) {
-  return name && (*name = result_name(error), *name) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  if (name) *name = meaning_of(RESULTS, (int)error)->name;
+  return name && *name ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuGetErrorString(CUresult error, const char **text) {
-  return text && (*text = result_text(error), *text) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  if (text) *text = meaning_of(RESULTS, (int)error)->text;
+  return text && *text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 const char *cublasGetStatusName(cublasStatus_t status) {
-  switch (status) { SIM_BLAS_STATUSES(NAME_CASE) }
-  return "<unknown>";
+  return meaning_of(STATUSES, (int)status)->name;
 }
 
 const char *cublasGetStatusString(cublasStatus_t status) {
-  switch (status) { SIM_BLAS_STATUSES(TEXT_CASE) }
-  return "<unknown>";
+  return meaning_of(STATUSES, (int)status)->text;
 }

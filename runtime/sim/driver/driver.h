@@ -110,8 +110,7 @@ typedef struct {
 Call call_begin(const char *name, unsigned needs);
 void call_end(const Call *call);
 // Takes the lock until the function returns.
-#define BEGIN_CALL(needs)                                                                          \
-  __attribute__((cleanup(call_end))) Call call = call_begin(__func__, needs)
+#define BEGIN_CALL(needs) __attribute__((cleanup(call_end))) Call call = call_begin(__func__, needs)
 #define DRIVER_CALL(needs)                                                                         \
   BEGIN_CALL(needs);                                                                               \
   if (call.refusal) return call.refusal
@@ -135,9 +134,7 @@ CUresult refuse_for_host_memory(void);
 // objects.c
 
 // Addresses and handles cross the interface as pointers that are never followed.
-static inline void *opaque(uintptr_t number) {
-  return (void *)number;
-}
+static inline void *opaque(uintptr_t number) { return (void *)number; }
 
 void *new_handle(void);
 void *object_create(Card *card, ObjectKind kind, size_t bytes); // NULL if out of memory.

@@ -1,5 +1,5 @@
-// A plain matrix product, as checked as a kernel is. Its sums are kept in the compute type, so it is
-// no more accurate than the library that it stands for.
+// A plain matrix product, as checked as a kernel is. Its sums are kept in the compute type, so it
+// is no more accurate than the library that it stands for.
 #include "runtime/sim/driver/gemm.h"
 
 #include <inttypes.h>
@@ -53,7 +53,8 @@ static bool unpack(Card *card, const Gemm *gemm, const Matrix *matrix, int batch
   return true;
 }
 
-static void accumulate(const Gemm *gemm, double *restrict sums, const double *restrict a, double b) {
+static void accumulate(const Gemm *gemm, double *restrict sums, const double *restrict a,
+                       double b) {
   int rows = gemm->c.rows;
   if (gemm->sums == &FORMAT_F32)
     for (int i = 0; i < rows; i++) sums[i] = (float)(sums[i] + a[i] * b);
@@ -82,7 +83,8 @@ CUresult run_gemm(Card *card, const Work *work) {
   double *b = a + m * k, *sums = b + k * n;
   bool is_sound = true;
   for (int batch = 0; batch < gemm->batches && is_sound; batch++) {
-    if (k) is_sound = unpack(card, gemm, &gemm->a, batch, a) && unpack(card, gemm, &gemm->b, batch, b);
+    if (k)
+      is_sound = unpack(card, gemm, &gemm->a, batch, a) && unpack(card, gemm, &gemm->b, batch, b);
     for (size_t j = 0; j < n && is_sound; j++) {
       memset(sums, 0, m * sizeof *sums);
       for (size_t p = 0; p < k; p++) accumulate(gemm, sums, a + p * m, b[p + j * k]);

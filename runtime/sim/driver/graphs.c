@@ -100,8 +100,10 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *result) {
     call.result = refuse(CUDA_ERROR_STREAM_CAPTURE_UNJOINED, "a forked stream was not joined");
   if (graph->is_invalidated)
     call.result = refuse(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "an error spoiled the capture");
-  if (call.result) object_destroy(&graph->object);
-  else *result = graph->object.handle;
+  if (call.result)
+    object_destroy(&graph->object);
+  else
+    *result = graph->object.handle;
   return call.result;
 }
 
@@ -116,7 +118,8 @@ CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *status) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuGraphInstantiateWithFlags(CUgraphExec *result, CUgraph handle, unsigned long long flags) {
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *result, CUgraph handle,
+                                     unsigned long long flags) {
   DRIVER_CALL(NEEDS_CONTEXT);
   REQUIRE(result, "the result is NULL");
   REQUIRE(!flags, "flags 0x%llx are not simulated", flags);
@@ -125,8 +128,10 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *result, CUgraph handle, unsign
   if (!copy) return refuse_for_host_memory();
   for (int i = 0; i < graph->works.count && !call.result; i++)
     call.result = append(copy, graph->works.items[i]);
-  if (call.result) object_destroy(&copy->object);
-  else *result = copy->object.handle;
+  if (call.result)
+    object_destroy(&copy->object);
+  else
+    *result = copy->object.handle;
   return call.result;
 }
 
@@ -151,7 +156,7 @@ CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream) {
   DRIVER_CALL(NEEDS_CONTEXT);
   const Graph *graph = NULL;
   TRY(find_executable(call.card, handle, stream, &graph));
-  ARRAY_EACH(work, graph->works)
+  ARRAY_EACH (work, graph->works)
     if (!call.card->fault) TRY((*work)->run(call.card, *work));
   return CUDA_SUCCESS;
 }

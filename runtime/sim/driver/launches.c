@@ -1,5 +1,6 @@
 // A launch is checked against the limits of the card and of the kernel, and its parameters are
-// copied. A launch that is refused says so at once. One that faults succeeds, and spoils the context.
+// copied. A launch that is refused says so at once. One that faults succeeds, and spoils the
+// context.
 #include "runtime/sim/driver/driver.h"
 
 enum { PORTABLE_CLUSTER = 8, LARGEST_CLUSTER = 16 };
@@ -109,9 +110,12 @@ static CUresult copy_packed(const Kernel *kernel, void **extra, uint8_t *packed)
   const void *buffer = NULL;
   const size_t *bytes = NULL;
   for (; *extra; extra += 2) {
-    if (*extra == opaque(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT)) buffer = extra[1];
-    else if (*extra == opaque(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT)) bytes = extra[1];
-    else return refuse(CUDA_ERROR_INVALID_VALUE, "an unknown key is among the extras");
+    if (*extra == opaque(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT))
+      buffer = extra[1];
+    else if (*extra == opaque(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT))
+      bytes = extra[1];
+    else
+      return refuse(CUDA_ERROR_INVALID_VALUE, "an unknown key is among the extras");
   }
   REQUIRE(buffer && bytes && *bytes == (size_t)kernel->parameter_bytes,
           "%s takes %d bytes of parameters", kernel->name, kernel->parameter_bytes);
@@ -135,8 +139,9 @@ static CUresult launch(Card *card, const CUlaunchConfig *config, CUfunction hand
                        void **parameters, void **extra) {
   FIND(Function, function, card, OBJECT_FUNCTION, handle);
   const Kernel *kernel = function->kernel;
-  KernelWork work = {{run_kernel, offsetof(KernelWork, parameters) + (size_t)kernel->parameter_bytes},
-                     .function = handle};
+  KernelWork work = {
+      {run_kernel, offsetof(KernelWork, parameters) + (size_t)kernel->parameter_bytes},
+      .function = handle};
   TRY(read_config(function, config, &work.geometry));
   Dim3 grid = work.geometry.grid;
   REQUIRE(fits(grid, (Dim3){INT32_MAX, MAX_GRID_YZ, MAX_GRID_YZ}),

@@ -1,5 +1,6 @@
 // Modules, their kernels, and how many blocks of a kernel fit on a multiprocessor. A module is
-// decoded whole when it is loaded, so an unknown instruction fails there even if it would never run.
+// decoded whole when it is loaded, so an unknown instruction fails there even if it would never
+// run.
 #include <stdio.h>
 
 #include "runtime/sim/driver/driver.h"
@@ -32,8 +33,9 @@ static uint64_t place_variable(void *context, const void *contents, size_t bytes
 // PTX runs on any later card, and machine code only on a later one of the same major version.
 static CUresult check_target(const Card *card, const Program *program, bool is_machine_code) {
   int own = 10 * card->model.major + card->model.minor, target = program->target;
-  bool runs = program->target_is_exact ? target == own
-                                       : target <= own && (!is_machine_code || target / 10 == own / 10);
+  bool runs = program->target_is_exact
+                  ? target == own
+                  : target <= own && (!is_machine_code || target / 10 == own / 10);
   if (runs) return CUDA_SUCCESS;
   return refuse(is_machine_code ? CUDA_ERROR_NO_BINARY_FOR_GPU : CUDA_ERROR_INVALID_PTX,
                 "the module is for sm_%d, and the card is sm_%d", target, own);
@@ -50,7 +52,7 @@ static CUresult decode_image(Module *module, const void *image) {
     return refuse(CUDA_ERROR_INVALID_PTX, "%s", error);
   if (is_cubin(image)) cubin_annotate(scratch, image, &module->program);
   arena_free(scratch);
-  ARRAY_EACH(kernel, module->program.kernels)
+  ARRAY_EACH (kernel, module->program.kernels)
     if (kernel->parameter_bytes > MAX_PARAMETER_BYTES)
       return refuse(CUDA_ERROR_INVALID_PTX, "%s has %d bytes of parameters, and the limit is %d",
                     kernel->name, kernel->parameter_bytes, MAX_PARAMETER_BYTES);
@@ -80,9 +82,12 @@ static CUresult load(Card *card, CUmodule *handle, const void *image) {
   Module *module = object_create(card, OBJECT_MODULE, sizeof *module);
   if (!module) return refuse_for_host_memory();
   Loading loading = {module, image, CUDA_SUCCESS};
-  if (!arena_try(&module->object.arena, decode, &loading)) loading.result = refuse_for_host_memory();
-  if (loading.result) unload(&module->object);
-  else *handle = module->object.handle;
+  if (!arena_try(&module->object.arena, decode, &loading))
+    loading.result = refuse_for_host_memory();
+  if (loading.result)
+    unload(&module->object);
+  else
+    *handle = module->object.handle;
   return loading.result;
 }
 
@@ -132,7 +137,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule handle, const char *
   DRIVER_CALL(NEEDS_CONTEXT);
   REQUIRE(function && name, "an argument is NULL");
   FIND(Module, module, call.card, OBJECT_MODULE, handle);
-  ARRAY_EACH(kernel, module->program.kernels) {
+  ARRAY_EACH (kernel, module->program.kernels) {
     if (strcmp(kernel->name, name) != 0) continue;
     const Function *found = function_for(module, kernel);
     if (!found) return refuse_for_host_memory();
@@ -153,14 +158,16 @@ static int warps_in_registers(const Kernel *kernel) {
 
 int max_threads_of(const Kernel *kernel) {
   int threads = smaller(MAX_THREADS_PER_BLOCK, warps_in_registers(kernel) * WARP_SIZE);
-  uint64_t bound = dim3_volume(kernel->required_block.x ? kernel->required_block : kernel->max_block);
+  uint64_t bound =
+      dim3_volume(kernel->required_block.x ? kernel->required_block : kernel->max_block);
   return bound && bound < (uint64_t)threads ? (int)bound : threads;
 }
 
 int active_blocks_per_sm(const Function *function, int threads, size_t dynamic_bytes) {
   const Card *card = function->object.card;
   const Kernel *kernel = function->kernel;
-  if (threads > max_threads_of(kernel) || dynamic_bytes > (size_t)function->max_dynamic_shared_bytes)
+  if (threads > max_threads_of(kernel) ||
+      dynamic_bytes > (size_t)function->max_dynamic_shared_bytes)
     return 0;
   int warps = smaller(card->model.threads_per_sm / WARP_SIZE, warps_in_registers(kernel));
   int blocks = smaller(max_blocks_per_sm(card), warps * WARP_SIZE / round_up(threads, WARP_SIZE));

@@ -79,7 +79,8 @@ static CUresult find_range(Card *card, uint64_t address, uint64_t bytes, Allocat
   return CUDA_SUCCESS;
 }
 
-static CUresult find_ends(Card *card, const Transfer *transfer, Allocation **to, Allocation **from) {
+static CUresult find_ends(Card *card, const Transfer *transfer, Allocation **to,
+                          Allocation **from) {
   if (transfer->direction != DOWNLOAD) TRY(find_range(card, transfer->to, transfer->bytes, to));
   if (transfer->direction == DOWNLOAD || transfer->direction == COPY)
     TRY(find_range(card, transfer->from, transfer->bytes, from));
@@ -113,8 +114,10 @@ static CUresult run_transfer(Card *card, const Work *work) {
     return memory_copy(to, transfer->to, from, transfer->from, transfer->bytes)
                ? CUDA_SUCCESS
                : refuse_for_host_memory();
-  if (transfer->direction == FILL) fill(host_pointer(to, transfer->to), transfer);
-  else memcpy(host_pointer(to, transfer->to), transfer->host_from, transfer->bytes);
+  if (transfer->direction == FILL)
+    fill(host_pointer(to, transfer->to), transfer);
+  else
+    memcpy(host_pointer(to, transfer->to), transfer->host_from, transfer->bytes);
   mark_written(to, transfer->to, transfer->bytes);
   return CUDA_SUCCESS;
 }
@@ -129,7 +132,8 @@ static CUresult submit_transfer(Card *card, CUstream stream, Transfer transfer) 
   return submit(card, stream, &transfer.work);
 }
 
-static CUresult upload(Card *card, CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
+static CUresult upload(Card *card, CUdeviceptr to, const void *from, size_t bytes,
+                       CUstream stream) {
   return submit_transfer(
       card, stream, (Transfer){.direction = UPLOAD, .to = to, .host_from = from, .bytes = bytes});
 }

@@ -31,7 +31,8 @@ static void check_frame(Access *access, Space space) {
     require_inside(access, lane, frame_bytes, "local memory");
     size_t offset = (size_t)frame_bytes * lane + access->addresses[lane];
     access->data[lane] = warp->frames + offset;
-    if (access->writes) memset(warp->frames_written + offset, 1, access->bytes);
+    if (access->writes)
+      memset(warp->frames_written + offset, 1, access->bytes);
     else if (space == SPACE_LOCAL && memchr(warp->frames_written + offset, 0, access->bytes))
       fault(warp, lane, FAULT_UNWRITTEN, "offset %" PRIu64 " of local memory",
             access->addresses[lane]);
@@ -52,10 +53,14 @@ static void check_parameters(Access *access) {
 static void check_space(Access *access, Space space) {
   if (window_of(space))
     EACH_LANE(lane, access->lanes) access->addresses[lane] = (uint32_t)access->addresses[lane];
-  if (space == SPACE_GLOBAL || space == SPACE_CONST) check_global(access);
-  else if (space == SPACE_SHARED) check_shared(access);
-  else if (space == SPACE_PARAM) check_parameters(access);
-  else check_frame(access, space);
+  if (space == SPACE_GLOBAL || space == SPACE_CONST)
+    check_global(access);
+  else if (space == SPACE_SHARED)
+    check_shared(access);
+  else if (space == SPACE_PARAM)
+    check_parameters(access);
+  else
+    check_frame(access, space);
   if (space == SPACE_GLOBAL) count_global(access);
   if (space == SPACE_SHARED) count_shared(access);
 }
@@ -75,7 +80,7 @@ static void locate(Access *access, const Instruction *in, int operand, Space spa
     Space found = space_at(access->addresses[first_lane(left)]);
     access->lanes = 0;
     EACH_LANE(lane, left)
-      access->lanes |= (LaneMask)(space_at(access->addresses[lane]) == found) << lane;
+    access->lanes |= (LaneMask)(space_at(access->addresses[lane]) == found) << lane;
     check_space(access, found);
   }
 }
@@ -94,18 +99,25 @@ static void begin_access(Access *access, Warp *warp, LaneMask active, bool reads
 
 // Each size is a case of its own so that the copy is a single move. The host is little-endian.
 static inline void copy_element(void *to, const void *from, int bytes) {
-  if (bytes == 4) memcpy(to, from, 4);
-  else if (bytes == 8) memcpy(to, from, 8);
-  else if (bytes == 2) memcpy(to, from, 2);
-  else memcpy(to, from, 1);
+  if (bytes == 4)
+    memcpy(to, from, 4);
+  else if (bytes == 8)
+    memcpy(to, from, 8);
+  else if (bytes == 2)
+    memcpy(to, from, 2);
+  else
+    memcpy(to, from, 1);
 }
 
 static inline uint64_t read_element(const uint8_t *from, int bytes) {
   uint32_t word = 0;
   uint64_t wide;
-  if (bytes == 8) copy_element(&wide, from, 8);
-  else if (bytes == 4) copy_element(&word, from, 4);
-  else word = bytes == 2 ? from[0] | (uint32_t)from[1] << 8 : from[0];
+  if (bytes == 8)
+    copy_element(&wide, from, 8);
+  else if (bytes == 4)
+    copy_element(&word, from, 4);
+  else
+    word = bytes == 2 ? from[0] | (uint32_t)from[1] << 8 : from[0];
   return bytes == 8 ? wide : word;
 }
 
@@ -215,10 +227,11 @@ static void commit_group(Warp *warp, const Instruction *in, LaneMask active) {
 static void wait_group(Warp *warp, const Instruction *in, LaneMask active) {
   uint64_t allowed = in->source_count ? warp->slots[in->sources[0]][first_lane(active)] : 0;
   int kept = 0;
-  ARRAY_EACH(copy, warp->copies) {
+  ARRAY_EACH (copy, warp->copies) {
     if (active >> copy->lane & 1 && warp->open_group[copy->lane] - copy->group > allowed)
       complete_copy(warp, copy);
-    else warp->copies.items[kept++] = *copy;
+    else
+      warp->copies.items[kept++] = *copy;
   }
   if (kept < warp->copies.count) end_batch(warp);
   warp->copies.count = kept;

@@ -63,7 +63,8 @@ static void shuffle(Warp *warp, const Instruction *in, LaneMask active, Shuffle 
 
 static LaneMask true_lanes(const Warp *warp, const Instruction *in, int index, LaneMask active) {
   LaneMask lanes = 0;
-  EACH_LANE(lane, active) lanes |= (LaneMask)truth(in, index, source(warp, in, index)[lane]) << lane;
+  EACH_LANE(lane, active)
+  lanes |= (LaneMask)truth(in, index, source(warp, in, index)[lane]) << lane;
   return lanes;
 }
 
@@ -121,7 +122,7 @@ static void activemask(Warp *warp, const Instruction *in, LaneMask active) {
 void sync_lanes(Warp *warp, LaneMask lanes) {
   Time now = ++warp->machine->now;
   EACH_LANE(lane, lanes)
-    EACH_LANE(other, lanes) warp->lane_synced_at[lane][other] = now;
+  EACH_LANE(other, lanes) warp->lane_synced_at[lane][other] = now;
 }
 
 static void bar_warp(Warp *warp, const Instruction *in, LaneMask active) {
@@ -201,8 +202,10 @@ static void cluster_arrive(Warp *warp, const Instruction *in, LaneMask active) {
 
 static void cluster_wait(Warp *warp, const Instruction *in, LaneMask active) {
   require_whole_warp(warp, in, active);
-  if (warp->machine->completed_phases > warp->waits) warp->waits++;
-  else warp->state = WARP_AT_CLUSTER_BARRIER;
+  if (warp->machine->completed_phases > warp->waits)
+    warp->waits++;
+  else
+    warp->state = WARP_AT_CLUSTER_BARRIER;
 }
 
 #define MEMBERS(name, modifiers, sources, execute)                                                 \

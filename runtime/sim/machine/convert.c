@@ -80,9 +80,12 @@ LANEWISE(reformat_pair, to_pair(in, a, b))
 
 static void cvt(const Instruction *in, const Lanes *slots, int which, uint64_t *restrict out) {
   Compute *conversion = in->flags & FLAG_SAT ? resize_saturating : resize;
-  if (in->type->count == 2) conversion = reformat_pair;
-  else if (in->source_type->format) conversion = in->type->format ? reformat : to_integer;
-  else if (in->type->format) conversion = from_integer;
+  if (in->type->count == 2)
+    conversion = reformat_pair;
+  else if (in->source_type->format)
+    conversion = in->type->format ? reformat : to_integer;
+  else if (in->type->format)
+    conversion = from_integer;
   conversion(in, slots, which, out);
 }
 
@@ -111,9 +114,12 @@ LANEWISE(setp_any, holds(in, which, a, b, c))
 
 static void setp(const Instruction *in, const Lanes *slots, int which, uint64_t *restrict out) {
   bool is_simple = !which && !in->combine && !in->flags;
-  if (is_simple && !in->type->format) setp_integer(in, slots, which, out);
-  else if (is_simple && in->type->format == &FORMAT_F32) setp_f32(in, slots, which, out);
-  else setp_any(in, slots, which, out);
+  if (is_simple && !in->type->format)
+    setp_integer(in, slots, which, out);
+  else if (is_simple && in->type->format == &FORMAT_F32)
+    setp_f32(in, slots, which, out);
+  else
+    setp_any(in, slots, which, out);
 }
 
 // Truth is 1.0 in a float and all ones in an integer.

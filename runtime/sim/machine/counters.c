@@ -42,7 +42,7 @@ static void count_operands(const Access *access) {
       continue;
     LaneMask inside = 0;
     EACH_LANE(lane, left)
-      inside |= (LaneMask)(access->addresses[lane] - operand->address < operand->bytes) << lane;
+    inside |= (LaneMask)(access->addresses[lane] - operand->address < operand->bytes) << lane;
     if (!operand->broadcast) count_traffic(access, inside, operand->element_bytes);
     left &= ~inside;
     i = -1; // The other lanes may be in any operand.

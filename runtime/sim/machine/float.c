@@ -62,8 +62,10 @@ static bool is_plain_f32(const Instruction *in) {
   OPERATION(name, expression)                                                                      \
   LANEWISE(name##_f32, f32_bits(shortcut))                                                         \
   static void name(const Instruction *in, const Lanes *slots, int which, uint64_t *restrict out) { \
-    if (is_plain_f32(in)) name##_f32(in, slots, which, out);                                       \
-    else apply(name##_operation, in, slots, out);                                                  \
+    if (is_plain_f32(in))                                                                          \
+      name##_f32(in, slots, which, out);                                                           \
+    else                                                                                           \
+      apply(name##_operation, in, slots, out);                                                     \
   }
 #define X as_f32(a)
 #define Y as_f32(b)

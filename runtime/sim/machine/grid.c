@@ -6,9 +6,9 @@
 #include "runtime/sim/machine/arithmetic.h"
 #include "runtime/sim/machine/machine.h"
 
-const Opcode *const OPCODE_TABLES[] = {INTEGER_OPCODES, FLOAT_OPCODES,      CONVERSION_OPCODES,
-                                       MEMORY_OPCODES,  COLLECTIVE_OPCODES, CONTROL_OPCODES,
-                                       NULL};
+const Opcode *const OPCODE_TABLES[] = {
+    INTEGER_OPCODES, FLOAT_OPCODES, CONVERSION_OPCODES, MEMORY_OPCODES, COLLECTIVE_OPCODES,
+    CONTROL_OPCODES, NULL};
 
 static const char *const FAULT_NAMES[] = {
     [FAULT_OUT_OF_BOUNDS] = "out-of-bounds access",
@@ -114,9 +114,9 @@ static void create_warp(Machine *machine, int index) {
   warp->batch = 1;
   warp->frames = arena_alloc(machine->arena, (size_t)kernel->frame_bytes * WARP_SIZE);
   warp->frames_written = arena_alloc(machine->arena, (size_t)kernel->frame_bytes * WARP_SIZE);
-  ARRAY_EACH(literal, kernel->literals)
+  ARRAY_EACH (literal, kernel->literals)
     for (int lane = 0; lane < WARP_SIZE; lane++) warp->slots[literal->slot][lane] = literal->bits;
-  ARRAY_EACH(special, kernel->specials) fill_special(warp, special);
+  ARRAY_EACH (special, kernel->specials) fill_special(warp, special);
 }
 
 static void create_cluster(Machine *machine) {
@@ -143,7 +143,7 @@ static void start_warp(Warp *warp) {
   warp->arrivals = warp->waits = warp->fruitless_polls = 0;
   warp->copies.count = 0;
   memset(warp->frames_written, 0, (size_t)kernel->frame_bytes * WARP_SIZE);
-  ARRAY_EACH(special, kernel->specials)
+  ARRAY_EACH (special, kernel->specials)
     if (special->special == SPECIAL_CTAID || special->special == SPECIAL_CLUSTERID)
       fill_special(warp, special);
 }

@@ -24,7 +24,8 @@ uint64_t combine(const Instruction *in, uint64_t old, uint64_t operand) {
   case COMBINE_MIN: return lesser(type, old, operand);
   case COMBINE_MAX: return greater(type, old, operand);
   case COMBINE_INC: return integer_less(type, old, operand) ? old + 1 : 0;
-  case COMBINE_DEC: return !widen(type, old) || integer_less(type, operand, old) ? operand : old - 1;
+  case COMBINE_DEC:
+    return !widen(type, old) || integer_less(type, operand, old) ? operand : old - 1;
   default: return operand;
   }
 }

@@ -41,8 +41,10 @@ Allocation *memory_before(const Memory *memory, uint64_t address) {
   int low = 0, high = memory->count;
   while (low < high) {
     int middle = (low + high) / 2;
-    if (memory->allocations[middle].address <= address) low = middle + 1;
-    else high = middle;
+    if (memory->allocations[middle].address <= address)
+      low = middle + 1;
+    else
+      high = middle;
   }
   return low ? &memory->allocations[low - 1] : NULL;
 }

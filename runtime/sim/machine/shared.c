@@ -15,7 +15,7 @@ typedef struct SharedCell {
 
 static int granule_shift(const Kernel *kernel) {
   int smallest = 16;
-  ARRAY_EACH(in, kernel->code) {
+  ARRAY_EACH (in, kernel->code) {
     if (!(in->opcode->traits & TRAIT_MEMORY)) continue;
     bool is_copy = !in->type;
     int bytes = is_copy ? 4 : access_bytes(in);
@@ -28,9 +28,11 @@ static int granule_shift(const Kernel *kernel) {
 void shared_create(Machine *machine) {
   const Kernel *kernel = machine->launch.kernel;
   size_t bytes = machine->launch.geometry.dynamic_shared_bytes;
-  if (bytes) bytes += DYNAMIC_SHARED_BASE;
+  if (bytes)
+    bytes += DYNAMIC_SHARED_BASE;
   else if (kernel->shared_variables.count)
-    bytes = ARRAY_LAST(kernel->shared_variables).offset + ARRAY_LAST(kernel->shared_variables).bytes;
+    bytes =
+        ARRAY_LAST(kernel->shared_variables).offset + ARRAY_LAST(kernel->shared_variables).bytes;
   machine->shared_granule_shift = granule_shift(kernel);
   for (Block *block = machine->blocks; block < machine->blocks + machine->block_count; block++) {
     block->shared = arena_alloc(machine->arena, bytes);
@@ -44,7 +46,8 @@ static inline bool is_ordered(const Warp *warp, unsigned lane, Stamp earlier) {
   const Warp *other = &machine->warps[earlier.thread / WARP_SIZE];
   unsigned other_lane = earlier.thread % WARP_SIZE;
   if (other->block == warp->block && earlier.time < warp->block->synced_at) return true;
-  if (other == warp && (other_lane == lane || earlier.time < warp->lane_synced_at[lane][other_lane]))
+  if (other == warp &&
+      (other_lane == lane || earlier.time < warp->lane_synced_at[lane][other_lane]))
     return true;
   return warp->waits && earlier.time < other->published_at[(warp->waits - 1) % PHASES_KEPT];
 }
@@ -118,7 +121,7 @@ static Extent variable_at(const Access *access, unsigned lane, uint32_t offset) 
   const Launch *launch = &access->warp->machine->launch;
   Extent nearest = {DYNAMIC_SHARED_BASE, launch->geometry.dynamic_shared_bytes};
   if (offset < DYNAMIC_SHARED_BASE)
-    ARRAY_EACH(variable, launch->kernel->shared_variables)
+    ARRAY_EACH (variable, launch->kernel->shared_variables)
       if (variable->offset <= offset || nearest.offset == DYNAMIC_SHARED_BASE) nearest = *variable;
   if (!range_holds(nearest.offset, nearest.bytes, offset, access->bytes))
     fault(access->warp, lane, FAULT_OUT_OF_BOUNDS,

@@ -10,8 +10,10 @@ static void add_path(Warp *warp, int pc, LaneMask lanes) {
   if (!lanes) return;
   int i = 0;
   while (i < warp->path_count && warp->paths[i].pc != pc) i++;
-  if (i < warp->path_count) lanes |= warp->paths[i].lanes;
-  else warp->path_count++;
+  if (i < warp->path_count)
+    lanes |= warp->paths[i].lanes;
+  else
+    warp->path_count++;
   warp->paths[i] = (Path){pc, lanes, false};
 }
 
@@ -44,8 +46,10 @@ static void compute(Warp *warp, const Instruction *in, LaneMask active) {
   if (is_directed) fesetround(FE_TONEAREST);
   for (int i = 0; i < in->result_count && !in_place; i++) {
     uint64_t *result = warp->slots[in->results[i]];
-    if (active == warp->live) memcpy(result, staged[i], sizeof(Lanes));
-    else EACH_LANE(lane, active) result[lane] = staged[i][lane];
+    if (active == warp->live)
+      memcpy(result, staged[i], sizeof(Lanes));
+    else
+      EACH_LANE(lane, active) result[lane] = staged[i][lane];
   }
 }
 
@@ -89,8 +93,10 @@ static bool run_path(Warp *warp, Path path, int horizon) {
       path.pc = in->target;
       if (warp->path_count) break;
     } else {
-      if (traits & TRAIT_BRANCH) add_path(warp, in->target, active);
-      else exit_lanes(warp, active);
+      if (traits & TRAIT_BRANCH)
+        add_path(warp, in->target, active);
+      else
+        exit_lanes(warp, active);
       path.lanes &= ~active;
       break;
     }

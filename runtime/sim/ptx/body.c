@@ -201,12 +201,18 @@ static void parse_frame_variable(Parser *parser, Space space) {
 }
 
 static void parse_statement(Parser *parser, Body *body) {
-  if (accept(parser, ".reg")) parse_registers(parser);
-  else if (accept(parser, ".local")) parse_frame_variable(parser, SPACE_LOCAL);
-  else if (accept(parser, ".param")) parse_frame_variable(parser, SPACE_ARGUMENT);
-  else if (accept(parser, ".shared")) parse_variable(parser, SPACE_SHARED);
-  else if (accept(parser, ".pragma")) next_token(parser);
-  else parse_instruction(parser, body);
+  if (accept(parser, ".reg"))
+    parse_registers(parser);
+  else if (accept(parser, ".local"))
+    parse_frame_variable(parser, SPACE_LOCAL);
+  else if (accept(parser, ".param"))
+    parse_frame_variable(parser, SPACE_ARGUMENT);
+  else if (accept(parser, ".shared"))
+    parse_variable(parser, SPACE_SHARED);
+  else if (accept(parser, ".pragma"))
+    next_token(parser);
+  else
+    parse_instruction(parser, body);
   expect(parser, ";");
 }
 
@@ -239,7 +245,7 @@ static void parse_block(Parser *parser, Body *body) {
 static void parse_body(Parser *parser, bool is_inlined, int depth) {
   Body body = {.is_inlined = is_inlined, .depth = depth};
   parse_block(parser, &body);
-  ARRAY_EACH(jump, body.jumps) {
+  ARRAY_EACH (jump, body.jumps) {
     const Symbol *label = jump->label ? look_up(jump->scope, jump->label->text) : NULL;
     if (jump->label && (!label || label->kind != SYMBOL_LABEL)) {
       parser->token = jump->label;

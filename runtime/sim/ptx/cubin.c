@@ -53,7 +53,7 @@ static Kernel *kernel_of_symbol(const char *image, Program *program, uint32_t in
   if (index >= table.sh_size / sizeof symbol) return NULL;
   memcpy(&symbol, image + table.sh_offset + index * sizeof symbol, sizeof symbol);
   const char *name = image + section_at(image, table.sh_link).sh_offset + symbol.st_name;
-  ARRAY_EACH(kernel, program->kernels)
+  ARRAY_EACH (kernel, program->kernels)
     if (strcmp(kernel->name, name) == 0) return kernel;
   return NULL;
 }
@@ -72,7 +72,7 @@ static void read_info(const void *image, Program *program) {
 
 void cubin_annotate(Arena *scratch, const void *image, Program *program) {
   read_info(image, program);
-  ARRAY_EACH(kernel, program->kernels) {
+  ARRAY_EACH (kernel, program->kernels) {
     const char *name = arena_format(scratch, ".nv.shared.%s", kernel->name);
     kernel->shared_bytes = (int)section_named(image, name).sh_size;
     if (program->target >= 90 && kernel->shared_bytes >= RESERVED_SHARED_BYTES)

@@ -25,8 +25,10 @@ static void rank_instructions(Arena *scratch, Kernel *kernel) {
     int pc = stack[depth - 1];
     seen[pc] = true;
     int successor = unseen_successor(kernel, pc, seen);
-    if (successor >= 0) stack[depth++] = successor;
-    else kernel->code.items[stack[--depth]].rank = --rank;
+    if (successor >= 0)
+      stack[depth++] = successor;
+    else
+      kernel->code.items[stack[--depth]].rank = --rank;
   }
 }
 
@@ -49,7 +51,7 @@ static void mention(Lifetime *life, int pc, int block_start, bool defines) {
 
 static void find_lifetimes(Arena *scratch, const Kernel *kernel, Lifetime *lives) {
   bool *is_target = NEW_ARRAY(scratch, bool, kernel->code.count);
-  ARRAY_EACH(in, kernel->code)
+  ARRAY_EACH (in, kernel->code)
     if (is_branch(in)) is_target[in->target] = true;
   for (int pc = 0, start = 0; pc < kernel->code.count; pc++) {
     const Instruction *in = &kernel->code.items[pc];
@@ -90,7 +92,7 @@ static int assign_slots(Arena *scratch, Lifetime *lives, int count, int fixed_sl
     if (lives[i].is_used && !lives[i].is_fixed) ARRAY_PUSH(scratch, order, &lives[i]);
   if (order.count) qsort(order.items, (size_t)order.count, sizeof *order.items, by_first);
   ARRAY(int) busy_until = {0};
-  ARRAY_EACH(life, order) {
+  ARRAY_EACH (life, order) {
     int slot = 0;
     while (slot < busy_until.count && busy_until.items[slot] >= (*life)->first) slot++;
     if (slot == busy_until.count) ARRAY_PUSH(scratch, busy_until, 0);
@@ -120,10 +122,10 @@ void flow_finish(Arena *scratch, Kernel *kernel) {
   rank_instructions(scratch, kernel);
   Lifetime *lives = NEW_ARRAY(scratch, Lifetime, kernel->slot_count);
   int fixed_slots = 1; // Absent operands refer to slot 0.
-  ARRAY_EACH(literal, kernel->literals) fix_slot(lives, &literal->slot, &fixed_slots);
-  ARRAY_EACH(special, kernel->specials) fix_slot(lives, &special->slot, &fixed_slots);
+  ARRAY_EACH (literal, kernel->literals) fix_slot(lives, &literal->slot, &fixed_slots);
+  ARRAY_EACH (special, kernel->specials) fix_slot(lives, &special->slot, &fixed_slots);
   find_lifetimes(scratch, kernel, lives);
   stretch_over_loops(scratch, kernel, lives);
   kernel->slot_count = assign_slots(scratch, lives, kernel->slot_count, fixed_slots);
-  ARRAY_EACH(in, kernel->code) renumber(in, lives);
+  ARRAY_EACH (in, kernel->code) renumber(in, lives);
 }

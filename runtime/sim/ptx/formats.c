@@ -26,10 +26,12 @@ double format_decode(const Format *format, uint64_t bits) {
   if (format == &FORMAT_F64) return as_f64(bits);
   uint64_t magnitude = bits & (sign_bit(format) - 1), one = (uint64_t)1 << format->fraction_bits;
   double value;
-  if (magnitude > largest_bits(format)) value = magnitude % one ? NAN : INFINITY;
+  if (magnitude > largest_bits(format))
+    value = magnitude % one ? NAN : INFINITY;
   else if (magnitude < one)
     value = (double)(int)magnitude * power_of_two(1 - bias(format) - format->fraction_bits);
-  else value = as_f64(magnitude << (52 - format->fraction_bits)) * power_of_two(1023 - bias(format));
+  else
+    value = as_f64(magnitude << (52 - format->fraction_bits)) * power_of_two(1023 - bias(format));
   return as_f64(f64_bits(value) | (uint64_t)((bits & sign_bit(format)) != 0) << 63);
 }
 

@@ -13,8 +13,10 @@ static const char *word_end(const char *start) {
   for (const char *end = start + 1;; end++) {
     if (*end == '.' && *start == '.') return end; // Directives may touch, as in ".reg.b16".
     bool is_exponent_sign = is_decimal && (*end == '+' || *end == '-') && tolower(end[-1]) == 'e';
-    if (end[0] == ':' && end[1] == ':') end++;
-    else if (!in_word(*end) && !is_exponent_sign) return end;
+    if (end[0] == ':' && end[1] == ':')
+      end++;
+    else if (!in_word(*end) && !is_exponent_sign)
+      return end;
   }
 }
 
@@ -29,9 +31,12 @@ const Token *lex(Arena *arena, const char *text) {
   while (*text) {
     const char *end = text + 1;
     bool is_comment = text[0] == '/' && (text[1] == '/' || text[1] == '*');
-    if (is_comment) end = text[1] == '/' ? text + strcspn(text, "\n") : just_past(text + 2, "*/");
-    else if (*text == '"') end = just_past(text + 1, "\"");
-    else if (in_word(*text)) end = word_end(text);
+    if (is_comment)
+      end = text[1] == '/' ? text + strcspn(text, "\n") : just_past(text + 2, "*/");
+    else if (*text == '"')
+      end = just_past(text + 1, "\"");
+    else if (in_word(*text))
+      end = word_end(text);
     if (!is_comment && !isspace((unsigned char)*text))
       ARRAY_PUSH(arena, tokens, (Token){arena_string(arena, text, (size_t)(end - text)), line});
     for (; text < end; text++) line += *text == '\n';

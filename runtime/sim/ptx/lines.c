@@ -80,12 +80,12 @@ static Table read_table(Arena *arena, Bytes section) {
 void assign_source_lines(Arena *scratch, Bytes source_table, Bytes ptx_table, Program *program) {
   Table source = read_table(scratch, source_table), ptx = read_table(scratch, ptx_table);
   int line_count = 1;
-  ARRAY_EACH(kernel, program->kernels)
-    ARRAY_EACH(in, kernel->code)
+  ARRAY_EACH (kernel, program->kernels)
+    ARRAY_EACH (in, kernel->code)
       if (line_count <= in->ptx_line) line_count = in->ptx_line + 1;
 
   int *source_lines = NEW_ARRAY(scratch, int, line_count), passed = 0;
-  ARRAY_EACH(row, ptx.rows) {
+  ARRAY_EACH (row, ptx.rows) {
     while (passed < source.rows.count && source.rows.items[passed].address <= row->address)
       passed++;
     if (passed && row->line < (uint64_t)line_count)
@@ -94,6 +94,6 @@ void assign_source_lines(Arena *scratch, Bytes source_table, Bytes ptx_table, Pr
   // An instruction that ptxas merged into another takes the line of the one before it.
   for (int line = 1; line < line_count; line++)
     if (!source_lines[line]) source_lines[line] = source_lines[line - 1];
-  ARRAY_EACH(kernel, program->kernels)
-    ARRAY_EACH(in, kernel->code) in->source_line = source_lines[in->ptx_line];
+  ARRAY_EACH (kernel, program->kernels)
+    ARRAY_EACH (in, kernel->code) in->source_line = source_lines[in->ptx_line];
 }

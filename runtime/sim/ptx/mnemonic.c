@@ -3,17 +3,28 @@
 #include "runtime/sim/ptx/parser.h"
 
 static const Type TYPES[] = {
-    {"pred", 1, 1, false, NULL},           {"b8", 8, 1, false, NULL},
-    {"b16", 16, 1, false, NULL},           {"b32", 32, 1, false, NULL},
-    {"b64", 64, 1, false, NULL},           {"u8", 8, 1, false, NULL},
-    {"u16", 16, 1, false, NULL},           {"u32", 32, 1, false, NULL},
-    {"u64", 64, 1, false, NULL},           {"s8", 8, 1, true, NULL},
-    {"s16", 16, 1, true, NULL},            {"s32", 32, 1, true, NULL},
-    {"s64", 64, 1, true, NULL},            {"f16", 16, 1, false, &FORMAT_F16},
-    {"f16x2", 16, 2, false, &FORMAT_F16},  {"bf16", 16, 1, false, &FORMAT_BF16},
-    {"bf16x2", 16, 2, false, &FORMAT_BF16}, {"f32", 32, 1, false, &FORMAT_F32},
-    {"f32x2", 32, 2, false, &FORMAT_F32},  {"f64", 64, 1, false, &FORMAT_F64},
-    {"e4m3x2", 8, 2, false, &FORMAT_E4M3}, {"e5m2x2", 8, 2, false, &FORMAT_E5M2},
+    {"pred", 1, 1, false, NULL},
+    {"b8", 8, 1, false, NULL},
+    {"b16", 16, 1, false, NULL},
+    {"b32", 32, 1, false, NULL},
+    {"b64", 64, 1, false, NULL},
+    {"u8", 8, 1, false, NULL},
+    {"u16", 16, 1, false, NULL},
+    {"u32", 32, 1, false, NULL},
+    {"u64", 64, 1, false, NULL},
+    {"s8", 8, 1, true, NULL},
+    {"s16", 16, 1, true, NULL},
+    {"s32", 32, 1, true, NULL},
+    {"s64", 64, 1, true, NULL},
+    {"f16", 16, 1, false, &FORMAT_F16},
+    {"f16x2", 16, 2, false, &FORMAT_F16},
+    {"bf16", 16, 1, false, &FORMAT_BF16},
+    {"bf16x2", 16, 2, false, &FORMAT_BF16},
+    {"f32", 32, 1, false, &FORMAT_F32},
+    {"f32x2", 32, 2, false, &FORMAT_F32},
+    {"f64", 64, 1, false, &FORMAT_F64},
+    {"e4m3x2", 8, 2, false, &FORMAT_E4M3},
+    {"e5m2x2", 8, 2, false, &FORMAT_E5M2},
     {"tf32", 32, 1, false, &FORMAT_TF32},
 };
 
@@ -124,9 +135,9 @@ static bool matches(Arena *arena, const Opcode *opcode, const char *mnemonic, Wo
   size_t length = strcspn(opcode->name, ".");
   if (strncmp(opcode->name, words.items[0], length) != 0 || words.items[0][length]) return false;
   Words required = split(arena, opcode->name);
-  ARRAY_EACH(word, required)
+  ARRAY_EACH (word, required)
     if (!lists(mnemonic, *word)) return false;
-  ARRAY_EACH(word, words)
+  ARRAY_EACH (word, words)
     if (!lists(opcode->name, *word) && !lists(opcode->modifiers, *word)) return false;
   return true;
 }

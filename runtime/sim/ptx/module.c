@@ -42,8 +42,10 @@ static void parse_device_variable(Parser *parser, Space space) {
 // Skips to the end of a declaration, and returns whether it had a body.
 static bool skip_definition(Parser *parser) {
   while (!accept(parser, "{")) {
-    if (accept(parser, ".pragma")) skip_past(parser, ";");
-    else if (*next_token(parser) == ';') return false;
+    if (accept(parser, ".pragma"))
+      skip_past(parser, ";");
+    else if (*next_token(parser) == ';')
+      return false;
   }
   for (int depth = 1; depth > 0;) {
     char mark = *next_token(parser);
@@ -69,13 +71,20 @@ static Dim3 parse_dim3(Parser *parser) {
 
 static void parse_kernel_directives(Parser *parser, Kernel *kernel) {
   while (!at(parser, "{")) {
-    if (accept(parser, ".maxntid")) kernel->max_block = parse_dim3(parser);
-    else if (accept(parser, ".reqntid")) kernel->required_block = parse_dim3(parser);
-    else if (accept(parser, ".reqnctapercluster")) kernel->required_cluster = parse_dim3(parser);
-    else if (accept(parser, ".explicitcluster")) kernel->needs_cluster = true;
-    else if (accept(parser, ".minnctapersm") || accept(parser, ".maxnreg")) parse_count(parser);
-    else if (accept(parser, ".pragma")) skip_past(parser, ";");
-    else parse_error(parser, "unknown directive '%s'", parser->token->text);
+    if (accept(parser, ".maxntid"))
+      kernel->max_block = parse_dim3(parser);
+    else if (accept(parser, ".reqntid"))
+      kernel->required_block = parse_dim3(parser);
+    else if (accept(parser, ".reqnctapercluster"))
+      kernel->required_cluster = parse_dim3(parser);
+    else if (accept(parser, ".explicitcluster"))
+      kernel->needs_cluster = true;
+    else if (accept(parser, ".minnctapersm") || accept(parser, ".maxnreg"))
+      parse_count(parser);
+    else if (accept(parser, ".pragma"))
+      skip_past(parser, ";");
+    else
+      parse_error(parser, "unknown directive '%s'", parser->token->text);
   }
 }
 
@@ -132,15 +141,22 @@ static void parse_module(Parser *parser) {
     } else if (accept(parser, ".shared")) {
       parse_variable(parser, SPACE_SHARED)->is_extern = is_extern;
       expect(parser, ";");
-    } else if (accept(parser, ".func")) note_function(parser);
-    else if (accept(parser, ".global")) parse_device_variable(parser, SPACE_GLOBAL);
-    else if (accept(parser, ".const")) parse_device_variable(parser, SPACE_CONST);
-    else if (accept(parser, ".file")) skip_line(parser);
-    else if (accept(parser, ".section")) skip_definition(parser);
-    else if (accept(parser, ".pragma")) skip_past(parser, ";");
-    else parse_error(parser, "unknown directive '%s'", parser->token->text);
+    } else if (accept(parser, ".func"))
+      note_function(parser);
+    else if (accept(parser, ".global"))
+      parse_device_variable(parser, SPACE_GLOBAL);
+    else if (accept(parser, ".const"))
+      parse_device_variable(parser, SPACE_CONST);
+    else if (accept(parser, ".file"))
+      skip_line(parser);
+    else if (accept(parser, ".section"))
+      skip_definition(parser);
+    else if (accept(parser, ".pragma"))
+      skip_past(parser, ";");
+    else
+      parse_error(parser, "unknown directive '%s'", parser->token->text);
   }
-  ARRAY_EACH(start, kernels) {
+  ARRAY_EACH (start, kernels) {
     parser->token = *start;
     parse_kernel(parser);
   }

@@ -62,7 +62,7 @@ enum {
   FLAG_NAN = 1 << 4,
   FLAG_INTEGRAL = 1 << 5, // Rounds to a whole number.
   FLAG_CARRY_OUT = 1 << 6,
-  FLAG_STRONG = 1 << 7,   // Volatile or scoped, so it may race with others that are.
+  FLAG_STRONG = 1 << 7, // Volatile or scoped, so it may race with others that are.
   FLAG_RELEASE = 1 << 8,
   FLAG_RELAXED = 1 << 9,
   FLAG_CLAMP = 1 << 10,

@@ -1,0 +1,8 @@
+find_package(Threads REQUIRED)
+fusec_unit_tests(fusec-sim fusec_support Threads::Threads ${CMAKE_DL_LIBS})
+
+find_path(FUSEC_CUDA_HEADERS cublas_api.h PATHS /usr/local/cuda/include)
+if(FUSEC_CUDA_HEADERS)
+  target_include_directories(sim_headers_test SYSTEM PRIVATE "${FUSEC_CUDA_HEADERS}")
+  target_compile_definitions(sim_headers_test PRIVATE HAS_CUDA_HEADERS)
+endif()
