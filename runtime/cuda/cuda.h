@@ -84,11 +84,10 @@ static inline const Gpu *gpu_of(const Context *context) { return context->execut
 const char *gpu_name(Arena *arena, const Gpu *gpu, Diagnostics *diagnostics);
 bool gpu_describe(const Gpu *gpu, const char *name, Target *target, Diagnostics *diagnostics);
 
-// nvrtc.c and resources.c
+// nvrtc.c
 
 // Its version and its path.
 const char *nvrtc_describe(Arena *arena, int newest_major, Diagnostics *diagnostics);
-int resident_blocks(const GpuTraits *gpu, const Resources *kernel);
 
 // cublas.c
 

@@ -25,4 +25,7 @@ CudaImage *cuda_compile(Arena *arena, const Code *code, CudaOptions options,
 bool cuda_resources(const CudaImage *image, const Plan *plan, const Launch *launch,
                     Resources *resources);
 
+// How many blocks of such a kernel an SM holds at once.
+int resident_blocks(const GpuTraits *gpu, const Resources *kernel);
+
 #endif

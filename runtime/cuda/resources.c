@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/cuda/cuda.h"
 #include "runtime/cuda/nvrtc.h"
 
 static const char *properties_of(const char *log, const char *name) {

@@ -1,0 +1,22 @@
+fusec_unit_tests(fusec_runtime)
+target_compile_definitions(runtime_test_support
+                           PUBLIC BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+target_link_options(runtime_faults_test PRIVATE "LINKER:--wrap=calloc,--wrap=free,--wrap=mmap,--wrap=munmap")
+
+add_library(failing_nvrtc MODULE fakes/failing_nvrtc.c)
+target_link_libraries(failing_nvrtc PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(failing_nvrtc PROPERTIES C_VISIBILITY_PRESET default
+                      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(runtime_faults_test failing_nvrtc)
+
+find_path(FUSEC_CUDA_HEADERS cuda_occupancy.h HINTS ENV CUDA_HOME ENV CUDA_PATH ENV CONDA_PREFIX
+          PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES include)
+if(EXISTS "${FUSEC_CUDA_HEADERS}/cuda.h" AND EXISTS "${FUSEC_CUDA_HEADERS}/nvrtc.h")
+  add_executable(runtime_declarations headers/declarations.c)
+  target_include_directories(runtime_declarations SYSTEM PRIVATE "${FUSEC_CUDA_HEADERS}")
+  target_link_libraries(runtime_declarations PRIVATE fusec_runtime)
+  add_test(NAME runtime/declarations COMMAND runtime_declarations)
+else()
+  add_test(NAME runtime/declarations COMMAND sh -c "echo 'skipped: no CUDA headers'; exit 77")
+endif()
+set_tests_properties(runtime/declarations PROPERTIES SKIP_RETURN_CODE 77 LABELS unit)
