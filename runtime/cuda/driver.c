@@ -23,12 +23,15 @@ bool gpu_leave(const Gpu *gpu, bool succeeded, Diagnostics *diagnostics) {
   return succeeded && cuda_check(gpu, result, "cuCtxPopCurrent_v2", diagnostics);
 }
 
-// There is nobody to tell of a failure here, and releasing the context frees whatever is left.
+// There is nobody to tell of a failure here. Nothing can be freed without the context, so pushing
+// it gets a second try; after that, releasing the context frees whatever is left.
 void gpu_release(void *resource) {
   Owned *owned = resource;
   if (!owned->handle) return;
   const DriverApi *api = &owned->gpu->api;
-  bool pushed = !api->cuCtxPushCurrent_v2(owned->gpu->context);
+  bool pushed = false;
+  for (int try = 0; try < 2 && !pushed; try++)
+    pushed = !api->cuCtxPushCurrent_v2(owned->gpu->context);
   switch (owned->kind) {
   case OWNED_MEMORY: api->cuMemFree_v2(owned->memory); break;
   case OWNED_MODULE: api->cuModuleUnload(owned->module); break;
