@@ -1,0 +1,142 @@
+// A call matches arguments to parameters and expands the function in a new frame. If it goes from
+// the user's program into the library it is an operator, and this is where an operator begins, is
+// merged with an equal one, and has its result rounded.
+#include "frontend/elaborator.h"
+
+static const char *called_name(const Ast *site) { return site->call.symbol->text; }
+
+static void hint_parameters(Elaborator *e, const Function *function, const Ast *site) {
+  Text text = {.arena = e->arena};
+  const Value *fallback = function->defaults;
+  for (const Name *parameter = function->parameters; parameter; parameter = parameter->next) {
+    text_format(&text, "%s%s", text.length ? ", " : "", parameter->symbol->text);
+    if (parameter->has_default) text_format(&text, "=%s", describe(e, *fallback));
+    fallback++;
+  }
+  diag_help(e->diagnostics, "it reads %s(%s)", called_name(site), text_string(&text));
+}
+
+static int find_parameter(const Function *function, const char *name) {
+  int index = 0;
+  for (const Name *parameter = function->parameters; parameter;
+       parameter = parameter->next, index++)
+    if (strcmp(parameter->symbol->text, name) == 0) return index;
+  if (strcmp(name, "dim") == 0) return find_parameter(function, "axis");
+  return strcmp(name, "keepdim") == 0 ? find_parameter(function, "keepdims") : -1;
+}
+
+static _Noreturn void refuse_keyword(Elaborator *e, const Function *function, const Ast *site,
+                                     const Name *keyword) {
+  Suggestion suggestion = {.word = keyword->symbol->text};
+  for (const Name *parameter = function->parameters; parameter; parameter = parameter->next)
+    suggestion_offer(&suggestion, parameter->symbol->text);
+  if (!report(e, "%s has no parameter '%s'", called_name(site), suggestion.word)) abandon(e);
+  if (suggestion.best)
+    diag_help(e->diagnostics, "did you mean '%s'?", suggestion.best);
+  else
+    hint_parameters(e, function, site);
+  abandon(e);
+}
+
+static _Noreturn void refuse_surplus(Elaborator *e, const Function *function, const Ast *site,
+                                     int given) {
+  int most = function->parameter_count;
+  if (report(e, "%s takes at most %d argument%s, but is given %d", called_name(site), most,
+             most == 1 ? "" : "s", given)) {
+    hint_parameters(e, function, site);
+    hint_decimal_comma(e->diagnostics, e->span);
+  }
+  abandon(e);
+}
+
+// Fills the first slots of the new frame.
+static void match_arguments(Elaborator *e, const Function *function, const Ast *site,
+                            Value *slots) {
+  int positional = site->count, next = e->stack.count - site->count;
+  for (const Name *keyword = site->call.keywords; keyword; keyword = keyword->next) positional--;
+  if (positional > function->parameter_count) refuse_surplus(e, function, site, site->count);
+  for (int i = 0; i < positional; i++) slots[i] = e->stack.items[next++];
+
+  for (const Name *keyword = site->call.keywords; keyword; keyword = keyword->next) {
+    Span whole = e->span;
+    if (!e->operation) e->span = keyword->span;
+    int index = find_parameter(function, keyword->symbol->text);
+    if (index < 0) refuse_keyword(e, function, site, keyword);
+    if (slots[index].kind != VALUE_UNSET) fail(e, "'%s' is given twice", keyword->symbol->text);
+    slots[index] = e->stack.items[next++];
+    e->done.steps += index;
+    e->span = whole;
+  }
+  const Name *parameter = function->parameters;
+  for (int i = 0; i < function->parameter_count; i++, parameter = parameter->next) {
+    if (slots[i].kind == VALUE_UNSET) slots[i] = function->defaults[i];
+    if (slots[i].kind != VALUE_UNSET) continue;
+    if (report(e, "%s lacks its argument '%s'", called_name(site), parameter->symbol->text))
+      hint_parameters(e, function, site);
+    abandon(e);
+  }
+}
+
+static void append_key(Elaborator *e, const Value *values, int count) {
+  for (const Value *value = values; value < values + count; value++) {
+    char tag[] = {value->kind, value->dtype, value->is_weak, value->is_wrapped};
+    text_append(&e->key, tag, sizeof tag);
+    if (value->kind == VALUE_LIST || value->kind == VALUE_SLICE) {
+      text_append(&e->key, (const char *)&value->count, sizeof value->count);
+      append_key(e, value->items, value->count);
+      e->done.steps += value->count;
+    } else if (value->kind >= VALUE_NUMBER && value->kind <= VALUE_TENSOR) {
+      text_append(&e->key, (const char *)&value->number, sizeof value->number);
+    }
+  }
+}
+
+static Value run_operator(Elaborator *e, const Frame *frame) {
+  const Function *function = frame->function;
+  e->done.operators++;
+  check_work(e, (Work){0}, 0);
+  e->key.length = 0;
+  text_append(&e->key, (const char *)&function, sizeof function);
+  append_key(e, e->slots.items + e->base, function->parameter_count);
+  const Value *earlier = map_get(&e->operations, e->key.data, e->key.length);
+  if (earlier) return *earlier;
+
+  int random_calls = e->random_calls;
+  e->operation = frame;
+  e->origin = NULL;
+  e->in_prelude_body = !function->primitive;
+  Value result = rounded(e, run_function(e, function));
+  if (e->origin && e->random_calls == random_calls)
+    *map_slot(e->arena, &e->operations, e->key.data, e->key.length) =
+        arena_copy(e->arena, &result, sizeof result);
+  e->operation = NULL;
+  e->origin = NULL;
+  return result;
+}
+
+static Value run_user_function(Elaborator *e, const Frame *frame) {
+  if (frame->depth > MAX_NESTING)
+    fail(e, "calls nest more than %d deep, which is the limit", MAX_NESTING);
+  e->done.steps += frame->function->slot_count;
+  check_work(e, frame->function->work, 1);
+  e->frame = frame;
+  Value result = run_function(e, frame->function);
+  e->frame = frame->caller;
+  e->span = frame->site->span;
+  return result;
+}
+
+Value call_function(Elaborator *e, const Ast *site) {
+  const Function *function = site->call.function;
+  int outer_base = e->base, base = e->slots.count;
+  for (int i = 0; i <= function->slot_count; i++) ARRAY_PUSH(e->arena, e->slots, {0});
+  match_arguments(e, function, site, e->slots.items + base);
+  e->base = base;
+  Frame frame = {e->frame, function, site, e->frame ? e->frame->depth + 1 : 1};
+  Value result = e->operation           ? run_function(e, function)
+                 : function->is_library ? run_operator(e, &frame)
+                                        : run_user_function(e, &frame);
+  e->base = outer_base;
+  e->slots.count = base;
+  return result;
+}

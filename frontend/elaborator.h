@@ -1,0 +1,227 @@
+// Elaboration runs the program at compile time. Numbers are computed, functions and loops are
+// expanded, and each operation on tensors leaves its primitives in the graph.
+//
+// An error abandons the top-level statement that it arose in, by a jump, so no function here
+// returns a failure. The names that the statement binds are poisoned, and a statement that reads
+// poison is abandoned in silence. That is how one run reports every mistake and no cascade.
+#ifndef FUSEC_FRONTEND_ELABORATOR_H
+#define FUSEC_FRONTEND_ELABORATOR_H
+
+#include <string.h>
+
+#include "frontend/ast.h"
+#include "frontend/frontend.h"
+#include "ir/tensor.h"
+
+typedef struct Elaborator Elaborator;
+
+// What a function written in C is called with: an argument for each parameter.
+typedef struct {
+  Op op;
+  DType dtype; // Of a cast.
+  const Value *args;
+  int count;
+} Call;
+
+typedef Value Primitive(Elaborator *e, Call call);
+
+struct Function {
+  const char *name;
+  const Name *parameters;
+  int parameter_count, slot_count;
+  Value *defaults; // For each parameter, or unset.
+  bool is_library; // A call from the user's program is one operator.
+  bool is_broken;
+  // Either this...
+  const Statement *body;
+  Work work;
+  // ...or these.
+  Primitive *primitive;
+  Op op;
+  DType dtype;
+};
+
+// A call that is being expanded, in the user's program.
+typedef struct Frame {
+  const struct Frame *caller;
+  const Function *function;
+  const Ast *site;
+  int depth;
+} Frame;
+
+struct Elaborator {
+  Arena *arena; // Freed when elaboration ends.
+  Graph *graph;
+  Algebra *algebra;
+  Diagnostics *diagnostics;
+  Symbols symbols;
+  ARRAY(int64_t) tuned; // Each dynamic dim's value.
+  const Function *casts[DTYPE_COUNT];
+
+  // Resolution.
+  bool in_prelude;
+  int top_slots, scopes, clock;
+  ARRAY(const Name *) bindings; // Those that deserve a warning if nothing reads them.
+
+  // Evaluation.
+  ARRAY(Value) stack;
+  ARRAY(Value) slots; // The top level's, then each frame's.
+  int base;           // Where the current frame's slots start.
+  const Frame *frame;
+  int open_loops;
+  Work done;
+  int random_calls;
+
+  // The operator being built, if there is one. It gets an origin with its first node.
+  const Frame *operation;
+  const Operator *origin;
+  bool in_prelude_body;
+  Map operations; // The result of each, by function and arguments.
+  Text key;
+
+  // Errors.
+  Span span; // What is being evaluated, in the user's program.
+  jmp_buf *escape;
+  Map reported, requirements;
+  bool is_exhausted; // A limit was passed, so nothing more is tried.
+};
+
+// errors.c
+
+// Reports at e->span. Returns false if the same error was reported before.
+bool report(Elaborator *e, const char *format, ...) PRINTF_LIKE(2);
+_Noreturn void abandon(Elaborator *e);
+_Noreturn void fail(Elaborator *e, const char *format, ...) PRINTF_LIKE(2);
+void warn(Elaborator *e, const char *format, ...) PRINTF_LIKE(2);
+// Runs `work`, and returns false if it was abandoned.
+bool attempt(Elaborator *e, void (*work)(Elaborator *, Statement *), Statement *statement);
+// Puts the diagnostics from `first` on in the order of the source.
+void sort_diagnostics(Arena *arena, Diagnostics *diagnostics, int first);
+
+// Finds the candidate nearest to a misspelt word. Start from `{.word = w}`.
+typedef struct {
+  const char *word, *best;
+  int distance;
+} Suggestion;
+void suggestion_offer(Suggestion *suggestion, const char *candidate);
+
+// value.c. `what` names the value in the error.
+
+// "f32[4, 8]", "2.5", "[1, B]"
+const char *describe(Elaborator *e, Value value);
+Value list_value(Elaborator *e, const Value *items, int count);
+// A constant of rank 0, such as i64(2.5), as a number. Anything else is unchanged.
+Value as_known(Value value);
+// A number, a size or a tensor.
+void need_operand(Elaborator *e, Value value);
+bool as_bool(Elaborator *e, Value value, const char *what);
+int64_t as_integer(Elaborator *e, Value value, const char *what);
+// An integer that may depend on dynamic dims.
+const Expr *as_size(Elaborator *e, Value value, const char *what);
+// A size that is not negative.
+const Expr *as_extent(Elaborator *e, Value value, const char *what);
+int as_axis(Elaborator *e, Value value, int64_t rank);
+// A bit for each axis, from None, an integer or a list.
+unsigned as_axes(Elaborator *e, Value value, int64_t rank);
+// A list of at most MAX_RANK sizes. With `wildcard`, -1 is allowed and gives NULL.
+Shape as_shape(Elaborator *e, Value value, bool wildcard);
+// Numbers become constants of rank 0.
+Value as_tensor(Elaborator *e, Value value);
+Shape shape_of(Elaborator *e, Value value);
+
+// nodes.c. The views give their argument back where they would change nothing.
+
+// Attributes compare as bytes, and an initialiser clears only the member that it names.
+static inline Attributes blank_attributes(void) {
+  Attributes as;
+  memset(&as, 0, sizeof as);
+  return as;
+}
+
+const Node *add_node(Elaborator *e, Op op, DType dtype, const Shape *shape, const Node *const *args,
+                     int arg_count, const Attributes *as);
+const Node *constant_node(Elaborator *e, DType dtype, Scalar value);
+// The value as a node of this dtype, by as many casts as it takes.
+const Node *node_as(Elaborator *e, Value value, DType dtype);
+// Rounds an operator's result to its dtype.
+Value rounded(Elaborator *e, Value value);
+const Node *reshape_node(Elaborator *e, const Node *node, Shape shape);
+const Node *permute_node(Elaborator *e, const Node *node, const int *order);
+const Node *slice_node(Elaborator *e, const Node *node, int axis, const Expr *start, int64_t step,
+                       const Expr *length);
+// By NumPy's rules. The shape must have come from broadcast_shapes or sizes_agree.
+const Node *broadcast_node(Elaborator *e, const Node *node, Shape shape);
+Shape broadcast_shapes(Elaborator *e, const Shape *a, const Shape *b);
+void insert_axis(Elaborator *e, Shape *shape, int axis, const Expr *size);
+Shape without_axes(const Shape *shape, unsigned axes);
+
+// sizes.c
+
+const Expr *constant_size(Elaborator *e, int64_t value);
+int64_t tuned_value(const Elaborator *e, const Expr *size);
+// Fails if arithmetic on sizes has overflowed or grown unreasonable.
+const Expr *checked_size(Elaborator *e, const Expr *size);
+void check_elements(Elaborator *e, const Shape *shape);
+// `size` >= 0: proven now, or checked when the program runs. The message says what is wrong if not.
+void require_size(Elaborator *e, const Expr *size, const char *format, ...) PRINTF_LIKE(3);
+// Whether the sizes are equal, or may be required to be, as S // 2 and S - S // 2 may.
+bool sizes_agree(Elaborator *e, const Expr *a, const Expr *b);
+
+// resolve.c: gives each name its slot and each call its function.
+
+Work resolve_expressions(Elaborator *e, Expressions expressions);
+Work resolve_statement(Elaborator *e, Statement *statement);
+void resolve_function(Elaborator *e, Function *function, Statement *definition);
+// The slot of a name at the top level.
+int top_slot(Elaborator *e, Symbol *symbol);
+// The cast that a dtype's spelling or alias names, or NULL.
+const Function *find_cast(const Elaborator *e, const Symbol *symbol);
+void warn_of_unused(Elaborator *e);
+
+// evaluate.c
+
+Value read_name(Elaborator *e, const Symbol *symbol, int slot, const Value *constant);
+// The values last until the next evaluation.
+const Value *evaluate(Elaborator *e, Expressions expressions);
+void execute(Elaborator *e, const Statement *statement);
+Value run_function(Elaborator *e, const Function *function);
+// Fails at once if this much more work, `times` over, would pass a limit.
+void check_work(Elaborator *e, Work work, int64_t times);
+Work add_work(Work a, Work b, int64_t times);
+
+// calls.c
+
+// The arguments are the top of the stack.
+Value call_function(Elaborator *e, const Ast *site);
+
+// overrides.c: what -D and the data say about dims, consts and types.
+
+bool gather_overrides(Elaborator *e, const Statement *program, const Bindings *bindings);
+Value overridden_value(Elaborator *e, const Statement *declaration, Value declared);
+const Function *overridden_type(const Symbol *symbol, const Function *declared);
+
+// The functions written in C.
+
+// Fills in the primitive and its op, given the function's name.
+void bind_primitive(Function *function);
+
+// elementwise.c and numbers.c
+DType promote(const Value *values, int count);
+// An operand as a node of the type that `common` is computed in.
+const Node *operand_node(Elaborator *e, Value value, DType common);
+void refuse_storage_type(Elaborator *e, Value value);
+Value apply(Elaborator *e, Op op, const Value *args, int count);
+// Unset unless the result is a number or a size.
+Value fold_numbers(Elaborator *e, Op op, DType dtype, const Value *args, int count);
+Primitive build_elementwise, build_where, build_cast;
+// reductions.c
+Primitive build_reduction, build_peak, build_squeeze;
+// shapes.c
+Primitive build_reshape, build_transpose, build_permute, build_broadcast, build_concat, build_stack,
+    build_along;
+// indexing.c
+Primitive build_index, build_take, build_take_along;
+// matmul.c
+Primitive build_matmul;
+
+#endif

@@ -1,0 +1,126 @@
+// A dim, const or type has the value that the program gives it, unless -D or an input's data says
+// otherwise. Those two are collected, and checked against each other, before the program runs.
+#include <inttypes.h>
+
+#include "frontend/elaborator.h"
+
+typedef struct Override {
+  Value value;
+  const Function *cast;
+  const char *authority; // Who says so: "-D N=4", or an axis of some data.
+} Override;
+
+static Symbol *symbol_named(Elaborator *e, const char *name) {
+  return symbol_of(&e->symbols, name, strlen(name));
+}
+
+static void evaluate_setting(Elaborator *e, Statement *setting) {
+  resolve_expressions(e, setting->values);
+  Value value = *evaluate(e, setting->values);
+  setting->values.last->literal = value;
+}
+
+// Reads a number as the language does, so 1_000, 0x10, -inf and 4*1024 all serve. Unset if it
+// fails.
+static Value read_number(Elaborator *e, const char *text) {
+  const char *line = arena_format(e->arena, "return %s", text);
+  Diagnostics quiet = {.arena = e->arena}, *aloud = e->diagnostics;
+  Statement *setting;
+  e->diagnostics = &quiet;
+  bool is_read =
+      parse(&e->symbols, source_new(e->arena, "-D", line, strlen(line)), false, &quiet, &setting) &&
+      !quiet.errors && !setting->next && setting->values.count == 1 &&
+      attempt(e, evaluate_setting, setting);
+  e->diagnostics = aloud;
+  e->reported = (Map){0};
+  return is_read ? setting->values.last->literal : (Value){0};
+}
+
+static bool refuse_unknown(Elaborator *e, const Statement *program, const Define *define) {
+  diag_fail(e->diagnostics, STATUS_USAGE, "-D %s=%s: %s has no dim, const or type named '%s'",
+            define->name, define->value, e->graph->source->name, define->name);
+  Text known = {.arena = e->arena};
+  enum { LONGEST_LIST = 200 };
+  for (const Statement *s = program; s && known.length < LONGEST_LIST; s = s->next)
+    if (s->kind <= STATEMENT_TYPE)
+      text_format(&known, "%s%s", known.length ? ", " : "", s->subject->symbol->text);
+  if (known.length) diag_help(e->diagnostics, "it declares %s", text_string(&known));
+  return false;
+}
+
+static bool apply_define(Elaborator *e, const Statement *program, const Define *define) {
+  Symbol *symbol = symbol_named(e, define->name);
+  if (!symbol->declaration) return symbol->is_excused || refuse_unknown(e, program, define);
+  Override *override = NEW(e->arena, Override);
+  override->authority = arena_format(e->arena, "-D %s=%s", define->name, define->value);
+  StatementKind kind = symbol->declaration->kind;
+  const char *wanted = NULL;
+  if (kind == STATEMENT_TYPE) {
+    override->cast = find_cast(e, symbol_named(e, define->value));
+    if (!override->cast) wanted = "a type, so it takes a dtype such as f32 or bf16";
+  } else {
+    Value value = override->value = read_number(e, define->value);
+    if (kind == STATEMENT_CONST && value.kind != VALUE_NUMBER)
+      wanted = "a const, so it takes a number such as 0.5";
+    else if (kind != STATEMENT_CONST && (!is_integer_number(value) || value.is_wrapped))
+      wanted = "a dim, so it takes an integer of at most 64 bits";
+  }
+  if (wanted)
+    return diag_fail(e->diagnostics, STATUS_USAGE, "%s: '%s' is %s", override->authority,
+                     define->name, wanted);
+  symbol->override = override;
+  return true;
+}
+
+static bool take_from_data(Elaborator *e, const Name *axis, int index, const GivenShape *given) {
+  Symbol *dim = axis->symbol;
+  if (!dim || !dim->declaration || dim->declaration->kind > STATEMENT_DYNAMIC_DIM || dim->is_bound)
+    return true;
+  int64_t size = given->sizes[index];
+  if (dim->override && dim->override->value.number.integer == size) return true;
+  const char *authority = arena_format(e->arena, "axis %d of '%s'%s%s", index, given->input,
+                                       given->file ? " in " : "", given->file ? given->file : "");
+  if (dim->override)
+    return diag_error(e->diagnostics, axis->span,
+                      "the dim %s is %" PRId64 " by %s, but %" PRId64 " by %s", dim->text, size,
+                      authority, dim->override->value.number.integer, dim->override->authority);
+  dim->override = arena_copy(e->arena, &(Override){integer_value(size), .authority = authority},
+                             sizeof(Override));
+  return true;
+}
+
+// Data of the wrong rank says nothing about dims. Whoever loads it reports the mismatch.
+static bool read_shapes(Elaborator *e, const Statement *input, const Map *shapes) {
+  for (const Name *name = input->names.first; name; name = name->next) {
+    const GivenShape *given = map_get_string(shapes, name->symbol->text);
+    if (!given || given->rank != input->values.count) continue;
+    int index = 0;
+    for (const Name *axis = input->axes; axis; axis = axis->next)
+      if (!take_from_data(e, axis, index++, given)) return false;
+  }
+  return true;
+}
+
+bool gather_overrides(Elaborator *e, const Statement *program, const Bindings *bindings) {
+  for (int i = 0; i < bindings->define_count; i++)
+    if (!apply_define(e, program, &bindings->defines[i])) return false;
+  Map shapes = {0};
+  for (int i = 0; i < bindings->given_count; i++)
+    map_put_string(e->arena, &shapes, bindings->given[i].input, (void *)&bindings->given[i]);
+  for (const Statement *statement = program; statement; statement = statement->next)
+    if (statement->kind == STATEMENT_INPUT && !read_shapes(e, statement, &shapes)) return false;
+  return true;
+}
+
+Value overridden_value(Elaborator *e, const Statement *declaration, Value declared) {
+  const Override *override = declaration->subject->symbol->override;
+  if (!override) return declared;
+  // A dim computed from dynamic ones must go on following them, whatever size today's data has.
+  if (declared.kind == VALUE_SIZE && override->authority[0] != '-') return declared;
+  if (declared.dtype != DTYPE_F64) return override->value;
+  return apply(e, OP_MUL, (Value[]){override->value, real_value(1)}, 2);
+}
+
+const Function *overridden_type(const Symbol *symbol, const Function *declared) {
+  return symbol->override ? symbol->override->cast : declared;
+}

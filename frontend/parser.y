@@ -1,0 +1,251 @@
+/* The grammar. A statement joins its block as soon as it is read, so recovery from a syntax error
+ * loses only the statement that held it. */
+%require "3.6"
+%define api.pure full
+%define api.prefix {fusec_yy}
+%define api.token.prefix {T_}
+%define api.location.type {Span}
+%define parse.error custom
+%define lr.default-reduction consistent
+%locations
+%param {Parser *parser}
+%expect 0
+
+%code requires {
+#include "frontend/syntax.h"
+}
+
+%code provides {
+int fusec_yylex(FUSEC_YYSTYPE *value, Span *span, Parser *parser);
+}
+
+%code {
+#include <string.h>
+
+#define YYMALLOC(bytes) arena_alloc(parser->arena, bytes)
+#define YYFREE(memory) ((void)0)
+#define YYLLOC_DEFAULT(whole, parts, count)                                                        \
+  ((whole) = (Span){parser->source, (count) ? YYRHSLOC(parts, 1).begin : YYRHSLOC(parts, 0).end,   \
+                    YYRHSLOC(parts, count).end})
+
+#define ADD(KIND, ...) add_statement(parser, (Statement){.kind = STATEMENT_##KIND, __VA_ARGS__})
+#define BINARY(function, a, b, span) new_sign(parser, function, append_expressions(a, b), span)
+#define NONE(span) new_literal(parser, (Value){.kind = VALUE_NONE}, span)
+
+static void yyerror(const Span *span, Parser *parser, const char *message);
+}
+
+%union {
+  Symbol *symbol;
+  Value value;
+  Name *name;
+  Names names;
+  Expressions expressions;
+  Labelled labelled;
+  Statement *statement;
+}
+
+%token <symbol> NAME "a name"
+%token <value> LITERAL "a number"
+%token END "the end of the statement"
+%token DYNAMIC DIM "'dim'" CONST TYPE INPUT OUTPUT DEF RETURN FOR IN "'in'" IF REQUIRE
+%token ELLIPSIS FOREIGN ';'
+
+%nonassoc EQ NE '<' LE '>' GE
+%left '|'
+%left '^'
+%left '&'
+%left SHL SHR
+%left '+' '-'
+%left '*' '/' FLOORDIV '%' '@'
+%precedence UNARY '~'
+%right POW
+%precedence '['
+
+%type <name> name
+%type <names> names name_list
+%type <expressions> expression values value_list bound subscript subscripts draw
+%type <labelled> arguments argument_list keywords parameters parameter_list axes axis_list
+%type <statement> block
+
+%%
+
+statements:
+  statement
+| statements END { yyerrok; } statement
+;
+
+block: '{' { open_block(parser, @1); yyerrok; } statements '}' { $$ = close_block(parser); } ;
+
+statement:
+  %empty
+| DIM name '=' expression          { ADD(DIM, @$, .subject = $2, .values = $4); }
+| DYNAMIC DIM name '=' expression  { ADD(DYNAMIC_DIM, @$, .subject = $3, .values = $5); }
+| CONST name '=' expression        { ADD(CONST, @$, .subject = $2, .values = $4); }
+| TYPE name '=' name               { ADD(TYPE, @$, .subject = $2, .type = $4); }
+| INPUT names ':' name axes draw   { ADD(INPUT, @$, .names = $2, .type = $4, .values = $5.values,
+                                         .axes = $5.names.first, .draw = $6); }
+| OUTPUT names                     { ADD(OUTPUT, @$, .names = $2); }
+| OUTPUT names '=' values          { ADD(OUTPUT, @$, .names = $2, .values = $4); }
+| names '=' values                 { ADD(BIND, @$, .names = $1, .values = $3); }
+| RETURN values                    { ADD(RETURN, @$, .values = $2); }
+| REQUIRE values                   { ADD(REQUIRE, @$, .values = $2); }
+| IF expression block              { ADD(IF, @$, .values = $2, .body = $3); }
+| FOR name IN name '(' values ')' block
+    {
+      if (strcmp($4->symbol->text, "range") != 0 || $6.count != 1) {
+        diag_error(parser->diagnostics, @4, "a loop runs over range(n), with one argument");
+        parser->is_garbled = true;
+      }
+      ADD(FOR, @$, .subject = $2, .values = $6, .body = $8);
+    }
+| DEF name '(' parameters ')' block
+    { ADD(DEF, @$, .subject = $2, .names = $4.names, .values = $4.values, .body = $6); }
+| DEF name '(' parameters ')' '=' values
+    {
+      open_block(parser, @6);
+      ADD(RETURN, @7, .values = $7);
+      Statement *body = close_block(parser);
+      ADD(DEF, @$, .subject = $2, .names = $4.names, .values = $4.values, .body = body);
+    }
+| DEF name '(' parameters ')' '=' ELLIPSIS
+    { ADD(DEF, @$, .subject = $2, .names = $4.names, .values = $4.values); }
+| error                            { add_broken_statement(parser); }
+| error block                      { parser->is_garbled = true; }
+;
+
+comma: %empty | ',' ;
+
+name: NAME { $$ = new_name(parser, $1, @1); } ;
+names: name_list comma ;
+name_list:
+  name                             { $$ = append_name((Names){0}, $1); }
+| name_list ',' name               { $$ = append_name($1, $3); }
+;
+
+parameters:
+  %empty                           { $$ = (Labelled){0}; }
+| parameter_list comma
+;
+parameter_list:
+  name                             { $$ = (Labelled){.names = append_name((Names){0}, $1)}; }
+| name '=' expression              { $1->has_default = true;
+                                     $$ = (Labelled){$3, append_name((Names){0}, $1)}; }
+| parameter_list ',' name          { $$ = (Labelled){$1.values, append_name($1.names, $3)}; }
+| parameter_list ',' name '=' expression
+    {
+      $3->has_default = true;
+      $$ = (Labelled){append_expressions($1.values, $5), append_name($1.names, $3)};
+    }
+;
+
+axes:
+  %empty                           { $$ = (Labelled){0}; }
+| '[' ']'                          { $$ = (Labelled){0}; }
+| '[' axis_list comma ']'          { $$ = $2; }
+;
+axis_list:
+  expression                       { $$ = append_axis(parser, (Labelled){0}, $1); }
+| axis_list ',' expression         { $$ = append_axis(parser, $1, $3); }
+;
+
+draw:
+  %empty                           { $$ = (Expressions){0}; }
+| '~' NAME '(' arguments ')'       { $$ = new_call(parser, $2, $4, (Span){@2.source, @2.begin, @5.end}); }
+;
+
+values: value_list comma ;
+value_list:
+  expression
+| value_list ',' expression        { $$ = append_expressions($1, $3); }
+;
+
+arguments:
+  %empty                           { $$ = (Labelled){0}; }
+| argument_list comma
+| keywords comma
+| argument_list ',' keywords comma { $$ = (Labelled){append_expressions($1.values, $3.values), $3.names}; }
+;
+argument_list:
+  expression                       { $$ = (Labelled){.values = $1}; }
+| argument_list ',' expression     { $$ = (Labelled){.values = append_expressions($1.values, $3)}; }
+;
+keywords:
+  name '=' expression              { $$ = (Labelled){$3, append_name((Names){0}, $1)}; }
+| keywords ',' name '=' expression { $$ = (Labelled){append_expressions($1.values, $5), append_name($1.names, $3)}; }
+;
+
+expression:
+  LITERAL                          { $$ = new_literal(parser, $1, @1); }
+| NAME                             { $$ = new_reference(parser, $1, @1); }
+| NAME '(' arguments ')'           { $$ = new_call(parser, $1, $3, @$); }
+| '(' expression ')'               { $$ = $2; }
+| '(' ')'                          { $$ = new_group(parser, AST_LIST, (Expressions){0}, @$); }
+| '(' expression ',' ')'           { $$ = new_group(parser, AST_LIST, $2, @$); }
+| '(' expression ',' values ')'    { $$ = new_group(parser, AST_LIST, append_expressions($2, $4), @$); }
+| '[' ']'                          { $$ = new_group(parser, AST_LIST, (Expressions){0}, @$); }
+| '[' values ']'                   { $$ = new_group(parser, AST_LIST, $2, @$); }
+| expression '[' subscripts comma ']'
+    {
+      Span brackets = {@2.source, @2.begin, @5.end};
+      $$ = BINARY("_index", $1, new_group(parser, AST_LIST, $3, brackets), brackets);
+    }
+| '-' expression %prec UNARY       { $$ = new_negation(parser, $2, @1); }
+| '+' expression %prec UNARY       { $$ = $2; }
+| '~' expression                   { $$ = new_sign(parser, "_not", $2, @1); }
+| expression POW expression        { $$ = BINARY("pow", $1, $3, @2); }
+| expression '*' expression        { $$ = BINARY("_mul", $1, $3, @2); }
+| expression '/' expression        { $$ = BINARY("_div", $1, $3, @2); }
+| expression FLOORDIV expression   { $$ = BINARY("_floordiv", $1, $3, @2); }
+| expression '%' expression        { $$ = BINARY("_mod", $1, $3, @2); }
+| expression '@' expression        { $$ = BINARY("matmul", $1, $3, @2); }
+| expression '+' expression        { $$ = BINARY("_add", $1, $3, @2); }
+| expression '-' expression        { $$ = BINARY("_sub", $1, $3, @2); }
+| expression SHL expression        { $$ = BINARY("_shl", $1, $3, @2); }
+| expression SHR expression        { $$ = BINARY("_shr", $1, $3, @2); }
+| expression '&' expression        { $$ = BINARY("_and", $1, $3, @2); }
+| expression '^' expression        { $$ = BINARY("_xor", $1, $3, @2); }
+| expression '|' expression        { $$ = BINARY("_or", $1, $3, @2); }
+| expression EQ expression         { $$ = BINARY("_eq", $1, $3, @2); }
+| expression NE expression         { $$ = BINARY("_ne", $1, $3, @2); }
+| expression '<' expression        { $$ = BINARY("_lt", $1, $3, @2); }
+| expression LE expression         { $$ = BINARY("_le", $1, $3, @2); }
+| expression '>' expression        { $$ = BINARY("_gt", $1, $3, @2); }
+| expression GE expression         { $$ = BINARY("_ge", $1, $3, @2); }
+;
+
+subscripts:
+  subscript
+| subscripts ',' subscript         { $$ = append_expressions($1, $3); }
+;
+subscript:
+  expression
+| ELLIPSIS                         { $$ = new_literal(parser, (Value){.kind = VALUE_ELLIPSIS}, @1); }
+| bound ':' bound                  { $$ = new_group(parser, AST_SLICE, append_expressions(append_expressions($1, $3), NONE(@$)), @$); }
+| bound ':' bound ':' bound        { $$ = new_group(parser, AST_SLICE, append_expressions(append_expressions($1, $3), $5), @$); }
+;
+bound:
+  %empty                           { $$ = NONE(@$); }
+| expression
+;
+
+%%
+
+// Says what was expected only where that is short and telling.
+static int yyreport_syntax_error(const yypcontext_t *context, Parser *parser) {
+  yysymbol_kind_t kinds[YYNTOKENS];
+  int count = yypcontext_expected_tokens(context, kinds, YYNTOKENS);
+  Text expected = {.arena = parser->arena};
+  for (int i = 0; count <= 3 && i < count; i++)
+    if (kinds[i] != YYSYMBOL_YYEOF && yysymbol_name(kinds[i])[1] != '}')
+      text_format(&expected, "%s%s", expected.length ? " or " : "", yysymbol_name(kinds[i]));
+  for (int i = 0; count > 3 && i < count; i++)
+    if (kinds[i] == YYSYMBOL_LITERAL) text_put(&expected, "an expression");
+  report_unexpected(parser, expected.length ? text_string(&expected) : NULL);
+  return 0;
+}
+
+// Bison calls this only when its stack is full.
+static void yyerror(const Span *span, Parser *parser, const char *message) {
+  syntax_error(parser, *span, "signs nest more than %d deep here, which is the limit", YYMAXDEPTH);
+}

@@ -1,0 +1,292 @@
+// Before a statement runs, each name in it gets a slot and each call its function. Doing that once,
+// in source order, is what makes a def see only what is above it. The same walk notes which
+// bindings are read, and adds up how much the statement must expand to, so that a program that
+// would pass a limit is refused before any of it is built.
+#include "frontend/elaborator.h"
+
+enum { MAX_WARNINGS = 20 };
+
+struct Variable {
+  int scope, slot;
+  Name *binding; // The latest.
+  int read_at;   // By e->clock.
+};
+
+typedef struct {
+  Elaborator *e;
+  const Statement *definition; // NULL at the top level.
+  int id, *slot_count;
+  int loop_start; // When the outermost loop around here began, or 0.
+  bool failed;
+} Scope;
+
+static Scope top_scope(Elaborator *e) { return (Scope){.e = e, .slot_count = &e->top_slots}; }
+
+static Variable *variable_of(Scope *scope, Symbol *symbol) {
+  Variable **variable = &symbol->variables[scope->definition != NULL];
+  if (!*variable || (*variable)->scope != scope->id) {
+    *variable = NEW(scope->e->arena, Variable);
+    **variable = (Variable){.scope = scope->id, .slot = (*scope->slot_count)++};
+  }
+  return *variable;
+}
+
+int top_slot(Elaborator *e, Symbol *symbol) {
+  Scope scope = top_scope(e);
+  return variable_of(&scope, symbol)->slot;
+}
+
+static bool is_bound_in(const Scope *scope, const Symbol *symbol) {
+  const Variable *variable = symbol->variables[scope->definition != NULL];
+  return variable && variable->scope == scope->id && variable->binding;
+}
+
+static void bind(Scope *scope, Name *name, bool wants_use) {
+  Variable *variable = variable_of(scope, name->symbol);
+  name->slot = variable->slot;
+  if (scope->loop_start) {
+    name->earlier = variable->binding;
+    name->is_used = variable->read_at > scope->loop_start; // By the loop's next turn.
+  }
+  variable->binding = name;
+  Elaborator *e = scope->e;
+  if (wants_use && !e->in_prelude && name->symbol->text[0] != '_')
+    ARRAY_PUSH(e->arena, e->bindings, name);
+}
+
+const Function *find_cast(const Elaborator *e, const Symbol *symbol) {
+  DType dtype;
+  return symbol->cast ? symbol->cast : dtype_parse(symbol->text, &dtype) ? e->casts[dtype] : NULL;
+}
+
+static const Function *find_function(const Elaborator *e, const Symbol *symbol) {
+  if (symbol->function) return symbol->function;
+  if (symbol->library_function && (e->in_prelude || symbol->text[0] != '_'))
+    return symbol->library_function;
+  return find_cast(e, symbol);
+}
+
+static void report_unknown_name(Scope *scope, const Symbol *symbol) {
+  Elaborator *e = scope->e;
+  if (!report(e, "unknown name '%s'", symbol->text)) return;
+  Suggestion suggestion = {.word = symbol->text};
+  ARRAY_EACH (other, e->symbols.all)
+    if ((*other)->constant || is_bound_in(scope, *other))
+      suggestion_offer(&suggestion, (*other)->text);
+  Scope top = top_scope(e);
+  if (scope->definition && is_bound_in(&top, symbol))
+    diag_help(e->diagnostics, "a def sees only dims, consts and its parameters; pass '%s' to it",
+              symbol->text);
+  else if (symbol->declaration && symbol->declaration->span.begin > e->span.begin)
+    diag_note(e->diagnostics, symbol->declaration->subject->span,
+              "it is declared only here, below");
+  else if (suggestion.best)
+    diag_help(e->diagnostics, "did you mean '%s'?", suggestion.best);
+  else if (find_function(e, symbol))
+    diag_help(e->diagnostics, "it is a function; call it, as in %s(x)", symbol->text);
+  else
+    hint_slash_comment(e->diagnostics, e->span);
+}
+
+static void resolve_name(Scope *scope, Ast *node) {
+  Symbol *symbol = node->name.symbol;
+  node->name.constant = scope->e->in_prelude ? NULL : symbol->constant;
+  node->name.slot = -1;
+  if (node->name.constant && !symbol->is_bound) return;
+  Variable *variable = variable_of(scope, symbol);
+  node->name.slot = variable->slot;
+  variable->read_at = ++scope->e->clock;
+  for (Name *binding = variable->binding; binding;) {
+    Name *earlier = binding->earlier;
+    binding->is_used = true;
+    binding->earlier = NULL;
+    binding = earlier;
+  }
+  if (variable->binding || node->name.constant) return;
+  scope->failed = true;
+  scope->e->span = node->span;
+  if (!symbol->is_excused) report_unknown_name(scope, symbol);
+}
+
+// What to write for a function that other libraries have and this one lacks.
+static const char *substitute_for(const char *name) {
+  static const char *const substitutes[][2] = {
+      {"arange", "iota(n)"},
+      {"range", "iota(n)"},
+      {"amax", "max(x, axis=...)"},
+      {"amin", "min(x, axis=...)"},
+      {"std", "sqrt(var(x))"},
+      {"norm", "sqrt(sum(x * x))"},
+      {"swish", "silu(x)"},
+      {"ln", "log(x)"},
+      {"dot", "a @ b"},
+      {"linear", "x @ transpose(weight) + bias"},
+      {"gather", "take_along(x, index, axis)"},
+      {"embedding", "take(table, index)"},
+      {"unsqueeze", "x[:, None]"},
+      {"squeeze", "x[:, 0]"},
+      {"flatten", "reshape(x, [-1])"},
+      {"view", "reshape(x, shape)"},
+      {"zeros", "broadcast(0.0, shape)"},
+      {"ones", "broadcast(1.0, shape)"},
+      {"concatenate", "concat(list, axis)"},
+      {"masked_fill", "where(mask, value, x)"},
+      {"len", "size(x, 0)"},
+      {"print", "output x"},
+  };
+  for (int i = 0; i < COUNT_OF(substitutes); i++)
+    if (strcmp(name, substitutes[i][0]) == 0) return substitutes[i][1];
+  return NULL;
+}
+
+static void report_unknown_function(Scope *scope, const Symbol *symbol) {
+  Elaborator *e = scope->e;
+  if (scope->definition && scope->definition->subject->symbol == symbol) {
+    report(e, "'%s' calls itself, and recursion is not allowed", symbol->text);
+  } else if (symbol->definition && symbol->definition->span.begin > e->span.begin) {
+    if (report(e, "'%s' is defined below; a call sees only the functions above it%s", symbol->text,
+               scope->definition ? ", so there is no recursion" : ""))
+      diag_note(e->diagnostics, symbol->definition->subject->span, "it is defined here");
+  } else if (report(e, "unknown function '%s'", symbol->text)) {
+    Suggestion suggestion = {.word = symbol->text};
+    ARRAY_EACH (other, e->symbols.all)
+      if ((*other)->function || ((*other)->library_function && (*other)->text[0] != '_'))
+        suggestion_offer(&suggestion, (*other)->text);
+    for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++)
+      suggestion_offer(&suggestion, dtype_name(dtype));
+    if (substitute_for(symbol->text))
+      diag_help(e->diagnostics, "write %s", substitute_for(symbol->text));
+    else if (suggestion.best)
+      diag_help(e->diagnostics, "did you mean '%s'?", suggestion.best);
+    else if (is_bound_in(scope, symbol))
+      diag_help(e->diagnostics, "it is a value; index it with [ ], or multiply it with '*'");
+  }
+}
+
+static Work resolve_call(Scope *scope, Ast *node) {
+  const Symbol *symbol = node->call.symbol;
+  const Function *function =
+      node->kind == AST_SIGN ? symbol->library_function : find_function(scope->e, symbol);
+  node->call.function = function;
+  scope->failed |= !function || function->is_broken;
+  if (function) return function->is_library ? (Work){.operators = 1} : function->work;
+  scope->e->span = (Span){node->span.source, node->span.begin,
+                          node->span.begin + (uint32_t)strlen(symbol->text)};
+  if (!symbol->is_excused) report_unknown_function(scope, symbol);
+  return (Work){0};
+}
+
+static Work resolve_all(Scope *scope, Expressions expressions) {
+  Work work = {0};
+  for (Ast *node = expressions.first; node; node = node->next) {
+    work.steps++;
+    if (node->kind == AST_NAME) resolve_name(scope, node);
+    if (node->kind == AST_CALL || node->kind == AST_SIGN)
+      work = add_work(work, resolve_call(scope, node), 1);
+  }
+  return work;
+}
+
+// How often a loop runs, if that depends on nothing but dims, and otherwise 0.
+static int64_t least_turns(Scope *scope, Expressions range) {
+  for (const Ast *node = range.first; node; node = node->next)
+    if (node->kind == AST_CALL || (node->kind == AST_NAME && node->name.slot >= 0)) return 0;
+  if (scope->failed) return 0;
+  Value turns = *evaluate(scope->e, range);
+  return is_integer_number(turns) && turns.number.integer > 0 ? turns.number.integer : 0;
+}
+
+static Work resolve_block(Scope *scope, Statement *first);
+
+static Work resolve_loop(Scope *scope, Statement *loop) {
+  int outer_start = scope->loop_start;
+  if (!outer_start) scope->loop_start = ++scope->e->clock;
+  bind(scope, loop->subject, false);
+  loop->body_work = add_work((Work){.steps = 1}, resolve_block(scope, loop->body), 1);
+  scope->loop_start = outer_start;
+  return add_work((Work){0}, loop->body_work, least_turns(scope, loop->values));
+}
+
+static void check_place(Scope *scope, const Statement *statement) {
+  Elaborator *e = scope->e;
+  e->span = statement->span;
+  bool is_nested = scope->definition || scope->loop_start;
+  if (statement->kind <= STATEMENT_DEF && is_nested)
+    report(e, "declarations and outputs stand at the top level, not inside a def or a loop");
+  else if (statement->kind == STATEMENT_RETURN && !scope->definition)
+    report(e, "'return' stands only in a def; name the program's results with 'output'");
+  else if (statement->kind == STATEMENT_RETURN && (scope->loop_start || statement->next))
+    report(e, "'return' must be the last statement of its def, outside any loop");
+  else if (statement->kind != STATEMENT_BROKEN)
+    return;
+  scope->failed = true;
+}
+
+static Work resolve_one(Scope *scope, Statement *statement) {
+  check_place(scope, statement);
+  Work work = resolve_all(scope, statement->values);
+  if (statement->kind == STATEMENT_FOR) return add_work(work, resolve_loop(scope, statement), 1);
+  if (statement->kind == STATEMENT_IF) resolve_block(scope, statement->body);
+  bool wants_use = statement->kind == STATEMENT_BIND || statement->kind == STATEMENT_INPUT;
+  for (Name *name = statement->names.first; name; name = name->next) {
+    work.steps++;
+    if (statement->kind != STATEMENT_OUTPUT || statement->values.count) {
+      bind(scope, name, wants_use);
+      continue;
+    }
+    Ast reference = {.kind = AST_NAME, .span = name->span, .name.symbol = name->symbol};
+    resolve_name(scope, &reference);
+    name->slot = variable_of(scope, name->symbol)->slot;
+  }
+  return work;
+}
+
+static Work resolve_block(Scope *scope, Statement *first) {
+  Work work = {0};
+  for (Statement *statement = first; statement; statement = statement->next)
+    work = add_work(work, resolve_one(scope, statement), 1);
+  return work;
+}
+
+static Work finish(const Scope *scope, Work work) {
+  if (scope->failed) abandon(scope->e);
+  return work;
+}
+
+Work resolve_expressions(Elaborator *e, Expressions expressions) {
+  Scope scope = top_scope(e);
+  Work work = resolve_all(&scope, expressions);
+  return finish(&scope, work);
+}
+
+Work resolve_statement(Elaborator *e, Statement *statement) {
+  Scope scope = top_scope(e);
+  Work work = resolve_one(&scope, statement);
+  return finish(&scope, work);
+}
+
+void resolve_function(Elaborator *e, Function *function, Statement *definition) {
+  Scope scope = {e, definition, .id = ++e->scopes, .slot_count = &function->slot_count};
+  for (Name *parameter = definition->names.first; parameter; parameter = parameter->next) {
+    e->span = parameter->span;
+    if (is_bound_in(&scope, parameter->symbol))
+      fail(e, "two parameters are named '%s'", parameter->symbol->text);
+    bind(&scope, parameter, false);
+  }
+  Work work = resolve_block(&scope, definition->body);
+  function->work = finish(&scope, work);
+}
+
+void warn_of_unused(Elaborator *e) {
+  int warnings = 0;
+  ARRAY_EACH (binding, e->bindings) {
+    const Name *name = *binding;
+    if (name->is_used || warnings++ >= MAX_WARNINGS) continue;
+    diag_warning(e->diagnostics, name->span,
+                 name->symbol->input == name ? "the input '%s' is never used"
+                                             : "this value of '%s' is never used",
+                 name->symbol->text);
+  }
+  if (warnings > MAX_WARNINGS)
+    diag_note(e->diagnostics, NOWHERE, "%d more names are never used", warnings - MAX_WARNINGS);
+}

@@ -1,0 +1,62 @@
+// What an expression evaluates to while the graph is being built.
+#ifndef FUSEC_FRONTEND_VALUE_H
+#define FUSEC_FRONTEND_VALUE_H
+
+#include "ir/graph.h"
+
+typedef enum {
+  VALUE_UNSET,
+  VALUE_POISON, // Its statement failed, and that has been reported.
+  VALUE_NONE,
+  VALUE_NUMBER, // A bool, i64 or f64, known now.
+  VALUE_SIZE,   // An integer that depends on dynamic dims.
+  VALUE_TENSOR,
+  VALUE_LIST,
+  VALUE_SLICE, // A list of start, stop and step.
+  VALUE_ELLIPSIS,
+  VALUE_TEXT,
+} ValueKind;
+
+typedef struct Value {
+  ValueKind kind;
+  // The language's dtype. Inside an operator a tensor's node may be wider, since only the
+  // operator's result is rounded.
+  DType dtype;
+  int count;       // Of a list.
+  bool is_weak;    // It promotes as a number does. A tensor may: sqrt(B) is one.
+  bool is_wrapped; // An integer that overflowed on its way here, and so is no size.
+  union {
+    Scalar number;
+    const Expr *size;
+    const Node *node;
+    const struct Value *items;
+    const char *text;
+  };
+} Value;
+
+static inline Value number_value(DType dtype, Scalar number) {
+  return (Value){.kind = VALUE_NUMBER, .dtype = dtype, .is_weak = true, .number = number};
+}
+static inline Value bool_value(bool truth) {
+  return number_value(DTYPE_BOOL, (Scalar){.integer = truth});
+}
+static inline Value integer_value(int64_t integer) {
+  return number_value(DTYPE_I64, (Scalar){.integer = integer});
+}
+static inline Value real_value(double real) {
+  return number_value(DTYPE_F64, (Scalar){.real = real});
+}
+static inline Value size_value(const Expr *size) {
+  if (expr_is_constant(size)) return integer_value(size->constant);
+  return (Value){.kind = VALUE_SIZE, .dtype = DTYPE_I64, .is_weak = true, .size = size};
+}
+static inline Value tensor_value(const Node *node, DType dtype) {
+  return (Value){.kind = VALUE_TENSOR, .dtype = dtype, .node = node};
+}
+
+static inline bool is_given(Value value) { return value.kind != VALUE_NONE; }
+static inline bool is_integer_number(Value value) {
+  return value.kind == VALUE_NUMBER && value.dtype == DTYPE_I64;
+}
+
+#endif
