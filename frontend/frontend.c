@@ -284,18 +284,30 @@ Graph *frontend_elaborate(Arena *arena, const Source *source, const Bindings *bi
   return succeeded ? graph : NULL;
 }
 
-const char **frontend_input_names(Arena *arena, const Source *source, Diagnostics *diagnostics) {
+static const char **declared_names(Arena *arena, const Source *source, StatementKind kind) {
   Symbols symbols = {.arena = arena_child(arena), .text_arena = arena};
   Diagnostics quiet = {.arena = symbols.arena};
   Statement *statement;
   bool parsed = parse(&symbols, source, false, &quiet, &statement) && !quiet.errors;
   ARRAY(const char *) names = {0};
-  for (; statement; statement = statement->next)
+  for (; statement; statement = statement->next) {
+    if (statement->kind != kind) continue;
+    if (statement->subject) ARRAY_PUSH(arena, names, statement->subject->symbol->text);
     for (const Name *name = statement->names.first; name; name = name->next)
-      if (statement->kind == STATEMENT_INPUT) ARRAY_PUSH(arena, names, name->symbol->text);
+      ARRAY_PUSH(arena, names, name->symbol->text);
+  }
   ARRAY_PUSH(arena, names, NULL);
   arena_free(symbols.arena);
-  // The caller will stop here, so this is the moment to report all that is wrong.
-  if (!parsed) frontend_elaborate(arena, source, NULL, diagnostics);
   return parsed ? names.items : NULL;
+}
+
+const char **frontend_input_names(Arena *arena, const Source *source, Diagnostics *diagnostics) {
+  const char **names = declared_names(arena, source, STATEMENT_INPUT);
+  // The caller will stop here, so this is the moment to report all that is wrong.
+  if (!names) frontend_elaborate(arena, source, NULL, diagnostics);
+  return names;
+}
+
+const char **frontend_type_names(Arena *arena, const Source *source) {
+  return declared_names(arena, source, STATEMENT_TYPE);
 }

@@ -33,6 +33,8 @@ const Source *frontend_source(Arena *arena, const char *name, const char *bytes,
 // The names of the program's inputs, ending in NULL, for a caller that must find their data before
 // it can give their shapes. NULL if the program does not parse.
 const char **frontend_input_names(Arena *arena, const Source *source, Diagnostics *diagnostics);
+// The same for its dtype aliases.
+const char **frontend_type_names(Arena *arena, const Source *source);
 
 // A dynamic dim's tuned value comes from -D, else from data, else from the program.
 Graph *frontend_elaborate(Arena *arena, const Source *source, const Bindings *bindings,
