@@ -39,9 +39,6 @@ bool stored_bytes(const StoredTensor *stored, uint64_t *bytes);
 // False if the name is taken.
 bool tensor_file_add(Arena *arena, TensorFile *file, StoredTensor *stored);
 
-// Text from a file, made safe to show: short, and with no control characters.
-const char *printable(Arena *arena, const char *text);
-
 static inline uint64_t little_endian(const unsigned char *bytes, int count) {
   uint64_t value = 0;
   while (count--) value = value << 8 | bytes[count];

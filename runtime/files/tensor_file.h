@@ -51,6 +51,9 @@ bool tensor_files_accept(const char *path, int count, Diagnostics *diagnostics);
 bool tensor_files_write(Arena *arena, const char *path, const char *const *names,
                         const Tensor *tensors, int count, Diagnostics *diagnostics);
 
+// Text from a file, made safe to show: short, and with no control characters.
+const char *printable(Arena *arena, const char *text);
+
 // "f32[4, 8]"
 const char *tensor_type_string(Arena *arena, const Tensor *tensor);
 

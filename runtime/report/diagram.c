@@ -1,0 +1,132 @@
+// A plan as a column of boxes, in launch order. Every arrow is memory traffic, as thick as its
+// bytes: inputs and outputs on the left, and intermediates below or, if they skip a kernel, on the
+// right. Each label has a row of its own, so the layout holds for any graph.
+#include <math.h>
+
+#include "runtime/report/svg.h"
+#include "runtime/report/words.h"
+
+enum {
+  MOST_BOXES = 40,
+  WIDTH = 460,
+  BOX_LEFT = 172,
+  BOX_RIGHT = 392,
+  BOX_HEIGHT = 46,
+  PITCH = 76,
+  OPERATOR_COLUMNS = 22,
+};
+
+typedef struct {
+  Canvas canvas;
+  const PlanReport *plan;
+  double largest; // Of the buffers, in bytes.
+  Map writers;    // From a buffer to its latest KernelReport.
+} Diagram;
+
+static double top_of(int index) { return 4 + PITCH * index; }
+
+static double thickness(const Diagram *diagram, double bytes) {
+  return 1 + 6 * fmin(1, bytes / fmax(1, diagram->largest));
+}
+
+// Some operands, as one arrow.
+typedef struct {
+  const char *first;
+  int count;
+  double bytes;
+} Flow;
+
+static void flow_add(Flow *flow, const Plan *plan, const Buffer *buffer) {
+  if (flow->count++ == 0) flow->first = buffer->name;
+  flow->bytes += planned_bytes(plan, buffer);
+}
+
+static const char *flow_name(Arena *arena, Flow flow) {
+  const char *more = flow.count > 1 ? arena_format(arena, "+%d", flow.count - 1) : "";
+  return arena_format(arena, "%s%s %s", clipped(arena, flow.first, flow.count > 1 ? 6 : 9), more,
+                      show_bytes(arena, flow.bytes));
+}
+
+static void draw_port(Diagram *diagram, Flow flow, double y, bool inward) {
+  if (flow.count == 0) return;
+  Point outside = {BOX_LEFT - 24, y}, edge = {BOX_LEFT, y};
+  canvas_arrow(&diagram->canvas, inward ? outside : edge, inward ? edge : outside, "port",
+               thickness(diagram, flow.bytes));
+  canvas_label(&diagram->canvas, (Point){outside.x - 2, y}, ALIGN_RIGHT, "quiet",
+               flow_name(diagram->canvas.arena, flow));
+}
+
+static void draw_skip(Diagram *diagram, int from, int to, Flow flow) {
+  double start = top_of(from) + BOX_HEIGHT - 12, end = top_of(to) + 12;
+  double reach = BOX_RIGHT + fmin(80, 24 + 7 * (to - from)), width = thickness(diagram, flow.bytes);
+  text_line(diagram->canvas.out,
+            "<g class=\"traffic\"><title>%s</title><path stroke-width=\"%.1f\" d=\"M%d %.1fC%.1f "
+            "%.1f %.1f %.1f %d %.1f\"/></g>",
+            escaped(diagram->canvas.arena, flow_name(diagram->canvas.arena, flow)), width,
+            BOX_RIGHT, start, reach, start, reach, end, BOX_RIGHT + 12, end);
+  canvas_arrow(&diagram->canvas, (Point){BOX_RIGHT + 12, end}, (Point){BOX_RIGHT, end}, "traffic",
+               width);
+}
+
+static void draw_traffic(Diagram *diagram, int index) {
+  const PlanReport *plan = diagram->plan;
+  KernelReport *kernel = &plan->kernels.items[index];
+  Flow inputs = {0}, outputs = {0}, earlier[MOST_BOXES] = {0};
+  ARRAY_EACH (operand, kernel->launch->operands) {
+    const Buffer *buffer = operand->buffer;
+    KernelReport **writer =
+        (KernelReport **)map_slot(diagram->canvas.arena, &diagram->writers, &buffer, sizeof buffer);
+    if (operand->written) *writer = kernel;
+    if (!operand->written)
+      flow_add(*writer ? &earlier[*writer - plan->kernels.items] : &inputs, plan->plan, buffer);
+    else if (buffer->kind == BUFFER_OUTPUT)
+      flow_add(&outputs, plan->plan, buffer);
+  }
+  double top = top_of(index);
+  draw_port(diagram, inputs, top + 12, true);
+  draw_port(diagram, outputs, top + BOX_HEIGHT - 12, false);
+  for (int from = 0; from < index - 1; from++)
+    if (earlier[from].count) draw_skip(diagram, from, index, earlier[from]);
+  if (index == 0 || earlier[index - 1].count == 0) return;
+  double x = BOX_LEFT + 30, above = top_of(index - 1) + BOX_HEIGHT;
+  canvas_arrow(&diagram->canvas, (Point){x, above}, (Point){x, top}, "traffic",
+               thickness(diagram, earlier[index - 1].bytes));
+  canvas_label(&diagram->canvas, (Point){x + 12, (above + top) / 2}, ALIGN_LEFT, "quiet",
+               flow_name(diagram->canvas.arena, earlier[index - 1]));
+}
+
+static void draw_box(Diagram *diagram, int index, bool fused) {
+  Canvas *canvas = &diagram->canvas;
+  Arena *arena = canvas->arena;
+  const KernelReport *kernel = &diagram->plan->kernels.items[index];
+  double top = top_of(index);
+  text_line(canvas->out,
+            "<rect class=\"box %s\" x=\"%d\" y=\"%.0f\" width=\"%d\" height=\"%d\" "
+            "rx=\"6\"><title>%s</title></rect>",
+            fused ? "after" : "before", BOX_LEFT, top, BOX_RIGHT - BOX_LEFT, BOX_HEIGHT,
+            escaped(arena, show_operators(arena, kernel->launch, 200)));
+  canvas_label(canvas, (Point){BOX_LEFT + 8, top + 14}, ALIGN_LEFT, "strong",
+               arena_format(arena, "%d %s", index + 1,
+                            show_operators(arena, kernel->launch, OPERATOR_COLUMNS)));
+  canvas_label(canvas, (Point){BOX_LEFT + 8, top + 33}, ALIGN_LEFT, "quiet",
+               arena_format(arena, "moves %s", show_bytes(arena, kernel->bytes)));
+}
+
+void draw_plan(Text *out, const PlanReport *plan, bool fused) {
+  int boxes = plan->kernels.count < MOST_BOXES ? plan->kernels.count : MOST_BOXES;
+  int rest = plan->kernels.count - boxes;
+  Diagram diagram = {canvas_open(out, WIDTH, top_of(boxes) + (rest || !boxes ? 20 : -24),
+                                 fused ? "The kernels after fusion" : "The kernels before fusion",
+                                 NULL),
+                     .plan = plan};
+  ARRAY_EACH (buffer, plan->plan->buffers)
+    diagram.largest = fmax(diagram.largest, planned_bytes(plan->plan, *buffer));
+  for (int i = 0; i < boxes; i++) {
+    draw_box(&diagram, i, fused);
+    draw_traffic(&diagram, i);
+  }
+  if (rest)
+    canvas_label(&diagram.canvas, (Point){BOX_LEFT + 8, top_of(boxes)}, ALIGN_LEFT, "plain",
+                 arena_format(out->arena, "and %d more", rest));
+  canvas_close(&diagram.canvas);
+}
