@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(fusec ${sources})
+target_link_libraries(fusec PRIVATE fusec_driver)
+target_compile_options(fusec PRIVATE ${FUSEC_WARNINGS})
+set_target_properties(fusec PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

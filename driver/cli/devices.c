@@ -1,0 +1,71 @@
+// --devices: what this machine has, with ceilings measured now, and the GPU models beside them.
+#include "driver/cli/command.h"
+#include "driver/gpu.h"
+#include "driver/rates.h"
+#include "runtime/report/words.h"
+
+static void put_findings(Text *out, const char *title, Findings findings, bool devices) {
+  text_line(out, "%s", title);
+  ARRAY_EACH (finding, findings)
+    if (finding->is_device == devices)
+      put_paragraph(
+          out, arena_format(out->arena, "  %-8s ", finding->name),
+          arena_format(out->arena, "%s%s", finding->found ? "" : "not found: ", finding->detail));
+  text_put(out, "\n");
+}
+
+static void put_columns(Text *out, const char *title) {
+  text_line(out, "%-31s %-23s   %s", title, "     TFLOP/s", "ridge, FLOP/byte");
+  text_line(out, "  %-14s %-6s %7s %7s %7s %7s %9s %9s", "name", "arch", "GB/s", "FP32", "FP64",
+            "tensor", "FP32", "tensor");
+}
+
+static void put_ceilings(Text *out, const char *name, const Target *target) {
+  Arena *arena = out->arena;
+  bool gpu = target->kind == TARGET_CUDA;
+  double bandwidth = target->bytes_per_second, tensor = target->tensor_flops_per_second;
+  text_line(out, "  %s %-6s %7s %7s %7s %7s %9s %9s", padded(arena, name, 14),
+            gpu ? arena_format(arena, "sm_%d", target->gpu.arch) : "-",
+            show_number(arena, bandwidth / 1e9),
+            show_number(arena, target->f32_flops_per_second / 1e12),
+            show_number(arena, target->f64_flops_per_second / 1e12),
+            gpu ? show_number(arena, tensor / 1e12) : "-",
+            show_number(arena, target->f32_flops_per_second / bandwidth),
+            gpu ? show_number(arena, tensor / bandwidth) : "-");
+}
+
+// A device that cannot be measured is still worth listing, so its failure is only a line.
+static void put_measured(Command *command, const char *name) {
+  Arena *scratch = arena_child(command->arena);
+  Diagnostics attempt = {.arena = scratch};
+  DeviceOptions options = command->options.device;
+  Target rates;
+  if (!device_parse(name, &options) || options.kind == DEVICE_SIM) return;
+  job_announce(&command->job, arena_format(scratch, "measuring %s", name));
+  const Device *device = device_open(scratch, options, &attempt);
+  if (device && device_rates(scratch, device, true, &rates, &attempt))
+    put_ceilings(&command->out, name, &rates);
+  else
+    put_paragraph(&command->out, arena_format(scratch, "  %-14s ", name),
+                  arena_format(scratch, "not measured: %s", attempt.list.items[0].message));
+  arena_free(scratch);
+}
+
+bool command_devices(Command *command) {
+  Text *out = &command->out;
+  const char *named = command->options.gpu;
+  const Target *card = named ? gpu_named(command->arena, named, command->diagnostics) : NULL;
+  if (named && !card) return false;
+
+  Findings findings = device_survey(command->arena);
+  put_findings(out, "Devices", findings, true);
+  put_findings(out, "Compilers and libraries", findings, false);
+  put_columns(out, "Measured on this machine");
+  ARRAY_EACH (finding, findings)
+    if (finding->is_device && finding->found) put_measured(command, finding->name);
+  text_put(out, "\n");
+  put_columns(out, "GPU models (dense peak figures)");
+  for (int i = 0; target_model(i); i++) put_ceilings(out, target_model(i)->name, target_model(i));
+  if (card && !target_named(named)) put_ceilings(out, card->name, card);
+  return true;
+}

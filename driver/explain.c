@@ -1,0 +1,220 @@
+// Every gain here compares two predictions from the same rates, never a prediction with a
+// measurement, and each comes from the real planner on a really changed program.
+#include "driver/explain.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "codegen/codegen.h"
+#include "driver/sweep.h"
+#include "passes/passes.h"
+#include "runtime/report/words.h"
+
+static const double WORTH_SAYING = 1.1;
+enum { BATCH_GROWTH = 16 };
+
+typedef struct {
+  Arena *arena;
+  Job job; // With the sizes that came from data as defines, so that they can be changed.
+  const Program *program;
+  Report *report;
+} Advisor;
+
+static double predicted(Arena *arena, const Graph *graph, PlanOptions options,
+                        const Target *rates) {
+  return plan_report(arena, plan_graph(graph, &options), rates).predicted_seconds;
+}
+
+static double predicted_for(const Advisor *advisor, const Job *job, const Program *program) {
+  return predicted(advisor->arena, program->graph, job_options(job, program, job->options.fuse),
+                   &job->rates);
+}
+
+// NaN if the program does not allow the value.
+static double predicted_with(const Advisor *advisor, Define define) {
+  Arena *scratch = arena_child(advisor->arena);
+  Job job = job_with_define(scratch, &advisor->job, define);
+  const Program *program = job_program(scratch, &job, &(Diagnostics){.arena = scratch});
+  double seconds = program ? predicted_for(advisor, &job, program) : NAN;
+  arena_free(scratch);
+  return seconds;
+}
+
+static bool suggest(Advisor *advisor, double seconds, const char *change) {
+  double gain = advisor->report->fused.predicted_seconds / seconds;
+  if (!(gain >= WORTH_SAYING) || isinf(gain)) return false;
+  ARRAY_PUSH(advisor->arena, advisor->report->suggestions, {change, gain});
+  return true;
+}
+
+static void suggest_flags(Advisor *advisor) {
+  Job job = advisor->job;
+  job.options.fuse = FUSE_FULL;
+  if (advisor->job.options.fuse != FUSE_FULL)
+    suggest(advisor, predicted_for(advisor, &job, advisor->program), "Fusing: --fuse full");
+  job = advisor->job;
+  job.options.fast_math = true;
+  if (!advisor->job.options.fast_math)
+    suggest(advisor, predicted_for(advisor, &job, advisor->program),
+            "Cheaper arithmetic, with slightly different results: --math fast");
+}
+
+static const Node *cast_to(Graph *graph, const Node *node, DType dtype, Span span) {
+  return graph_add(graph, &(Node){.op = OP_CAST,
+                                  .dtype = dtype,
+                                  .arg_count = 1,
+                                  .args = &node,
+                                  .shape = node->shape,
+                                  .origin = graph_operator(graph, dtype_name(dtype), span)});
+}
+
+// The same arithmetic, on inputs and outputs that are stored in `narrow` instead of `wide`.
+static const Graph *narrow_ports(const Graph *graph, DType wide, DType narrow) {
+  Graph *next = graph_successor(graph);
+  const Node **image = NEW_ARRAY(graph->arena, const Node *, graph->nodes.count);
+  ARRAY_EACH (each, graph->nodes) {
+    Node node = **each;
+    bool narrowed = node.op == OP_INPUT && node.dtype == wide && node.shape->rank > 0;
+    if (narrowed) node.dtype = narrow;
+    const Node **args = NEW_ARRAY(graph->arena, const Node *, node.arg_count);
+    for (int i = 0; i < node.arg_count; i++) args[i] = image[node.args[i]->id];
+    node.args = args;
+    image[node.id] = graph_add(next, &node);
+    if (node.op != OP_INPUT) continue;
+    Input *input = &next->inputs.items[node.as.port];
+    input->node = image[node.id];
+    if (narrowed) image[node.id] = cast_to(next, input->node, wide, input->span);
+  }
+  ARRAY_EACH (output, graph->outputs) {
+    const Node *node = image[output->node->id];
+    if (node->dtype == wide) node = cast_to(next, node, narrow, output->span);
+    ARRAY_PUSH(next->arena, next->outputs, {output->name, output->span, node});
+  }
+  return next;
+}
+
+// The float type that most of the inputs' bytes are in.
+static DType main_dtype(const Program *program) {
+  double bytes[DTYPE_COUNT] = {0};
+  DType most = DTYPE_BOOL;
+  ARRAY_EACH (input, program->graph->inputs) {
+    DType dtype = input->node->dtype;
+    if (dtype_is_float(dtype))
+      bytes[dtype] += shape_count(input->node->shape, program->dims) * dtype_bytes(dtype);
+    if (bytes[dtype] > bytes[most]) most = dtype;
+  }
+  return most;
+}
+
+static void suggest_dtype(Advisor *advisor) {
+  Arena *arena = advisor->arena;
+  DType wide = main_dtype(advisor->program);
+  if (dtype_bytes(wide) < 2) return;
+  DType narrow = wide == DTYPE_F64 ? DTYPE_F32 : wide == DTYPE_F32 ? DTYPE_BF16 : DTYPE_F8E4M3;
+  const char **aliases = frontend_type_names(arena, advisor->job.source);
+  // An 8-bit float is for storage only, so no alias can simply become one.
+  for (; narrow != DTYPE_F8E4M3 && aliases && *aliases; aliases++)
+    if (suggest(advisor, predicted_with(advisor, (Define){*aliases, dtype_name(narrow)}),
+                arena_format(arena, "A narrower dtype: -D %s=%s", *aliases, dtype_name(narrow))))
+      return;
+  Program narrowed = *advisor->program;
+  narrowed.graph = simplify(narrow_ports(narrowed.graph, wide, narrow));
+  suggest(advisor, predicted_for(advisor, &advisor->job, &narrowed),
+          arena_format(arena, "A narrower dtype: store the %s inputs and outputs as %s",
+                       dtype_name(wide), dtype_name(narrow)));
+}
+
+// The batch is taken to be the first dim that leads an input's shape.
+static void suggest_batch(Advisor *advisor) {
+  Arena *arena = advisor->arena;
+  ARRAY_EACH (input, advisor->program->graph->inputs) {
+    const char *dim = input->axis_dims[0];
+    if (!dim) continue;
+    int64_t size = expr_value(input->node->shape->sizes[0], advisor->program->dims);
+    const char *value = arena_format(arena, "%" PRId64, size * BATCH_GROWTH);
+    double seconds = predicted_with(advisor, (Define){dim, value});
+    if (size > 0)
+      suggest(advisor, seconds / BATCH_GROWTH,
+              arena_format(arena, "A bigger batch, counting the time for each item: -D %s=%s", dim,
+                           value));
+    return;
+  }
+}
+
+static void suggest_launches(Advisor *advisor) {
+  const PlanReport *plan = &advisor->report->fused;
+  if (plan->kernels.count < 2 || advisor->job.options.fuse != FUSE_FULL) return;
+  Target free_launches = advisor->job.rates;
+  free_launches.launch_seconds = 0;
+  suggest(advisor,
+          plan_report(advisor->arena, plan->plan, &free_launches).predicted_seconds +
+              advisor->job.rates.launch_seconds,
+          arena_format(advisor->arena, "Fewer launches: the same work in one instead of %d",
+                       plan->kernels.count));
+}
+
+static const char *why_nothing(const PlanReport *plan) {
+  switch (plan_bound(plan)) {
+  case BOUND_LAUNCH: return "Nothing: the time is that of starting the work";
+  case BOUND_MEMORY:
+    if (plan->bytes <= WORTH_SAYING * plan->plan->floor_bytes)
+      return "Nothing: it moves the fewest bytes it can, at the memory's rate";
+    return "Nothing but removing one of the boundaries above";
+  default: return "Nothing: the arithmetic units are the limit";
+  }
+}
+
+static int best_first(const void *a, const void *b) {
+  double first = ((const Suggestion *)a)->gain, second = ((const Suggestion *)b)->gain;
+  return (first < second) - (first > second);
+}
+
+void explain_suggest(Arena *arena, const Job *job, const Program *program, Report *report) {
+  Advisor advisor = {arena, *job, program, report};
+  advisor.job.given = (GivenInputs){0};
+  Map pinned = {0};
+  ARRAY_EACH (input, program->graph->inputs)
+    for (int axis = 0; job->given.shapes.count && axis < input->node->shape->rank; axis++) {
+      const char *dim = input->axis_dims[axis];
+      if (!dim || map_get_string(&pinned, dim)) continue;
+      map_put_string(arena, &pinned, dim, &pinned);
+      int64_t size = expr_value(input->node->shape->sizes[axis], program->dims);
+      advisor.job = job_with_define(arena, &advisor.job,
+                                    (Define){dim, arena_format(arena, "%" PRId64, size)});
+    }
+
+  job_announce(job, "planning alternatives");
+  suggest_flags(&advisor);
+  suggest_dtype(&advisor);
+  suggest_batch(&advisor);
+  suggest_launches(&advisor);
+  if (report->suggestions.count == 0)
+    ARRAY_PUSH(arena, report->suggestions, {why_nothing(&report->fused), 1});
+  qsort(report->suggestions.items, (size_t)report->suggestions.count, sizeof(Suggestion),
+        best_first);
+}
+
+void explain_illustrate(Arena *arena, const Job *job, const Program *program, Report *report) {
+  job_announce(job, "planning for each GPU");
+  const Plan *plan = report->fused.plan;
+  if (plan->options.target->kind == TARGET_CPU) {
+    report->c_code = emit_kernels(arena, plan, (EmitOptions){0});
+    PlanOptions options = job_options(job, program, job->options.fuse);
+    options.target = target_named("h100");
+    plan = plan_graph(program->graph, &options);
+  }
+  report->cuda_code = emit_kernels(arena, plan, (EmitOptions){0});
+  report->cuda_target = plan->options.target;
+  for (int i = 0; target_model(i); i++) {
+    const Target *model = target_model(i);
+    PlanOptions options = job_options(job, program, job->options.fuse);
+    options.target = model;
+    PlanReport fused = plan_report(arena, plan_graph(program->graph, &options), model);
+    options.fuse = FUSE_NONE;
+    ARRAY_PUSH(arena, report->elsewhere,
+               {model, predicted(arena, program->graph, options, model), fused.predicted_seconds,
+                fused.kernels.count, plan_bound(&fused)});
+  }
+}

@@ -1,0 +1,153 @@
+#include "driver/gpu.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/report/words.h"
+
+// For each architecture, a model whose SMs have the same limits.
+static const struct {
+  int arch;
+  const char *model;
+} families[] = {
+    {75, "t4"},       {80, "a100"},     {86, "rtx4090"},  {87, "rtx4090"},
+    {89, "rtx4090"},  {90, "h100"},     {100, "b200"},    {103, "b200"},
+    {110, "rtx4090"}, {120, "rtx4090"}, {121, "rtx4090"},
+};
+
+// NULL if the architecture is unknown.
+static Target *family_of(Arena *arena, const char *arch) {
+  char *end;
+  long number = strtol(arch + (strncmp(arch, "sm_", 3) == 0 ? 3 : 0), &end, 10);
+  for (int i = 0; i < COUNT_OF(families); i++) {
+    if (families[i].arch != number || (*end && strcmp(end, "a") != 0)) continue;
+    Target *target = arena_copy(arena, target_named(families[i].model), sizeof *target);
+    if (target->gpu.arch != number)
+      target->name = arena_format(arena, "%s as sm_%ld", target->name, number);
+    target->gpu.arch = families[i].arch;
+    return target;
+  }
+  return NULL;
+}
+
+static void list_architectures(Diagnostics *diagnostics) {
+  Text known = {.arena = diagnostics->arena};
+  for (int i = 0; i < COUNT_OF(families); i++)
+    text_format(&known, "%ssm_%d", i ? ", " : "", families[i].arch);
+  diag_help(diagnostics, "the architectures are %s", text_string(&known));
+}
+
+const Target *gpu_of_arch(Arena *arena, const char *arch, Diagnostics *diagnostics) {
+  const Target *target = family_of(arena, arch);
+  if (target) return target;
+  diag_fail(diagnostics, STATUS_USAGE, "unknown architecture '%s'", arch);
+  list_architectures(diagnostics);
+  return NULL;
+}
+
+// The ranges are wide. They catch a figure in the wrong unit, and keep the planner's sums in range.
+typedef struct {
+  const char *key;
+  double least, most;
+  double *rate; // Where it goes: one of these three.
+  int *count;
+  int64_t *bytes;
+  bool required;
+} Field;
+
+static bool read_field(json_t *card, const Field *field, const char *path,
+                       Diagnostics *diagnostics) {
+  json_t *json = json_object_get(card, field->key);
+  double value = json_number_value(json);
+  if (!json)
+    return !field->required ||
+           diag_error(diagnostics, NOWHERE, "%s lacks \"%s\"", path, field->key);
+  if (!json_is_number(json) || value < field->least || value > field->most ||
+      (!field->rate && value != floor(value)))
+    return diag_error(diagnostics, NOWHERE, "%s: \"%s\" must be %s from %g to %g", path, field->key,
+                      field->rate ? "a number" : "an integer", field->least, field->most);
+  if (field->rate) *field->rate = value;
+  if (field->count) *field->count = (int)value;
+  if (field->bytes) *field->bytes = (int64_t)value;
+  return json_object_del(card, field->key) == 0;
+}
+
+static bool read_figures(json_t *card, Target *target, const char *path, Diagnostics *diagnostics) {
+  const Target family = *target;
+  GpuTraits *gpu = &target->gpu;
+  target->f64_flops_per_second = target->tensor_flops_per_second = 0;
+  const Field fields[] = {
+      {"bytes_per_second", 1e8, 1e16, .rate = &target->bytes_per_second, .required = true},
+      {"flops_per_second", 1e8, 1e19, .rate = &target->f32_flops_per_second, .required = true},
+      {"sm_count", 1, 4096, .count = &gpu->sm_count, .required = true},
+      {"f64_flops_per_second", 1e6, 1e19, .rate = &target->f64_flops_per_second},
+      {"tensor_flops_per_second", 1e8, 1e20, .rate = &target->tensor_flops_per_second},
+      {"copy_efficiency", 0.01, 1, .rate = &target->copy_efficiency},
+      {"launch_seconds", 1e-9, 1e-2, .rate = &target->launch_seconds},
+      {"shared_bytes_per_sm", 64 << 10, 1 << 20, .count = &gpu->shared_bytes_per_sm},
+      {"threads_per_sm", 1024, 4096, .count = &gpu->threads_per_sm},
+      {"l2_bytes", 1 << 18, 0x1p36, .bytes = &gpu->l2_bytes},
+      {"memory_bytes", 1 << 20, 0x1p48, .bytes = &gpu->memory_bytes},
+  };
+  bool read = true;
+  for (int i = 0; i < COUNT_OF(fields); i++)
+    read &= read_field(card, &fields[i], path, diagnostics);
+  if (!read) return false;
+  if (json_object_size(card) > 0)
+    return diag_error(diagnostics, NOWHERE, "%s has an unknown key, \"%s\"", path,
+                      valid_text(diagnostics->arena, json_object_iter_key(json_object_iter(card))));
+  // The rates that are left out keep the proportions of the card's family.
+  double scale = target->f32_flops_per_second / family.f32_flops_per_second;
+  if (target->f64_flops_per_second == 0)
+    target->f64_flops_per_second = scale * family.f64_flops_per_second;
+  if (target->tensor_flops_per_second == 0)
+    target->tensor_flops_per_second = scale * family.tensor_flops_per_second;
+  return true;
+}
+
+static void release(void *json) { json_decref(json); }
+
+// The name reaches the comments of emitted code, so it is kept to plain characters.
+static bool is_plain_name(const char *name) {
+  static const char plain[] =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 -_.+()";
+  return name && *name && strlen(name) <= 40 && !name[strspn(name, plain)];
+}
+
+static const Target *gpu_from_file(Arena *arena, const char *path, Diagnostics *diagnostics) {
+  json_error_t error;
+  json_t *card = json_load_file(path, JSON_REJECT_DUPLICATES, &error);
+  arena_defer(arena, release, card);
+  const char *name = json_string_value(json_object_get(card, "name"));
+  const char *arch = json_string_value(json_object_get(card, "arch"));
+  Target *target = arch ? family_of(arena, arch) : NULL;
+  if (!card && error.line < 0) {
+    diag_error(diagnostics, NOWHERE, "%s", error.text);
+  } else if (!card) {
+    diag_error(diagnostics, NOWHERE, "%s:%d: %s", path, error.line, valid_text(arena, error.text));
+  } else if (!is_plain_name(name)) {
+    diag_error(diagnostics, NOWHERE,
+               "%s needs a \"name\" of up to 40 letters, digits, spaces and -_.+()", path);
+  } else if (!target) {
+    diag_error(diagnostics, NOWHERE, "%s needs an \"arch\", such as \"sm_86\"", path);
+    list_architectures(diagnostics);
+  } else {
+    target->name = arena_format(arena, "%s", name);
+    json_object_del(card, "name");
+    json_object_del(card, "arch");
+    if (read_figures(card, target, path, diagnostics)) return target;
+  }
+  return NULL;
+}
+
+const Target *gpu_named(Arena *arena, const char *name, Diagnostics *diagnostics) {
+  if (target_named(name)) return target_named(name);
+  if (strchr(name, '/') || strstr(name, ".json")) return gpu_from_file(arena, name, diagnostics);
+  Text known = {.arena = arena};
+  for (int i = 0; target_model(i); i++) text_format(&known, "%s, ", target_model(i)->name);
+  diag_fail(diagnostics, STATUS_USAGE, "unknown GPU '%s'", name);
+  diag_help(diagnostics, "choose from %sor describe a card in a .json file", text_string(&known));
+  return NULL;
+}

@@ -1,0 +1,177 @@
+// Both plans are always run once and compared before either is timed: a fast wrong answer is no
+// result. Data and devices' memory live in a scratch arena, so that a sweep holds one row's at
+// most.
+#include "driver/job.h"
+
+#include "driver/tune.h"
+#include "passes/passes.h"
+
+enum { UNFUSED, FUSED, PLANS };
+
+const Program *job_program(Arena *arena, const Job *job, Diagnostics *diagnostics) {
+  Bindings bindings = {job->defines, job->define_count, job->given.shapes.items,
+                       job->given.shapes.count};
+  return compile_program(arena, job->source, &bindings, diagnostics);
+}
+
+bool job_compile(Arena *arena, const Job *job, const Program *program, FuseLevel fuse,
+                 Compiled *compiled, Diagnostics *diagnostics) {
+  PlanOptions options = job_options(job, program, fuse);
+  options.variant = tune_recall(arena, job, program, fuse);
+  job_announce(job, "compiling");
+  return compile_for_device(arena, job->device, program->graph, options, compiled, diagnostics);
+}
+
+const Tensor *job_run(Arena *arena, const Job *job, const Program *program,
+                      Diagnostics *diagnostics) {
+  const Graph *graph = program->graph;
+  Compiled compiled;
+  Run run;
+  if (!inputs_suit(arena, program, &job->given, true, diagnostics) ||
+      !job_compile(arena, job, program, job->options.fuse, &compiled, diagnostics) ||
+      !run_has_room(job->device, &compiled, 1, inputs_bytes(arena, graph, program->dims), 0,
+                    diagnostics))
+    return NULL;
+  const Tensor *inputs =
+      inputs_load(arena, graph, program->dims, &job->given, job->seed, diagnostics);
+  if (!inputs || (job->tune && !tune(arena, job, program, inputs, &compiled, diagnostics)))
+    return NULL;
+  return run_once(arena, job->device, compiled, inputs, &run, diagnostics) ? run.outputs : NULL;
+}
+
+// The two plans, side by side on the same data. At --fuse none they are one and the same.
+typedef struct {
+  Arena *arena, *scratch;
+  const Job *job;
+  const Program *program;
+  Report *report;
+  Diagnostics *diagnostics;
+  int count;
+  const Tensor *inputs;
+  Run runs[PLANS];
+} Trial;
+
+static PlanReport *side(Report *report, int which) {
+  return which == FUSED ? &report->fused : &report->unfused;
+}
+
+static void record_run(Trial *trial, const Run *run, PlanReport *plan) {
+  *plan = plan_report(trial->arena, run->compiled.plan, &trial->job->rates);
+  for (int i = 0; i < plan->kernels.count; i++) {
+    KernelReport *kernel = &plan->kernels.items[i];
+    const Resources *resources = executable_resources(run->compiled.executable, i);
+    if (resources) kernel->resources = arena_copy(trial->arena, resources, sizeof *resources);
+    if (run->counters && !kernel->launch->matmul)
+      kernel->simulated = arena_copy(trial->arena, &run->counters[i], sizeof *run->counters);
+  }
+}
+
+static bool run_plans(Trial *trial) {
+  const Job *job = trial->job;
+  const Program *program = trial->program;
+  Arena *scratch = trial->scratch;
+  Diagnostics *diagnostics = trial->diagnostics;
+  Compiled plans[PLANS];
+  for (int i = 0; i < trial->count; i++)
+    if (!job_compile(scratch, job, program, i == FUSED ? job->options.fuse : FUSE_NONE, &plans[i],
+                     diagnostics))
+      return false;
+  if (!run_has_room(job->device, plans, trial->count,
+                    inputs_bytes(scratch, program->written, program->dims),
+                    job->check ? reference_bytes(program) : 0, diagnostics))
+    return false;
+
+  job_announce(job, "preparing data");
+  trial->inputs =
+      inputs_load(scratch, program->written, program->dims, &job->given, job->seed, diagnostics);
+  if (!trial->inputs) return false;
+  for (int i = 0; i < trial->count; i++) {
+    if (job->tune && !tune(scratch, job, program, trial->inputs, &plans[i], diagnostics))
+      return false;
+    job_announce(job, i == FUSED ? "running the fused plan" : "running the unfused plan");
+    if (!run_once(scratch, job->device, plans[i], trial->inputs, &trial->runs[i], diagnostics))
+      return false;
+    record_run(trial, &trial->runs[i], side(trial->report, i));
+  }
+  return true;
+}
+
+// False if there is no verdict. A mismatch is one, and leaves an error.
+static bool check_plans(Trial *trial) {
+  const Job *job = trial->job;
+  Reference reference;
+  job_announce(job, "computing the reference");
+  if (!reference_compute(trial->scratch, trial->program, trial->inputs, job->options.fast_math,
+                         &reference, trial->diagnostics))
+    return false;
+  for (int output = 0; output < reference.graph->outputs.count; output++)
+    for (int i = 0; i < trial->count; i++) {
+      Comparison comparison = reference_compare(trial->scratch, &reference, output,
+                                                &trial->runs[i].outputs[output], job->tolerance);
+      comparison.plan = i == FUSED ? "fused" : "unfused";
+      ARRAY_PUSH(trial->arena, trial->report->comparisons, comparison);
+      if (comparison.wrong) report_mismatch(&reference, output, &comparison, trial->diagnostics);
+    }
+  return true;
+}
+
+static bool time_plan(Trial *trial, int which) {
+  Run *run = &trial->runs[which];
+  PlanReport *plan = side(trial->report, which);
+  job_announce(trial->job, which == FUSED ? "timing the fused plan" : "timing the unfused plan");
+  if (!context_time(trial->scratch, run->context, &run->arguments, (TimingOptions){0},
+                    &plan->measured, trial->diagnostics))
+    return false;
+  for (int i = 0; plan->measured.launches && i < plan->kernels.count; i++)
+    plan->kernels.items[i].measured = plan->measured.launches[i];
+  plan->measured.launches = NULL;
+  if (plan->measured.method)
+    plan->measured.method = arena_format(trial->arena, "%s", plan->measured.method);
+  return true;
+}
+
+static bool try_plans(Trial *trial) {
+  const Job *job = trial->job;
+  int errors = trial->diagnostics->errors;
+  if (!run_plans(trial)) return false;
+  bool agree = !job->check &&
+               outputs_agree(trial->scratch, trial->program, job->options.fast_math,
+                             trial->runs[UNFUSED].outputs, trial->runs[trial->count - 1].outputs);
+  if (!agree && !check_plans(trial)) return false;
+  bool timed = job->bench && device_kind(job->device) != DEVICE_SIM;
+  for (int i = 0; timed && trial->diagnostics->errors == errors && i < trial->count; i++)
+    if (!time_plan(trial, i)) return false;
+  return true;
+}
+
+static Report *report_new(Arena *arena, const Job *job) {
+  static const ReportKind kinds[] = {
+      [DEVICE_CPU] = REPORT_CPU, [DEVICE_CUDA] = REPORT_CUDA, [DEVICE_SIM] = REPORT_SIM};
+  Report *report = NEW(arena, Report);
+  report->kind = job->device ? kinds[device_kind(job->device)] : REPORT_MODEL;
+  report->target = job->rates;
+  if (report->kind == REPORT_CPU || report->kind == REPORT_CUDA)
+    report->hardware = device_name(job->device);
+  for (int i = 0; i < job->define_count; i++)
+    ARRAY_PUSH(arena, report->defines, {job->defines[i].name, job->defines[i].value});
+  return report;
+}
+
+Report *job_report(Arena *arena, const Job *job, const Program *program, Diagnostics *diagnostics) {
+  if (!inputs_suit(arena, program, &job->given, false, diagnostics)) return NULL;
+  Report *report = report_new(arena, job);
+  int count = job->options.fuse == FUSE_NONE ? 1 : PLANS;
+  if (job->check || job->bench || job->tune) {
+    Trial trial = {arena, arena_child(arena), job, program, report, diagnostics, .count = count};
+    bool tried = try_plans(&trial);
+    arena_free(trial.scratch);
+    if (!tried) return NULL;
+  } else {
+    for (int i = 0; i < count; i++) {
+      PlanOptions options = job_options(job, program, i == FUSED ? job->options.fuse : FUSE_NONE);
+      *side(report, i) = plan_report(arena, plan_graph(program->graph, &options), &job->rates);
+    }
+  }
+  if (count == 1) report->fused = report->unfused;
+  return report;
+}

@@ -1,0 +1,53 @@
+// A job is a question about one program: what does fusion do for it, on this machine or that one?
+// The answer is a Report, which holds as much as the job asked to have run.
+#ifndef FUSEC_DRIVER_JOB_H
+#define FUSEC_DRIVER_JOB_H
+
+#include "driver/check.h"
+#include "driver/inputs.h"
+#include "driver/run.h"
+
+typedef struct {
+  const Source *source;
+  const Define *defines;
+  int define_count;
+  GivenInputs given;
+  uint64_t seed;
+
+  PlanOptions options;  // The dims are filled in for each program.
+  const Device *device; // NULL if the target is only a model.
+  Target rates;         // The target, with measured ceilings if it is real hardware.
+
+  bool check, bench, tune; // These need a device.
+  Tolerance tolerance;
+
+  // Told what is about to take a while. May be NULL.
+  void (*progress)(void *context, const char *step);
+  void *progress_context;
+} Job;
+
+const Program *job_program(Arena *arena, const Job *job, Diagnostics *diagnostics);
+
+// Compiles one level for the job's device, with the schedules that won any earlier tuning.
+bool job_compile(Arena *arena, const Job *job, const Program *program, FuseLevel fuse,
+                 Compiled *compiled, Diagnostics *diagnostics);
+
+// Runs the job's level once, on the data given, and returns the outputs.
+const Tensor *job_run(Arena *arena, const Job *job, const Program *program,
+                      Diagnostics *diagnostics);
+
+// A check that finds a mismatch says so in `diagnostics`, and still gives its report.
+Report *job_report(Arena *arena, const Job *job, const Program *program, Diagnostics *diagnostics);
+
+static inline void job_announce(const Job *job, const char *step) {
+  if (job->progress) job->progress(job->progress_context, step);
+}
+
+static inline PlanOptions job_options(const Job *job, const Program *program, FuseLevel fuse) {
+  PlanOptions options = job->options;
+  options.dims = program->dims;
+  options.fuse = fuse;
+  return options;
+}
+
+#endif
