@@ -115,3 +115,15 @@ Access access_of(const Binding *binding, const Value *value) {
   }
   return access;
 }
+
+bool access_span(const Binding *binding, const Value *value, const Access *access,
+                 const Expr **start, int *member) {
+  enum { WIDEST_STRIDE = 4 };
+  int64_t stride = access->stride;
+  if (!access->regular || stride < 2 || stride > WIDEST_STRIDE || value->guard_count) return false;
+  *member = (int)((access->base->constant % stride + stride) % stride);
+  *start = expr_plus(binding->algebra, access->base, -*member);
+  // The span then ends within the tensor.
+  return expr_divisor(*start) % stride == 0 &&
+         expr_divisor(shape_elements(binding->algebra, value->node->shape)) % stride == 0;
+}

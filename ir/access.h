@@ -53,4 +53,9 @@ typedef struct {
 // For any value with an index.
 Access access_of(const Binding *binding, const Value *value);
 
+// Lanes 2, 3 or 4 apart take every few elements of one dense span, which can move as a whole. If
+// so, gives where the span starts, and which of each few elements is taken.
+bool access_span(const Binding *binding, const Value *value, const Access *access,
+                 const Expr **start, int *member);
+
 #endif

@@ -50,6 +50,7 @@ typedef struct {
 typedef struct {
   Values before; // Computed once for the row. A reduction here is finished.
   Values each;   // Computed for each element. A reduction here takes its terms.
+  int tiles;     // Vectors in one step.
 } Pass;
 
 // A reduction that spans launches leaves one state for each chunk in memory.
@@ -60,7 +61,8 @@ typedef struct {
 
 // What a part does with one of its body's values.
 typedef struct {
-  int first_pass, last_pass; // Those that use it, or -1.
+  bool live;
+  int first_pass, last_pass; // Those whose loops use it, or -1.
   bool kept;                 // Computed in the first of those, and held for the others.
   bool transposed;           // LAYOUT_TILES: a load that goes through a tile.
   const Partials *source;    // A reduction that is merged from here, and takes no terms.
@@ -73,6 +75,7 @@ typedef struct {
   ARRAY(Pass) passes;
   Treatment *treatments; // By value.
   const Expr *blocks;    // Or tasks.
+  Cost cost;
 } Part;
 
 typedef struct Kernel {
@@ -88,5 +91,16 @@ static inline Variables schedule_axes(const Schedule *schedule) {
 static inline bool access_is_broadcast(const Schedule *schedule, const Value *access) {
   return (schedule_axes(schedule) & ~access->axes) != 0;
 }
+
+// Whether the part has reductions that run along its rows or across them.
+bool part_reduces(const Part *part, Scope scope);
+
+// On a CPU: the axes that vectors lie in, and the others of the same list.
+AxisList schedule_run(const Schedule *schedule);
+AxisList schedule_outside_run(const Schedule *schedule);
+
+// On a CPU: where in a thread's scratch memory each value that needs some has it, or NULL. Returns
+// the total.
+const Expr *part_scratch(Algebra *algebra, const Part *part, const Expr **offsets);
 
 #endif

@@ -24,6 +24,7 @@ typedef struct {
   Algebra *algebra;
   const PlanOptions *options;
   ARRAY(const Expr *) guards;
+  double floor_bytes;
   // By node:
   int *uses;        // How many arguments and outputs it is.
   int *output;      // The output whose buffer it fills, or -1.

@@ -105,7 +105,7 @@ static void arrange_pass(Arena *arena, Arranger *arranger, int pass, const bool 
     treatment->first_pass = pass;
     for (int i = 0; i < value->arg_count; i++) wanted[value->args[i]->id] = true;
   }
-  Pass made = {0};
+  Pass made = {.tiles = part->schedule.tiles};
   ARRAY_EACH (value, values) {
     if (wanted[(*value)->id]) ARRAY_PUSH(arena, made.each, *value);
     const Treatment *treatment = &part->treatments[(*value)->id];
@@ -127,6 +127,7 @@ void part_arrange(Arena *arena, Part *part, Values goals, Keeping keeping) {
   for (int id = values.count - 1; id >= 0; id--) {
     const Value *value = values.items[id];
     if (!live[id]) continue;
+    part->treatments[id].live = true;
     if (value->phase > last_pass) last_pass = value->phase;
     for (int i = 0; i < value->arg_count && !part->treatments[id].source; i++)
       live[value->args[i]->id] = true;

@@ -1,0 +1,51 @@
+#include "ir/kernel.h"
+
+bool part_reduces(const Part *part, Scope scope) {
+  ARRAY_EACH (pass, part->passes) {
+    ARRAY_EACH (value, pass->each) {
+      if (value_reduces(*value, scope)) return true;
+    }
+  }
+  return false;
+}
+
+static AxisList vectored(const Schedule *schedule) {
+  return schedule->layout == LAYOUT_COLUMNS ? schedule->rows : schedule->along;
+}
+
+AxisList schedule_run(const Schedule *schedule) {
+  return axes_range(vectored(schedule), vectored(schedule).count - schedule->run, schedule->run);
+}
+
+AxisList schedule_outside_run(const Schedule *schedule) {
+  return axes_range(vectored(schedule), 0, vectored(schedule).count - schedule->run);
+}
+
+// Rows keep values, with a vector to spare after each run. Columns keep, for each vector of a
+// stretch, a reduction's running and batch states and every per-column value. Tiles keep a tile.
+const Expr *part_scratch(Algebra *algebra, const Part *part, const Expr **offsets) {
+  enum { LINE = 64, WIDEST = 8 };
+  const Schedule *schedule = &part->schedule;
+  const Expr *total = expr_constant(algebra, 0);
+  const Expr *run = axes_extent(algebra, part->body, schedule_run(schedule));
+  const Expr *padded_row = expr_mul(
+      algebra, expr_times(algebra, expr_plus(algebra, expr_ceil_div(algebra, run, LINE), 1), LINE),
+      axes_extent(algebra, part->body, schedule_outside_run(schedule)));
+  ARRAY_EACH (each, part->body->values) {
+    const Value *value = *each;
+    const Treatment *treatment = &part->treatments[value->id];
+    const Expr *bytes = NULL;
+    if (treatment->kept) {
+      bytes = expr_times(algebra, padded_row, dtype_bytes(value->type));
+    } else if (treatment->transposed) {
+      bytes = expr_constant(algebra, 4 * schedule->stretch * schedule->rows_per_group);
+    } else if (schedule->layout == LAYOUT_COLUMNS && treatment->live &&
+               !(value->axes & axes_set(schedule->along))) {
+      int states = value->kind == VALUE_REDUCE ? 2 * reduction_state_bytes(value) : 0;
+      bytes = expr_constant(algebra, (WIDEST + states) * schedule->stretch + LINE);
+    }
+    if (offsets) offsets[value->id] = bytes ? total : NULL;
+    if (bytes) total = expr_add(algebra, total, bytes);
+  }
+  return total;
+}

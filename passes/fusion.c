@@ -1,0 +1,294 @@
+// There are two moves: merge two groups, and stop storing a value so that its readers compute it.
+// Moves wait in a queue, those with the most bytes at stake first, and one is made if the real
+// schedules of its groups come out quicker. No move knows what a softmax is.
+#include "passes/fusion.h"
+
+#include <math.h>
+
+#include "passes/seed.h"
+
+enum { FEW_READERS = 8, MOST_OPERANDS = 128, LEVEL_SPACING = 1024, SMALL_GROUP_LAUNCHES = 4 };
+
+typedef struct {
+  const Node *value; // What the move is about.
+  Group *a, *b;      // To merge. NULL to stop storing the value.
+  int stake;         // log2 of the value's bytes.
+  int weight;        // Lighter pairs go first, so that a wide fan merges as a balanced tree.
+  int number;
+} Move;
+
+typedef struct {
+  Planner *planner;
+  Grouping grouping;
+  ARRAY(Move) heap;
+  Map tried;
+  const char **refusals;
+  int moves;
+} Fuser;
+
+static bool goes_before(const Move *x, const Move *y) {
+  if (x->stake != y->stake) return x->stake > y->stake;
+  if (!x->a != !y->a) return x->a;
+  return x->weight != y->weight ? x->weight < y->weight : x->number < y->number;
+}
+
+static void propose(Fuser *fuser, const Node *value, Group *a, Group *b) {
+  if (a && (!b || a == b)) return;
+  Move move = {value,
+               a,
+               b,
+               value ? ilogb(1 + node_bytes(fuser->planner, value)) : 0,
+               a ? a->weight + b->weight : 0,
+               fuser->moves++};
+  ARRAY_PUSH(fuser->grouping.arena, fuser->heap, move);
+  Move *heap = fuser->heap.items;
+  int at = fuser->heap.count - 1;
+  for (; at && goes_before(&move, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+    heap[at] = heap[(at - 1) / 2];
+  heap[at] = move;
+}
+
+static Move next_move(Fuser *fuser) {
+  Move *heap = fuser->heap.items, first = heap[0], last = heap[--fuser->heap.count];
+  int at = 0;
+  for (int child; (child = 2 * at + 1) < fuser->heap.count; at = child) {
+    child += child + 1 < fuser->heap.count && goes_before(&heap[child + 1], &heap[child]);
+    if (!goes_before(&heap[child], &last)) break;
+    heap[at] = heap[child];
+  }
+  heap[at] = last;
+  return first;
+}
+
+// Proposes the moves about `value` that involve `group`, or all of them if that is NULL.
+static void propose_around(Fuser *fuser, const Node *value, Group *group) {
+  Edge *edge = &fuser->grouping.edges[value->id];
+  bool few = edge->reader_count <= FEW_READERS;
+  if (!few && group) return;
+  Groups readers = group_readers(&fuser->grouping, value);
+  for (int i = 0; i < readers.count; i++) {
+    Group *reader = readers.items[i];
+    if (edge->producer && (few || i == 0) && (!group || group == reader || group == edge->producer))
+      propose(fuser, value, edge->producer, reader);
+    for (int j = i + 1;
+         j < (few ? readers.count : i + 2) && j < readers.count && value->shape->rank; j++)
+      if (!group || group == reader || group == readers.items[j])
+        propose(fuser, value, reader, readers.items[j]);
+  }
+  if (few && !fuser->planner->pinned[value->id]) propose(fuser, value, NULL, NULL);
+}
+
+static void enter(Fuser *fuser, Group *group) {
+  group_enter(&fuser->grouping, group);
+  ARRAY_EACH (root, group->roots) propose_around(fuser, *root, group);
+  ARRAY_EACH (input, group->inputs) propose_around(fuser, *input, group);
+}
+
+// Returns false if these very groups have been tried before, when the outcome is in `*outcome`.
+static bool is_new(Fuser *fuser, const int *key, int length, const char ***outcome) {
+  void **slot = map_slot(fuser->grouping.arena, &fuser->tried, key, sizeof *key * (size_t)length);
+  bool fresh = !*slot;
+  if (fresh) *slot = NEW(fuser->grouping.arena, const char *);
+  *outcome = *slot;
+  return fresh;
+}
+
+static const char *may_join(const Fuser *fuser, const Group *a, const Group *b) {
+  if (a->library || b->library)
+    return "a matmul is a library call, which reads and writes whole tensors";
+  if (fuser->planner->options->fuse == FUSE_POINTWISE && !(a->elementwise && b->elementwise))
+    return "--fuse pointwise merges only elementwise operators";
+  return NULL;
+}
+
+static const char *appraise(Fuser *fuser, Group *group) {
+  if (group->weight > HEAVIEST_GROUP || group->inputs.count + group->roots.count > MOST_OPERANDS)
+    return "the kernel would be too large";
+  group_cost(&fuser->grouping, group);
+  return group->refusal;
+}
+
+static bool reads(const Group *group, const Node *value) {
+  ARRAY_EACH (input, group->inputs) {
+    if (*input == value) return true;
+  }
+  return false;
+}
+
+static void set_stored(Planner *planner, Nodes nodes, bool stored) {
+  ARRAY_EACH (node, nodes) planner->stored[(*node)->id] = stored;
+}
+
+static const char *merge(Fuser *fuser, Group *a, Group *b) {
+  Planner *planner = fuser->planner;
+  Grouping *grouping = &fuser->grouping;
+  const char *refusal = may_join(fuser, a, b);
+  if (refusal) return refusal;
+  if (a->roots.count + b->roots.count > MOST_OPERANDS) return "the kernel would be too large";
+  if (groups_are_separated(grouping, a, b))
+    return "another kernel must run between the one that makes it and one that reads it";
+  Nodes roots = {0}, dropped = {0};
+  Group *both[] = {a->level < b->level ? a : b, a->level < b->level ? b : a};
+  for (int i = 0; i < 2; i++) {
+    ARRAY_EACH (root, both[i]->roots) {
+      bool needed = planner->pinned[(*root)->id] ||
+                    grouping->edges[(*root)->id].reader_count > reads(both[!i], *root);
+      if (needed)
+        ARRAY_PUSH(grouping->arena, roots, *root);
+      else
+        ARRAY_PUSH(grouping->arena, dropped, *root);
+    }
+  }
+  set_stored(planner, dropped, false);
+  Group *merged = group_new(grouping, roots);
+  refusal = appraise(fuser, merged);
+  if (!refusal && merged->seconds >= a->seconds + b->seconds)
+    refusal = "one kernel is predicted to be slower than two";
+  if (refusal) {
+    set_stored(planner, dropped, true);
+    return refusal;
+  }
+  merged->level = both[1]->level;
+  group_retire(grouping, a, merged);
+  group_retire(grouping, b, merged);
+  enter(fuser, merged);
+  return NULL;
+}
+
+// `changed` is the value's producer and then its readers.
+static const char *recompute(Fuser *fuser, const Node *value, Group *const *changed, int count) {
+  Grouping *grouping = &fuser->grouping;
+  Group *remade[FEW_READERS + 1] = {0};
+  Nodes others = {0};
+  ARRAY_EACH (root, changed[0]->roots) {
+    if (*root != value) ARRAY_PUSH(grouping->arena, others, *root);
+  }
+  double gain = 0;
+  for (int i = 0; i < count; i++) gain += changed[i]->seconds;
+  const char *refusal = NULL;
+  fuser->planner->stored[value->id] = false;
+  for (int i = count - 1; i >= !others.count && !refusal; i--) {
+    if ((refusal = may_join(fuser, changed[0], changed[i]))) break;
+    remade[i] = group_new(grouping, i ? changed[i]->roots : others);
+    remade[i]->level = changed[i]->level;
+    refusal = appraise(fuser, remade[i]);
+    gain -= remade[i]->seconds;
+    if (!refusal && gain <= 0)
+      refusal = "computing it again for each reader is predicted to be slower than storing it";
+  }
+  fuser->planner->stored[value->id] = refusal != NULL;
+  if (refusal) return refusal;
+  for (int i = 0; i < count; i++) group_retire(grouping, changed[i], remade[i]);
+  for (int i = 0; i < count; i++)
+    if (remade[i]) enter(fuser, remade[i]);
+  return NULL;
+}
+
+static void try_merge(Fuser *fuser, Move move) {
+  Group *a = group_current(move.a), *b = group_current(move.b);
+  if (!a || !b || a == b) return;
+  if (a != move.a || b != move.b) {
+    propose(fuser, move.value, a, b);
+    return;
+  }
+  const char **outcome;
+  int key[] = {a->serial < b->serial ? a->serial : b->serial,
+               a->serial < b->serial ? b->serial : a->serial};
+  if (is_new(fuser, key, 2, &outcome)) *outcome = merge(fuser, a, b);
+  if (*outcome && move.value && fuser->grouping.edges[move.value->id].producer == a)
+    fuser->refusals[move.value->id] = *outcome;
+}
+
+static void try_recompute(Fuser *fuser, const Node *value) {
+  Edge *edge = &fuser->grouping.edges[value->id];
+  if (!fuser->planner->stored[value->id] || edge->reader_count > FEW_READERS) return;
+  // With one reader and nothing else to make, this is the merge that has been tried already.
+  if (edge->reader_count == 1 && edge->producer->roots.count == 1) return;
+  Group *changed[FEW_READERS + 1] = {edge->producer};
+  int key[FEW_READERS + 2] = {-value->id, edge->producer->serial}, count = 1;
+  Groups readers = group_readers(&fuser->grouping, value);
+  ARRAY_EACH (reader, readers) {
+    changed[count++] = *reader;
+    key[count] = (*reader)->serial;
+  }
+  const char **outcome;
+  if (is_new(fuser, key, count + 1, &outcome)) *outcome = recompute(fuser, value, changed, count);
+  if (!fuser->refusals[value->id]) fuser->refusals[value->id] = *outcome;
+}
+
+static void run_moves(Fuser *fuser) {
+  while (fuser->heap.count) {
+    Move move = next_move(fuser);
+    if (move.a)
+      try_merge(fuser, move);
+    else
+      try_recompute(fuser, move.value);
+  }
+}
+
+// Groups at the same distance from the inputs are independent, and small ones can share a launch.
+static void propose_unrelated(Fuser *fuser) {
+  Grouping *grouping = &fuser->grouping;
+  Groups groups = groups_in_order(grouping);
+  int *depths = NEW_ARRAY(grouping->arena, int, grouping->serial + 1);
+  Group **latest = NEW_ARRAY(grouping->arena, Group *, groups.count + 1);
+  ARRAY_EACH (each, groups) {
+    Group *group = *each;
+    int *depth = &depths[group->serial];
+    ARRAY_EACH (input, group->inputs) {
+      const Group *producer = grouping->edges[(*input)->id].producer;
+      if (producer && depths[producer->serial] >= *depth) *depth = depths[producer->serial] + 1;
+    }
+    if (group->library ||
+        group->seconds > SMALL_GROUP_LAUNCHES * fuser->planner->options->target->launch_seconds)
+      continue;
+    if (latest[*depth]) propose(fuser, NULL, latest[*depth], group);
+    latest[*depth] = group;
+  }
+}
+
+// A seeded group that makes no kernel is broken up: first at its reductions, then everywhere.
+static bool seed_groups(Fuser *fuser, int round) {
+  Planner *planner = fuser->planner;
+  Grouping *grouping = &fuser->grouping;
+  Groups seeded = {0};
+  bool all_work = true;
+  seed_plan(planner, grouping->scratch);
+  ARRAY_EACH (node, planner->graph->nodes) {
+    if (!planner->stored[(*node)->id] || (*node)->op == OP_INPUT) continue;
+    Nodes roots = {(const Node **)node, 1, 1}, members = {0}, inputs = {0};
+    Group *group = group_new(grouping, roots);
+    group->level = (int64_t)(*node)->id * LEVEL_SPACING;
+    group_cost(grouping, group);
+    ARRAY_PUSH(grouping->arena, seeded, group);
+    if (!group->refusal) continue;
+    all_work = false;
+    group_members(planner, grouping->scratch, roots, &members, &inputs);
+    ARRAY_EACH (member, members) {
+      bool computes = !op_is((*member)->op, CLASS_VIEW) && (*member)->arg_count;
+      planner->pinned[(*member)->id] |= round ? computes : op_is((*member)->op, CLASS_REDUCTION);
+    }
+  }
+  for (int i = 0; all_work && i < seeded.count; i++) group_enter(grouping, seeded.items[i]);
+  return all_work;
+}
+
+Fusion fuse(Planner *planner, Arena *arena) {
+  int count = planner->graph->nodes.count;
+  Fuser fuser = {.planner = planner,
+                 .refusals = NEW_ARRAY(arena, const char *, count),
+                 .grouping = {.planner = planner,
+                              .arena = arena,
+                              .scratch = arena_child(arena),
+                              .edges = NEW_ARRAY(arena, Edge, count)}};
+  for (int round = 0; !seed_groups(&fuser, round); round++) INVARIANT(round < 3);
+  if (planner->options->fuse != FUSE_NONE) {
+    ARRAY_EACH (node, planner->graph->nodes) {
+      if (planner->stored[(*node)->id]) propose_around(&fuser, *node, NULL);
+    }
+    run_moves(&fuser);
+    propose_unrelated(&fuser);
+    run_moves(&fuser);
+  }
+  return (Fusion){groups_in_order(&fuser.grouping), fuser.refusals};
+}

@@ -1,0 +1,15 @@
+// Decides which values reach memory, and which are computed together.
+#ifndef FUSEC_PASSES_FUSION_H
+#define FUSEC_PASSES_FUSION_H
+
+#include "passes/groups.h"
+
+typedef struct {
+  Groups groups;         // In an order in which they can run.
+  const char **refusals; // By node: why the last move that would have spared its trip was refused.
+} Fusion;
+
+// Sets planner->stored to match.
+Fusion fuse(Planner *planner, Arena *arena);
+
+#endif

@@ -1,0 +1,18 @@
+// From a group's roots to its kernels and their predicted time: the planner's one measure.
+#ifndef FUSEC_PASSES_REALIZE_H
+#define FUSEC_PASSES_REALIZE_H
+
+#include "passes/planner.h"
+
+typedef struct {
+  ARRAY(Kernel) kernels;
+  ARRAY(const Expr *) guards;
+  double seconds;
+  const char *refusal; // Why there are no such kernels, or NULL.
+} Realization;
+
+Realization realize_group(Planner *planner, Arena *arena, Nodes roots);
+
+Cost kernel_cost(const Kernel *kernel);
+
+#endif

@@ -1,0 +1,295 @@
+// On a CPU a row stays in the cache, vectors run along the innermost axes that every address treats
+// as one, and long sums are taken in batches so that they stay accurate. Nothing here depends on
+// the number of threads, so neither do the results.
+#include <math.h>
+
+#include "ir/access.h"
+#include "passes/schedule.h"
+
+enum {
+  LONGEST_SUM = 256, // Terms added one after another, at each of two levels.
+  TASK_ELEMENTS = 1 << 14,
+  PLENTY_OF_TASKS = 16,
+  MOST_CHUNKS = 64,
+  COLUMN_TILES = 4,
+};
+
+static bool merges_everywhere(Algebra *algebra, const Body *body, int outer, int inner) {
+  ARRAY_EACH (each, body->values) {
+    const Value *value = *each;
+    if (value->index && !axes_merge_in(algebra, body, value->index, outer, inner)) return false;
+    for (int i = 0; i < value->guard_count; i++)
+      if (!axes_merge_in(algebra, body, value->guards[i], outer, inner)) return false;
+  }
+  return true;
+}
+
+static int longest_run(Algebra *algebra, const Body *body, AxisList axes) {
+  int run = axes.count > 0;
+  while (run < axes.count && merges_everywhere(algebra, body, axes.slots[axes.count - run - 1],
+                                               axes.slots[axes.count - run]))
+    run++;
+  return run;
+}
+
+static bool has_scope(const Body *body, Scope scope) {
+  ARRAY_EACH (value, body->values) {
+    if (value_reduces(*value, scope)) return true;
+  }
+  return false;
+}
+
+static int streamed_bytes(const Body *body, const Schedule *schedule) {
+  int bytes = 0;
+  ARRAY_EACH (value, body->values) {
+    if (value_is_access(*value) && !access_is_broadcast(schedule, *value))
+      bytes += dtype_bytes((*value)->narrow);
+  }
+  return bytes ? bytes : 1;
+}
+
+static Schedule merging(Request *request, const Body *body, AxisList columns,
+                        const Schedule *main) {
+  (void)body;
+  return (Schedule){.layout = LAYOUT_COLUMNS,
+                    .rows = columns,
+                    .width = main->width,
+                    .tiles = 1,
+                    .run = main->run,
+                    .stretch = 8 * main->width,
+                    .rows_per_group = 1,
+                    .chunks = expr_constant(request->planner->algebra, 1)};
+}
+
+// Light loops are unrolled to hide the latency of their sums. Heavy ones would only compile slower.
+static int tiles_for(const Planner *planner, const Part *part, const Pass *pass) {
+  int instructions = 0;
+  bool reduces = false, likes_tiles = false;
+  ARRAY_EACH (each, pass->each) {
+    const Value *value = *each;
+    instructions += value_instructions(value);
+    reduces |= value_reduces(value, SCOPE_ROW);
+    likes_tiles |= value->kind == VALUE_RANDOM ||
+                   (value->kind == VALUE_REDUCE && value->reducer >= REDUCER_SOFTMAX);
+  }
+  int64_t tiles = likes_tiles || (reduces && instructions <= 8) ? 4
+                  : reduces && instructions <= 16               ? 2
+                                                                : 1;
+  if (planner->options->variant == 1) tiles = smaller(4, 2 * tiles);
+  int64_t run = planned_value(
+      planner, axes_extent(planner->algebra, part->body, schedule_run(&part->schedule)));
+  while (tiles > 1 && run < tiles * part->schedule.width) tiles /= 2;
+  return (int)tiles;
+}
+
+// A load or store that is not contiguous is done lane by lane, and may fetch a line for each.
+static void charge_for_strides(const Planner *planner, Part *part) {
+  const Schedule *schedule = &part->schedule;
+  AxisList run = schedule_run(schedule);
+  if (!run.count) return;
+  double points = axes_points(part->body, schedule_axes(schedule), planner->options->dims),
+         wasted = 0;
+  ARRAY_EACH (pass, part->passes) {
+    ARRAY_EACH (each, pass->each) {
+      const Value *value = *each;
+      if (!value_is_access(value)) continue;
+      const Expr *stride = expr_stride(planner->algebra, value->index, run.slots[run.count - 1]);
+      int64_t step = stride ? planned_value(planner, stride) : INT32_MAX;
+      if (step <= 1) continue;
+      bool shuffled = step <= 4 || part->treatments[value->id].transposed;
+      part->cost.instructions += points * (shuffled ? 5 : 3 * schedule->width);
+      if (!shuffled && step > 64 && !access_is_broadcast(schedule, value))
+        wasted += 3 * points * dtype_bytes(value->narrow);
+    }
+  }
+  double moved = fmax(1, part->cost.bytes_read + part->cost.bytes_written);
+  part->cost.efficiency = moved / (moved + wasted);
+}
+
+static const Expr *task_count(Algebra *algebra, const Part *part) {
+  const Schedule *schedule = &part->schedule;
+  const Body *body = part->body;
+  const Expr *groups;
+  if (schedule->layout == LAYOUT_COLUMNS) {
+    groups = expr_mul(algebra, axes_extent(algebra, body, schedule_outside_run(schedule)),
+                      expr_ceil_div(algebra, axes_extent(algebra, body, schedule_run(schedule)),
+                                    schedule->stretch));
+  } else {
+    int outer = schedule->layout == LAYOUT_TILES ? schedule->rows.count - 1 : 0;
+    const Expr *grouped =
+        axes_extent(algebra, body, axes_range(schedule->rows, outer, schedule->rows.count - outer));
+    groups = expr_mul(algebra, axes_extent(algebra, body, axes_range(schedule->rows, 0, outer)),
+                      expr_ceil_div(algebra, grouped, schedule->rows_per_group));
+  }
+  return expr_mul(algebra, groups, schedule->chunks);
+}
+
+static Staging finish(Request *request, Staging staging, const Body *body,
+                      const Schedule *schedule) {
+  const Planner *planner = request->planner;
+  const CpuTraits *cpu = &planner->options->target->cpu;
+  bool keeps = schedule->residence == RESIDE_CACHE && schedule->layout == LAYOUT_ROWS;
+  stage_body(request, &staging, body, schedule, keeps ? KEEP_IN_CACHE : KEEP_NOTHING, merging);
+  ARRAY_EACH (part, staging.parts) {
+    if (schedule->layout == LAYOUT_TILES) mark_transposed(planner->algebra, part, 8, 4);
+    ARRAY_EACH (pass, part->passes) {
+      if (part->schedule.layout != LAYOUT_COLUMNS) pass->tiles = tiles_for(planner, part, pass);
+    }
+    part->blocks = task_count(planner->algebra, part);
+    count_costs(planner, request->arena, part);
+    charge_for_strides(planner, part);
+    double tasks = fmax(1, (double)planned_value(planner, part->blocks));
+    part->cost.parallelism = tasks / (ceil(tasks / cpu->threads) * cpu->threads);
+    // A result that outlasts the cache is better sent past it. Likewise, only memory needs
+    // prefetching.
+    bool beyond_cache =
+        part->cost.bytes_read + part->cost.bytes_written > (double)cpu->last_cache_bytes;
+    part->schedule.streams = beyond_cache != (planner->options->variant == 2);
+    part->schedule.prefetches = beyond_cache != (planner->options->variant == 3);
+  }
+  return staging;
+}
+
+static Staging elementwise(Request *request, Schedule schedule) {
+  Algebra *algebra = request->planner->algebra;
+  const Body *body = request->body;
+  if (schedule.layout == LAYOUT_TILES) {
+    schedule.run = 1;
+    schedule.rows_per_group = request->planner->options->variant == 4 ? 32 : 64;
+    schedule.stretch = 256;
+  } else {
+    AxisList all = schedule.along;
+    schedule.run = longest_run(algebra, body, all);
+    schedule.rows = axes_range(all, 0, all.count - schedule.run);
+    schedule.along = axes_range(all, all.count - schedule.run, schedule.run);
+    const Expr *length = axes_extent(algebra, body, schedule.along);
+    if (!expr_is_constant(length) || length->constant > 2 * TASK_ELEMENTS)
+      schedule.stretch = TASK_ELEMENTS;
+  }
+  if (schedule.stretch) {
+    schedule.chunk = 1;
+    schedule.chunks =
+        expr_ceil_div(algebra, axes_extent(algebra, body, schedule.along), schedule.stretch);
+  }
+  return finish(request, (Staging){0}, body, &schedule);
+}
+
+// Cuts `steps` into chunks where there are too few other tasks, or too many terms for two levels.
+static void choose_chunks(const Planner *planner, Schedule *schedule, const Expr *steps,
+                          int64_t most_steps, int64_t step_elements, int64_t other_tasks) {
+  Algebra *algebra = planner->algebra;
+  int64_t batch = larger(1, schedule->batch), longest = LONGEST_SUM * batch,
+          planned = planned_value(planner, steps);
+  int64_t wanted = other_tasks >= PLENTY_OF_TASKS ? 1 : MOST_CHUNKS / larger(1, other_tasks);
+  if (schedule->layout == LAYOUT_COLUMNS)
+    wanted = smaller(wanted, (int64_t)sqrt((double)planned) / 2);
+  int64_t chunk = larger(divide_up(planned, larger(1, wanted)),
+                         divide_up(2 * TASK_ELEMENTS, larger(1, step_elements)));
+  if (most_steps <= (schedule->batch ? longest : INT64_MAX) && (wanted <= 1 || planned < 4 * chunk))
+    return;
+  schedule->chunk =
+      smaller(divide_up(chunk, COLUMN_TILES) * COLUMN_TILES, schedule->batch ? longest : INT64_MAX);
+  // Even an empty row needs one chunk, to give its identity.
+  schedule->chunks =
+      expr_ceil_div(algebra, expr_plus(algebra, steps, !expr_is_constant(steps)), schedule->chunk);
+}
+
+static Staging rows(Request *request, Schedule schedule) {
+  const Planner *planner = request->planner;
+  Algebra *algebra = planner->algebra;
+  const CpuTraits *cpu = &planner->options->target->cpu;
+  const Body *body = request->body;
+  Staging staging = {0};
+  schedule.layout = LAYOUT_ROWS;
+  schedule.run = longest_run(algebra, body, schedule.along);
+  if (body->block && schedule.run < __builtin_popcount(body->block))
+    return (Staging){.refusal = "the blocks that it reduces are not contiguous"};
+  if (body->block) schedule.run = __builtin_popcount(body->block);
+
+  const Expr *run = axes_extent(algebra, body, schedule_run(&schedule));
+  const Expr *steps = axes_extent(algebra, body, schedule_outside_run(&schedule));
+  int64_t batch_elements = LONGEST_SUM * schedule.width;
+  int64_t run_bound = size_bound(request, &staging, run, batch_elements),
+          most_steps = size_bound(request, &staging, steps, 1);
+  double length = (double)run_bound * (double)most_steps;
+  if (body->block && run_bound > 2 * batch_elements)
+    return (Staging){.refusal = "the blocks that it reduces are too long"};
+  if (run_bound > 2 * batch_elements) {
+    schedule.stretch = batch_elements;
+    steps = expr_mul(algebra, steps, expr_ceil_div(algebra, run, schedule.stretch));
+    most_steps =
+        (int64_t)fmin(1e18, (double)most_steps * (double)divide_up(run_bound, schedule.stretch));
+    run_bound = schedule.stretch;
+  }
+  schedule.batch = larger(1, LONGEST_SUM / divide_up(larger(1, run_bound), schedule.width));
+  if (most_steps <= schedule.batch) schedule.batch = 0;
+
+  int64_t row_count = planned_value(planner, axes_extent(algebra, body, schedule.rows));
+  double row_bytes = length * streamed_bytes(body, &schedule);
+  if (has_scope(body, SCOPE_ACROSS)) {
+    if (row_bytes > (double)cpu->l2_bytes)
+      return (Staging){.refusal = "its rows are too long to sum down columns as well"};
+    schedule.rows_per_group = clamped(row_count / PLENTY_OF_TASKS, 32, LONGEST_SUM);
+  } else {
+    choose_chunks(planner, &schedule, steps, most_steps, run_bound, row_count);
+  }
+  bool resident = !schedule.chunk && row_bytes <= (double)cpu->l2_bytes;
+  schedule.residence = resident ? RESIDE_CACHE : RESIDE_NOWHERE;
+  // One pass beats two even from the cache, once the row has outgrown L1 and is not needed again.
+  if (!resident || row_bytes > 4 * (double)cpu->l1_bytes) {
+    Staging online = finish(request, staging, request_online_body(request), &schedule);
+    if (!resident || part_pass_count(&online.parts.items[0]) == 1) return online;
+  }
+  return finish(request, staging, body, &schedule);
+}
+
+static Staging columns(Request *request, Schedule schedule) {
+  enum { NARROWEST = 64, WIDEST = 1024 };
+  const Planner *planner = request->planner;
+  Algebra *algebra = planner->algebra;
+  const Body *body = request->body;
+  Staging staging = {0};
+  schedule.layout = LAYOUT_COLUMNS;
+  schedule.run = longest_run(algebra, body, schedule.rows);
+  const Expr *height = axes_extent(algebra, body, schedule.along);
+  int64_t most_height = size_bound(request, &staging, height, LONGEST_SUM);
+  int64_t breadth = planned_value(planner, axes_extent(algebra, body, schedule_run(&schedule)));
+  schedule.tiles = most_height >= COLUMN_TILES ? COLUMN_TILES : 1;
+  schedule.batch = most_height > LONGEST_SUM * COLUMN_TILES / 2 ? LONGEST_SUM : 0;
+
+  int passes = 0;
+  ARRAY_EACH (effect, body->effects)
+    passes = (int)larger(passes,
+                         (*effect)->phase + ((*effect)->axes & axes_set(schedule.along) ? 1 : 0));
+  int64_t fitting = planner->options->target->cpu.l2_bytes / 2 / streamed_bytes(body, &schedule) /
+                    larger(1, most_height);
+  schedule.stretch = smaller(WIDEST, divide_up(larger(1, breadth), NARROWEST) * NARROWEST);
+  if (passes > 1 && fitting >= NARROWEST) {
+    schedule.stretch = smaller(schedule.stretch, fitting / NARROWEST * NARROWEST);
+    schedule.residence = RESIDE_CACHE;
+    return finish(request, staging, body, &schedule);
+  }
+  int64_t tasks =
+      planned_value(planner, axes_extent(algebra, body, schedule_outside_run(&schedule))) *
+      divide_up(breadth, schedule.stretch);
+  choose_chunks(planner, &schedule, height, most_height, smaller(breadth, schedule.stretch), tasks);
+  return finish(request, staging, request_online_body(request), &schedule);
+}
+
+Staging schedule_for_cpu(Request *request) {
+  const Planner *planner = request->planner;
+  const Body *body = request->body;
+  Schedule schedule = schedule_oriented(planner, body);
+  schedule.width = planner->options->target->cpu.lanes;
+  bool nested = has_scope(body, SCOPE_BLOCK) || has_scope(body, SCOPE_ACROSS);
+  if (!nested && !has_scope(body, SCOPE_ROW))
+    return quicker(planner, (Staging){0}, elementwise(request, schedule));
+  bool by_columns = schedule.layout == LAYOUT_COLUMNS;
+  Staging best = quicker(planner, (Staging){0}, (by_columns ? columns : rows)(request, schedule));
+  // Vectors that would be mostly empty one way may be full the other.
+  double breadth = axes_points(body, axes_set(by_columns ? schedule.rows : schedule.along),
+                               planner->options->dims);
+  if (!nested && breadth <= schedule.width / 2.0 && schedule.rows.count)
+    best = quicker(planner, best, (by_columns ? rows : columns)(request, schedule));
+  return best;
+}

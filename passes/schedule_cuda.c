@@ -1,0 +1,368 @@
+// On a GPU a row lives in the registers of a few threads, a block or a cluster, if it fits. If not,
+// it is streamed, and cut into chunks when there are too few rows to fill the card. Throughout, a
+// thread asks for enough bytes at once to keep the memory busy.
+#include <math.h>
+
+#include "passes/schedule.h"
+#include "passes/vector_width.h"
+
+enum {
+  WARP = 32,
+  BLOCK = 256,
+  LARGEST_BLOCK = 512,
+  LARGEST_CLUSTER = 8, // The portable limit.
+  REGISTERS_PER_SM = 65536,
+  SPARE_REGISTERS = 24, // Addresses, states and work in progress.
+  USUAL_HELD_BYTES = 128,
+  MOST_HELD_BYTES = 256,
+  MOST_TILES = 16,
+  LONGEST_SUM = 256, // Terms that a thread adds one after another.
+  BLOCKS_PER_SM = 4,
+  TILE_SIDE = 64,
+};
+
+static const GpuTraits *gpu_of(const Request *request) {
+  return &request->planner->options->target->gpu;
+}
+
+// For each element: the bytes that the first pass loads, and the most that are held at one time.
+typedef struct {
+  int64_t loaded, held;
+} Appetite;
+
+static Appetite appetite_of(const Part *part) {
+  Appetite appetite = {0};
+  for (int pass = 0; pass < part->passes.count; pass++) {
+    int64_t loaded = 0, entering = 0, leaving = 0, crossing = 0;
+    ARRAY_EACH (value, part->passes.items[pass].each) {
+      if ((*value)->kind == VALUE_LOAD && !access_is_broadcast(&part->schedule, *value))
+        loaded += dtype_bytes((*value)->narrow);
+    }
+    ARRAY_EACH (value, part->body->values) {
+      const Treatment *treatment = &part->treatments[(*value)->id];
+      int bytes = dtype_bytes((*value)->narrow);
+      if (treatment->live && value_reduces(*value, SCOPE_ACROSS))
+        crossing += reduction_state_bytes(*value);
+      if (treatment->kept && treatment->first_pass < pass && pass <= treatment->last_pass)
+        entering += bytes;
+      if (treatment->kept && treatment->first_pass <= pass && pass < treatment->last_pass)
+        leaving += bytes;
+    }
+    if (!appetite.loaded) appetite.loaded = loaded;
+    appetite.held = larger(appetite.held, crossing + larger(entering + loaded, leaving));
+  }
+  return appetite;
+}
+
+static Appetite appetite_if(Request *request, const Body *body, const Schedule *schedule,
+                            Keeping keeping) {
+  Part part = part_new(request->arena, body, schedule);
+  Values goals = {0};
+  ARRAY_EACH (value, body->values) {
+    bool is_effect = (*value)->kind == VALUE_STORE || (*value)->kind == VALUE_CHECK;
+    if (value_reduces(*value, SCOPE_ACROSS) || (is_effect && !(*value)->late))
+      ARRAY_PUSH(request->arena, goals, *value);
+  }
+  part_arrange(request->arena, &part, goals, keeping);
+  Appetite appetite = appetite_of(&part);
+  return (Appetite){larger(1, appetite.loaded), larger(1, appetite.held)};
+}
+
+// Enough vectors that, at half occupancy, an SM still has its bytes in flight.
+static int tiles_in_flight(const Request *request, Appetite appetite, int width) {
+  const GpuTraits *gpu = gpu_of(request);
+  int64_t wanted = larger(32, 2 * gpu->bytes_in_flight / gpu->threads_per_sm);
+  int64_t tiles = power_of_two_above(divide_up(wanted, appetite.loaded * width));
+  if (request->planner->options->variant == 1) tiles *= 2;
+  if (request->planner->options->variant == 2) tiles /= 2;
+  return (int)clamped(tiles >> request->planner->options->relief, 1, larger(4, 16 / width));
+}
+
+static Schedule merging(Request *request, const Body *body, AxisList columns,
+                        const Schedule *main) {
+  (void)body;
+  (void)main;
+  return (Schedule){.layout = LAYOUT_COLUMNS,
+                    .rows = columns,
+                    .width = 1,
+                    .tiles = 1,
+                    .threads = 8,
+                    .block_threads = BLOCK,
+                    .rows_per_group = 1,
+                    .chunks = expr_constant(request->planner->algebra, 1)};
+}
+
+static const Expr *block_count(Algebra *algebra, const Part *part) {
+  const Schedule *schedule = &part->schedule;
+  const Expr *groups = axes_extent(algebra, part->body, schedule->rows);
+  if (schedule->layout == LAYOUT_COLUMNS) {
+    groups = expr_ceil_div(algebra, groups, schedule->width * schedule->threads);
+  } else if (schedule->layout == LAYOUT_TILES) {
+    int outer = schedule->rows.count - 1;
+    groups = expr_mul(
+        algebra, axes_extent(algebra, part->body, axes_range(schedule->rows, 0, outer)),
+        expr_ceil_div(algebra, part->body->extents[(int)schedule->rows.slots[outer]], TILE_SIDE));
+  } else {
+    groups = expr_ceil_div(
+        algebra, groups, schedule->rows_per_group * (schedule->block_threads / schedule->threads));
+  }
+  return expr_mul(algebra, groups, schedule->chunks);
+}
+
+static void rate_part(Request *request, Part *part) {
+  const Planner *planner = request->planner;
+  const GpuTraits *gpu = gpu_of(request);
+  Schedule *schedule = &part->schedule;
+  Appetite appetite = appetite_of(part);
+  int64_t elements = (int64_t)schedule->tiles * schedule->width;
+  if (schedule->layout == LAYOUT_ROWS && !part_reduces(part, SCOPE_ACROSS))
+    elements *= schedule->rows_per_group;
+  schedule->early_loads =
+      appetite.loaded * elements <= (MOST_HELD_BYTES >> planner->options->relief);
+  part->blocks = block_count(planner->algebra, part);
+  count_costs(planner, request->arena, part);
+
+  int64_t registers = SPARE_REGISTERS + smaller(appetite.held * elements, MOST_HELD_BYTES) / 4;
+  double per_sm = (double)clamped(
+      smaller(gpu->threads_per_sm, REGISTERS_PER_SM / registers) / schedule->block_threads, 1, 32);
+  double blocks = fmax(1, (double)planned_value(planner, part->blocks)),
+         slots = per_sm * gpu->sm_count;
+  double in_flight = fmin(blocks, slots) * schedule->block_threads *
+                     (double)larger(16, appetite.loaded * elements);
+  // The last wave of blocks is as slow as a full one, unless the card is so empty that this is all.
+  double waves =
+      blocks > slots ? blocks / slots / ((ceil(blocks / slots) + blocks / slots) / 2) : 1;
+  part->cost.efficiency = fmin(1, in_flight / ((double)gpu->bytes_in_flight * gpu->sm_count)) *
+                          waves * sector_efficiency(planner, part);
+  part->cost.parallelism = fmin(1, blocks / gpu->sm_count);
+}
+
+static Staging finish(Request *request, Staging staging, const Body *body, const Schedule *schedule,
+                      Keeping keeping) {
+  stage_body(request, &staging, body, schedule, keeping, merging);
+  ARRAY_EACH (part, staging.parts) {
+    // Two tiles fit in the 48 KiB that need no opting in.
+    if (schedule->layout == LAYOUT_TILES)
+      mark_transposed(request->planner->algebra, part, request->shares_launch ? 0 : 2, 4);
+    rate_part(request, part);
+  }
+  return staging;
+}
+
+static const Expr *vectors_along(Algebra *algebra, const Body *body, const Schedule *schedule) {
+  return expr_div(algebra, axes_extent(algebra, body, schedule->along),
+                  expr_constant(algebra, schedule->width));
+}
+
+// There is always a chunk, to take the odd elements or to give an empty row's identity.
+static void cut_into_chunks(Algebra *algebra, Schedule *schedule, const Expr *length,
+                            int64_t chunk) {
+  schedule->chunk = chunk;
+  schedule->chunks = expr_ceil_div(
+      algebra, expr_plus(algebra, length, !expr_is_constant(length) || !length->constant), chunk);
+}
+
+static Staging elementwise(Request *request, Schedule schedule) {
+  const Planner *planner = request->planner;
+  const Body *body = request->body;
+  choose_vector_width(planner, body, &schedule, schedule.layout == LAYOUT_ROWS);
+  schedule.threads = schedule.block_threads =
+      planner->options->variant == 3 && !request->shares_launch && schedule.layout == LAYOUT_ROWS
+          ? BLOCK / 2
+          : BLOCK;
+  schedule.residence = RESIDE_REGISTERS;
+  if (schedule.layout == LAYOUT_TILES) {
+    schedule.tiles = TILE_SIDE * TILE_SIDE / BLOCK / schedule.width;
+    schedule.rows_per_group = TILE_SIDE;
+    cut_into_chunks(planner->algebra, &schedule,
+                    axes_extent(planner->algebra, body, schedule.along), TILE_SIDE);
+    return finish(request, (Staging){0}, body, &schedule, KEEP_NOTHING);
+  }
+  const Expr *vectors = vectors_along(planner->algebra, body, &schedule);
+  schedule.tiles =
+      tiles_in_flight(request, appetite_if(request, body, &schedule, KEEP_NOTHING), schedule.width);
+  while (schedule.tiles > 1 && planned_value(planner, vectors) <
+                                   (int64_t)schedule.tiles * BLOCK * gpu_of(request)->sm_count)
+    schedule.tiles /= 2;
+  cut_into_chunks(planner->algebra, &schedule, vectors, (int64_t)schedule.threads * schedule.tiles);
+  return finish(request, (Staging){0}, body, &schedule, KEEP_NOTHING);
+}
+
+// The lanes that share a block of a row, or 0 if a warp cannot merge it.
+static int64_t lanes_per_block(const Planner *planner, const Body *body, const Schedule *schedule) {
+  if (!body->block) return 1;
+  int count = __builtin_popcount(body->block);
+  const Expr *size = axes_extent(planner->algebra, body,
+                                 axes_range(schedule->along, schedule->along.count - count, count));
+  int64_t lanes = expr_is_constant(size) ? size->constant / schedule->width : 0;
+  return lanes <= WARP && lanes == power_of_two_above(lanes) ? lanes : 0;
+}
+
+// The fewest threads that hold `vectors` at `tiles` each. Up to a warp, shuffles need a power of
+// two.
+static int64_t threads_for(const Request *request, int64_t vectors, int64_t tiles, int64_t least) {
+  int64_t threads = larger(divide_up(vectors, tiles), least);
+  if (threads <= WARP) return power_of_two_above(threads);
+  if (request->shares_launch) return threads <= BLOCK ? BLOCK : INT32_MAX;
+  // Of the block sizes up to twice that, take the one with the fewest idle lanes.
+  int64_t best = 0;
+  for (int64_t size = divide_up(threads, WARP) * WARP;
+       !best || (size < 2 * threads && size <= LARGEST_BLOCK); size += WARP)
+    if (!best || divide_up(vectors, size) * size < divide_up(vectors, best) * best) best = size;
+  return best;
+}
+
+// Gives a thread several short rows at once, or a block many rows to sum down.
+static int64_t rows_per_group(const Request *request, const Schedule *schedule, Appetite appetite,
+                              bool across) {
+  const Planner *planner = request->planner;
+  int64_t rows =
+      planned_value(planner, axes_extent(planner->algebra, request->body, schedule->rows));
+  int64_t registers = SPARE_REGISTERS + appetite.held * schedule->tiles * schedule->width / 4;
+  int64_t groups = gpu_of(request)->sm_count *
+                   larger(1, smaller(1024, REGISTERS_PER_SM / registers) / schedule->threads);
+  if (across)
+    return clamped(divide_up(rows, groups), smaller(8, power_of_two_above(rows)), LONGEST_SUM);
+  if (schedule->threads > WARP || rows < 8 * groups) return 1;
+  return larger(1, tiles_in_flight(request, appetite, schedule->width) / schedule->tiles);
+}
+
+static Staging resident_rows(Request *request, Staging staging, Schedule schedule, int64_t vectors,
+                             Keeping keeping, bool across) {
+  const PlanOptions *options = request->planner->options;
+  Appetite appetite = appetite_if(request, request->body, &schedule, keeping);
+  int64_t vector_bytes = larger(4, appetite.held * schedule.width);
+  int64_t usual_bytes = options->variant == 2   ? USUAL_HELD_BYTES / 2
+                        : options->variant == 1 ? MOST_HELD_BYTES
+                                                : USUAL_HELD_BYTES;
+  int64_t usual = clamped((usual_bytes >> options->relief) / vector_bytes, 1, MOST_TILES / 2);
+  int64_t most = smaller(larger(1, (MOST_HELD_BYTES >> options->relief) / vector_bytes),
+                         MOST_TILES * (schedule.width == 1 ? 2 : 1));
+  int64_t cluster = 1;
+  if (gpu_of(request)->arch >= 90 && !across && !request->shares_launch &&
+      vectors > usual * LARGEST_BLOCK)
+    cluster =
+        smaller(LARGEST_CLUSTER, power_of_two_above(divide_up(vectors, usual * LARGEST_BLOCK)));
+  int64_t share = divide_up(larger(1, vectors), cluster);
+  // Neighbouring threads should cover whole sectors between them.
+  int64_t least =
+      larger(lanes_per_block(request->planner, request->body, &schedule), smaller(share, 8));
+  int64_t tiles =
+      larger(smaller(usual, larger(4, tiles_in_flight(request, appetite, schedule.width))),
+             divide_up(share, request->shares_launch ? BLOCK : LARGEST_BLOCK));
+  int64_t threads = threads_for(request, share, tiles, least);
+  if (tiles > most || threads > LARGEST_BLOCK)
+    return (Staging){.refusal = "its rows are too long to sum down columns as well"};
+
+  schedule.threads = (int)threads;
+  schedule.tiles = (int)divide_up(share, threads);
+  schedule.block_threads = threads > WARP           ? (int)threads
+                           : request->shares_launch ? BLOCK
+                                                    : BLOCK / 2;
+  schedule.residence = RESIDE_REGISTERS;
+  schedule.clustered = cluster > 1;
+  schedule.chunk = cluster > 1 ? threads * schedule.tiles : 0;
+  schedule.chunks = expr_constant(request->planner->algebra, cluster);
+  schedule.rows_per_group = rows_per_group(request, &schedule, appetite, across);
+  return finish(request, staging, request->body, &schedule, keeping);
+}
+
+static Staging streamed_rows(Request *request, Staging staging, Schedule schedule,
+                             int64_t most_vectors, bool split) {
+  const Planner *planner = request->planner;
+  const Body *body = request_online_body(request);
+  // The aligner is one of the body's own values.
+  if (schedule.aligner) choose_vector_width(planner, body, &schedule, true);
+  schedule.threads = schedule.block_threads = BLOCK;
+  schedule.tiles = (int)smaller(
+      8, 2 * tiles_in_flight(request, appetite_if(request, body, &schedule, KEEP_NOTHING),
+                             schedule.width));
+  int64_t step = (int64_t)schedule.tiles * BLOCK, longest = (int64_t)LONGEST_SUM * BLOCK;
+  if (split || most_vectors > longest) {
+    const Expr *vectors = vectors_along(planner->algebra, body, &schedule);
+    int64_t rows =
+        larger(1, planned_value(planner, axes_extent(planner->algebra, body, schedule.rows)));
+    int64_t chunks = divide_up((int64_t)BLOCKS_PER_SM * gpu_of(request)->sm_count, rows);
+    int64_t chunk = divide_up(divide_up(planned_value(planner, vectors), chunks), step) * step;
+    cut_into_chunks(planner->algebra, &schedule, vectors,
+                    clamped(chunk, planner->options->general ? 4 * step : step, longest));
+  }
+  return finish(request, staging, body, &schedule, KEEP_NOTHING);
+}
+
+static Staging rows(Request *request, Schedule schedule, bool across) {
+  const Planner *planner = request->planner;
+  const Body *body = request->body;
+  choose_vector_width(planner, body, &schedule, !across && !body->block);
+  if (!lanes_per_block(planner, body, &schedule))
+    return (Staging){.refusal = "the blocks that it reduces do not fit a warp"};
+  Staging start = {0};
+  int64_t length =
+      size_bound(request, &start, axes_extent(planner->algebra, body, schedule.along), 128);
+  int64_t vectors = length / schedule.width;
+  Staging best = {.refusal = "its rows are too long to sum down columns as well"};
+  if (length < INT32_MAX) {
+    best =
+        quicker(planner, best, resident_rows(request, start, schedule, vectors, KEEP_WORK, across));
+    bool light = best.parts.count && best.parts.items[0].schedule.threads <= BLOCK &&
+                 !best.parts.items[0].schedule.clustered;
+    if (light) return best;
+    best = quicker(planner, best,
+                   resident_rows(request, start, schedule, vectors, KEEP_SMALLEST, across));
+  }
+  if (across) return best;
+  Staging streamed =
+      quicker(planner, (Staging){0}, streamed_rows(request, start, schedule, vectors, false));
+  // Holding a row buys nothing if one pass does it all.
+  bool one_pass = streamed.parts.count == 1 && part_pass_count(&streamed.parts.items[0]) == 1;
+  if (!best.parts.count || streamed.seconds < best.seconds * (one_pass ? 1.1 : 1)) best = streamed;
+  double row_count = axes_points(body, axes_set(schedule.rows), planner->options->dims);
+  if (row_count >= BLOCKS_PER_SM * gpu_of(request)->sm_count) return best;
+  return quicker(planner, best, streamed_rows(request, start, schedule, vectors, true));
+}
+
+static Staging columns(Request *request, Schedule schedule) {
+  enum { TILES = 4 };
+  const Planner *planner = request->planner;
+  const Body *body = request_online_body(request);
+  Staging staging = {0};
+  choose_vector_width(planner, body, &schedule, false);
+  const Expr *height = axes_extent(planner->algebra, body, schedule.along);
+  int64_t most_height = size_bound(request, &staging, height, LONGEST_SUM),
+          planned = planned_value(planner, height);
+  int64_t vectors =
+      larger(1, planned_value(planner, axes_extent(planner->algebra, body, schedule.rows)) /
+                    schedule.width);
+  int64_t down = larger(BLOCK / power_of_two_above(vectors),
+                        smaller(BLOCK / WARP, power_of_two_above(planned / (4 * TILES))));
+  schedule.threads = (int)(BLOCK / down);
+  schedule.block_threads = BLOCK;
+  Appetite appetite = appetite_if(request, body, &schedule, KEEP_NOTHING);
+  int64_t affordable =
+      (USUAL_HELD_BYTES >> planner->options->relief) / (appetite.held * schedule.width);
+  schedule.tiles = planned >= TILES * down ? (int)clamped(affordable, 1, TILES) : 1;
+
+  int64_t step = down * schedule.tiles, longest = LONGEST_SUM * step;
+  int64_t chunks =
+      (int64_t)BLOCKS_PER_SM * gpu_of(request)->sm_count / divide_up(vectors, schedule.threads);
+  int64_t chunk =
+      clamped(divide_up(divide_up(planned, larger(1, chunks)), step), 4, LONGEST_SUM) * step;
+  Staging best = {0};
+  if (most_height <= longest)
+    best = quicker(planner, best, finish(request, staging, body, &schedule, KEEP_NOTHING));
+  if (most_height <= longest && chunk >= planned) return best;
+  cut_into_chunks(planner->algebra, &schedule, height, chunk);
+  return quicker(planner, best, finish(request, staging, body, &schedule, KEEP_NOTHING));
+}
+
+Staging schedule_for_cuda(Request *request) {
+  Schedule schedule = schedule_oriented(request->planner, request->body);
+  bool reduces = false, across = false;
+  ARRAY_EACH (value, request->body->values) {
+    reduces |= (*value)->kind == VALUE_REDUCE;
+    across |= value_reduces(*value, SCOPE_ACROSS);
+  }
+  if (!reduces) return quicker(request->planner, (Staging){0}, elementwise(request, schedule));
+  return schedule.layout == LAYOUT_COLUMNS ? columns(request, schedule)
+                                           : rows(request, schedule, across);
+}
