@@ -1,4 +1,5 @@
-fusec_unit_tests(fusec_helpers fusec_ir ${CMAKE_DL_LIBS})
+fusec_unit_tests(fusec_helpers fusec_runtime)
+target_link_libraries(helpers_cuda_values_test PRIVATE fusec-sim)
 target_compile_definitions(helpers_test_support
                            PRIVATE AVX512_MODEL="${CMAKE_CURRENT_SOURCE_DIR}/avx512_model.h")
 

@@ -4,13 +4,12 @@
 #include <cmocka.h>
 
 static Arena arena;
-static void *compiler;
 
 static void test_compiles(void **state) {
   int arch = *(int *)*state;
-  if (!gpu_can_target(compiler, arch)) skip();
+  if (!gpu_can_target(&arena, arch)) skip();
   Contracts contracts = contracts_of(&arena, HELPERS_CUDA);
-  assert_non_null(gpu_compile(&arena, compiler, gpu_source(&arena, &contracts), arch, false));
+  assert_non_null(gpu_compile(&arena, &contracts, arch, false));
 }
 
 #define FOR_ARCH(arch)                                                                             \
@@ -21,9 +20,7 @@ static void test_compiles(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {FOR_ARCH(75), FOR_ARCH(80),  FOR_ARCH(89),
                                      FOR_ARCH(90), FOR_ARCH(100), FOR_ARCH(120)};
-  compiler = gpu_open_compiler(&arena);
-  if (!compiler) print_message("Skipped: NVRTC is not installed.\n");
-  int status = compiler ? cmocka_run_group_tests(tests, NULL, NULL) : 77;
+  int status = gpu_can_target(&arena, 75) ? cmocka_run_group_tests(tests, NULL, NULL) : 77;
   arena_free(&arena);
   return status;
 }

@@ -1,31 +1,27 @@
 #include "tests/helpers/gpu.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
+#include <string.h>
 
-#define NVRTC(name, ...) ((int (*)(__VA_ARGS__))dlsym(compiler, "nvrtc" name))
+#include "runtime/cuda/nvrtc.h"
 
-void *gpu_open_compiler(Arena *arena) {
-  static const char *const folders[] = {"", "/usr/local/cuda/lib64/"};
-  for (int i = 0; i < COUNT_OF(folders); i++) {
-    for (int major = 12; major <= 13; major++) {
-      void *compiler = dlopen(arena_format(arena, "%slibnvrtc.so.%d", folders[i], major), RTLD_NOW);
-      if (compiler) return compiler;
-    }
-  }
+static const char *compile(Arena *arena, const char *source, int arch, bool ptx) {
+  Code code = {&(Piece){.text = source}, 1, (const char *[]){"--fmad=false", NULL}};
+  Diagnostics diagnostics = {.arena = arena};
+  CudaImage *image =
+      cuda_compile(arena, &code, (CudaOptions){.arch = arch, .ptx = ptx}, &diagnostics);
+  if (image && !strstr(image->log, "warning")) return image->data;
+  Text messages = {.arena = arena};
+  diag_render(&diagnostics, &messages, false);
+  printf("%s%s", text_string(&messages), image ? image->log : "");
   return NULL;
 }
 
-bool gpu_can_target(void *compiler, int arch) {
-  int count, archs[100];
-  if (NVRTC("GetNumSupportedArchs", int *)(&count) || count > COUNT_OF(archs)) return false;
-  NVRTC("GetSupportedArchs", int *)(archs);
-  for (int i = 0; i < count; i++)
-    if (archs[i] == arch) return true;
-  return false;
+bool gpu_can_target(Arena *arena, int arch) {
+  return compile(arena, "__global__ void nothing() {}", arch, true) != NULL;
 }
 
-const char *gpu_source(Arena *arena, const Contracts *contracts) {
+static const char *source_for(Arena *arena, const Contracts *contracts) {
   static const char *const types[DTYPE_COUNT] = {[DTYPE_BOOL] = "bool",
                                                  [DTYPE_I32] = "int",
                                                  [DTYPE_I64] = "long long",
@@ -50,30 +46,6 @@ const char *gpu_source(Arena *arena, const Contracts *contracts) {
   return text_string(&source);
 }
 
-// The log, the PTX or the cubin.
-static const char *product(Arena *arena, void *compiler, void *program, const char *name) {
-  int (*get_size)(void *, size_t *) = dlsym(compiler, arena_format(arena, "nvrtcGet%sSize", name));
-  int (*get)(void *, char *) = dlsym(compiler, arena_format(arena, "nvrtcGet%s", name));
-  size_t bytes = 0;
-  get_size(program, &bytes);
-  char *data = arena_alloc(arena, bytes + 1);
-  get(program, data);
-  return data;
-}
-
-const char *gpu_compile(Arena *arena, void *compiler, const char *source, int arch, bool ptx) {
-  const char *options[] = {arena_format(arena, "-arch=%s_%d", ptx ? "compute" : "sm", arch),
-                           "--fmad=false"};
-  void *program;
-  if (NVRTC("CreateProgram", void **, const char *, const char *, int, void *,
-            void *)(&program, source, "helpers.cu", 0, NULL, NULL))
-    return NULL;
-  int failed =
-      NVRTC("CompileProgram", void *, int, const char **)(program, COUNT_OF(options), options);
-  const char *log = product(arena, compiler, program, "ProgramLog");
-  const char *image =
-      failed || *log ? NULL : product(arena, compiler, program, ptx ? "PTX" : "CUBIN");
-  fputs(log, stdout);
-  NVRTC("DestroyProgram", void **)(&program);
-  return image;
+const char *gpu_compile(Arena *arena, const Contracts *contracts, int arch, bool ptx) {
+  return compile(arena, source_for(arena, contracts), arch, ptx);
 }

@@ -4,14 +4,11 @@
 
 #include "tests/helpers/contract.h"
 
-// NULL if NVRTC is not installed.
-void *gpu_open_compiler(Arena *arena);
-bool gpu_can_target(void *compiler, int arch);
+// Whether NVRTC is installed and knows the architecture. If not, this says so.
+bool gpu_can_target(Arena *arena, int arch);
 
-// Defines kernel_NUMBER(a, b, c, out) for each contract, with a thread for each element.
-const char *gpu_source(Arena *arena, const Contracts *contracts);
-
-// A cubin or PTX. NULL, after the compiler's messages, if there is an error or a warning.
-const char *gpu_compile(Arena *arena, void *compiler, const char *source, int arch, bool ptx);
+// A cubin or PTX that has kernel_NUMBER(a, b, c, out) for each contract, with a thread for each
+// element. NULL, after the compiler's messages, if there is an error or a warning.
+const char *gpu_compile(Arena *arena, const Contracts *contracts, int arch, bool ptx);
 
 #endif

@@ -63,13 +63,11 @@ INLINE vf32 twice_exp2_near_zero(vf32 f) {
   return horner(horner(horner(p, f, 0.48044494f), f, 1.386294f), f, 2);
 }
 
-// For x in [-126, 129].
-INLINE vf32 exp2_in_range(vf32 x) {
+INLINE vf32 exp2_f32(vf32 x) {
+  x = between(x, -126, 129);
   Binade binade = binade_of(x, 1, -1);
   return twice_exp2_near_zero(x - binade.n) * binade.power;
 }
-
-INLINE vf32 exp2_f32(vf32 x) { return exp2_in_range(between(x, -126, 129)); }
 
 // exp(r) - 1 for |r| <= ln(2) / 2, within 1.4e-8.
 INLINE vf32 expm1_near_zero(vf32 r) {
@@ -141,18 +139,15 @@ INLINE vf32 erf_coarse(vf32 x) {
   return x * above / horner(below, s, 1);
 }
 
-// The probability of less than x, given that of more than |x|.
-INLINE vf32 cdf_from_tail(vf32 tail, vf32 x) {
-  return select_f32(lt_f32(x, splat_f32(0)), tail, 1.0f - tail);
-}
-
-// The tail is 2^p(|x|). The error is absolute, about 1e-7, which is what gelu's bound asks for.
+// A rational function, whose error is absolute, under 2e-7, which is what gelu's bound asks for.
+// Beyond 5.35 it carries on as a straight line, which is cut off at exactly 0 and 1.
 INLINE vf32 normal_cdf_f32(vf32 x) {
-  vf32 a = abs_f32(x);
-  vf32 p = horner(horner(splat_f32(-2.8411794e-6f), a, 3.94544e-5f), a, -0.0001865561f);
-  p = horner(horner(horner(p, a, -0.00013599511f), a, 0.0070621404f), a, -0.052495252f);
-  p = horner(horner(horner(p, a, -0.45920852f), a, -1.1511052f), a, -1);
-  return cdf_from_tail(exp2_in_range(at_least(p, splat_f32(-126))), x);
+  vf32 s = at_most(x * x, splat_f32(5.35f * 5.35f));
+  vf32 above = horner(horner(splat_f32(6.49577e-6f), s, 0.00035637137f), s, 0.0057967324f);
+  vf32 below = horner(horner(splat_f32(5.4523724e-7f), s, 0.00012782954f), s, 0.0029495284f);
+  above = horner(horner(above, s, 0.053400204f), s, 0.39894179f);
+  below = horner(horner(horner(below, s, 0.039630473f), s, 0.3005131f), s, 1);
+  return between(horner(x, above / below, 0.5f), 0, 1);
 }
 
 // The tail is p(|x|)^-16, within 1e-4 of itself or 1e-7. Far out, the power overflows and gives 0.
@@ -161,5 +156,6 @@ INLINE vf32 normal_cdf_coarse(vf32 x) {
   vf32 p = horner(horner(splat_f32(0.00011485201f), a, -0.0002272564f), a, 0.0039300234f);
   p = horner(horner(horner(p, a, 0.02164682f), a, 0.052207083f), a, 1.0442673f);
   p *= p, p *= p, p *= p, p *= p;
-  return cdf_from_tail(1.0f / p, x);
+  vf32 tail = 1.0f / p;
+  return select_f32(lt_f32(x, splat_f32(0)), tail, 1.0f - tail);
 }

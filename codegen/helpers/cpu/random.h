@@ -14,18 +14,27 @@ INLINE half_u64 wide_product(half_u64 word, unsigned factor) {
 #endif
 }
 
-// The four words of each block.
-INLINE void philox(half_u64 seed, int call, half_u64 block, half_u64 words[4]) {
-  half_u64 a = block, b = block >> 32, c = (unsigned)call - (half_u64){0}, d = {0};
-  half_u64 low_key = seed, high_key = seed >> 32;
+// The four words of LANES / 2 blocks.
+typedef struct {
+  half_u64 a, b, c, d;
+} Blocks;
+
+INLINE Blocks philox_round(Blocks x, half_u64 seed, unsigned number) {
+  half_u64 first = wide_product(x.a, 0xd2511f53), second = wide_product(x.c, 0xcd9e8d57);
+  half_u64 low_key = seed + number * 0x9e3779b9, high_key = (seed >> 32) + number * 0xbb67ae85;
+  return (Blocks){second >> 32 ^ (x.b ^ low_key), second, first >> 32 ^ (x.d ^ high_key), first};
+}
+
+// The halves take turns, so that one multiplies while the other waits.
+INLINE void philox(vi64 seed, int call, vi64 block, Blocks *low, Blocks *high) {
+  half_u64 first = (half_u64)low_half(block), second = (half_u64)high_half(block), zero = {0};
+  *low = (Blocks){first, first >> 32, zero + (unsigned)call, zero};
+  *high = (Blocks){second, second >> 32, zero + (unsigned)call, zero};
 #pragma GCC unroll 10
-  for (int i = 0; i < 10; i++) {
-    half_u64 first = wide_product(a, 0xd2511f53), second = wide_product(c, 0xcd9e8d57);
-    a = second >> 32 ^ (b ^ low_key), b = second;
-    c = first >> 32 ^ (d ^ high_key), d = first;
-    low_key += 0x9e3779b9, high_key += 0xbb67ae85;
+  for (unsigned number = 0; number < 10; number++) {
+    *low = philox_round(*low, (half_u64)low_half(seed), number);
+    *high = philox_round(*high, (half_u64)high_half(seed), number);
   }
-  words[0] = a, words[1] = b, words[2] = c, words[3] = d;
 }
 
 INLINE vf32 uniform_from_word(vi32 word) {
@@ -34,34 +43,29 @@ INLINE vf32 uniform_from_word(vi32 word) {
 
 // Any elements. Each costs a whole block, so random_run is four times cheaper.
 INLINE vf32 random_f32(vi64 seed, int call, vi64 element) {
-  half_u64 low[4], high[4];
-  philox((half_u64)low_half(seed), call, (half_u64)low_half(element) >> 2, low);
-  philox((half_u64)high_half(seed), call, (half_u64)high_half(element) >> 2, high);
-  vi32 which = i32_from_i64(element) & 3, word = {0};
-#pragma GCC unroll 4
-  for (int i = 0; i < 4; i++)
-    word =
-        select_i32(eq_i32(which, splat_i32(i)), unzip_even_i32((vi32)low[i], (vi32)high[i]), word);
-  return uniform_from_word(word);
+  Blocks low, high;
+  philox(seed, call, (vi64)((vu64)element >> 2), &low, &high);
+  vbool odd = bool_from_i32(i32_from_i64(element) & 1),
+        late = bool_from_i32(i32_from_i64(element) & 2);
+  vi32 a = unzip_even_i32((vi32)low.a, (vi32)high.a), b = unzip_even_i32((vi32)low.b, (vi32)high.b);
+  vi32 c = unzip_even_i32((vi32)low.c, (vi32)high.c), d = unzip_even_i32((vi32)low.d, (vi32)high.d);
+  return uniform_from_word(select_i32(late, select_i32(odd, d, c), select_i32(odd, b, a)));
 }
 
-// The 2 * LANES elements from `first`. Even lanes take the blocks of out[0] and odd lanes those of
-// out[1], so that no word has to leave its 128 bits.
-INLINE void random_pair(long long seed, int call, long long first, vf32 out[2]) {
-  vi32 pair = lane_numbers() >> 1;
-  half_u64 offset = (half_u64)((pair >> 1) + (pair & 1) * (LANES / 4)) >> 32, words[4];
-  philox((unsigned long long)seed - (half_u64){0}, call, offset + ((unsigned long long)first >> 2),
-         words);
-#pragma GCC unroll 2
-  for (int i = 0; i < 2; i++) {
-    vf32 even = zip_runs((vf32)words[0], (vf32)words[2], 1, 4, i);
-    vf32 odd = zip_runs((vf32)words[1], (vf32)words[3], 1, 4, i);
-    out[i] = uniform_from_word((vi32)zip_runs(even, odd, 1, 4, 0));
-  }
+// The elements of the blocks in the even lanes, or else the odd ones.
+INLINE vf32 elements_of_blocks(Blocks x, int odd) {
+  vf32 ac = zip_runs((vf32)x.a, (vf32)x.c, 1, 4, odd),
+       bd = zip_runs((vf32)x.b, (vf32)x.d, 1, 4, odd);
+  return uniform_from_word((vi32)zip_runs(ac, bd, 1, 4, 0));
 }
 
-// The 4 * LANES elements from `first`, which is a multiple of 4.
+// The 4 * LANES elements from `first`, which is a multiple of 4. Blocks are dealt to lanes so that
+// no word has to leave its 128 bits.
 INLINE void random_run(long long seed, int call, long long first, vf32 out[4]) {
-  random_pair(seed, call, first, out);
-  random_pair(seed, call, first + 2LL * LANES, out + 2);
+  vi32 lane = lane_numbers() >> 1;
+  half_i64 block = ((half_i64)((lane >> 1) + (lane & 1) * (LANES / 4)) >> 32) + (first >> 2);
+  Blocks low, high;
+  philox(splat_i64(seed), call, join_halves(block, block + LANES / 2), &low, &high);
+  out[0] = elements_of_blocks(low, 0), out[1] = elements_of_blocks(low, 1);
+  out[2] = elements_of_blocks(high, 0), out[3] = elements_of_blocks(high, 1);
 }
