@@ -24,11 +24,14 @@ typedef struct {
   // From the parser.
   const Statement *declaration; // Its dim, const or type statement.
   const Statement *definition;  // Its last def in the user's program.
-  bool is_bound;                // Somewhere it names an input, a parameter or a binding.
-  bool is_excused;              // It stands in a statement that was refused.
+  bool is_bound;                // By a statement at the top level, so far.
+  bool is_called;
+  bool is_excused; // It stands in a statement that was refused.
   // From the elaborator.
   const Value *constant;
-  const Function *function, *library_function, *cast;
+  const Function *function, *cast;
+  const char *library_text;
+  Function *library_function;
   Variable *variables[2]; // At the top level, and in the latest def.
   const struct Override *override;
   const struct Name *input, *output;
@@ -38,7 +41,7 @@ typedef struct {
   Arena *arena;      // For the symbols.
   Arena *text_arena; // For their text, which the graph keeps.
   Map by_text;
-  ARRAY(Symbol *) all;
+  ARRAY(Symbol *) all, called;
 } Symbols;
 
 Symbol *symbol_of(Symbols *symbols, const char *text, size_t length);
@@ -72,7 +75,7 @@ typedef struct Ast {
     struct {
       Symbol *symbol;
       const Value *constant; // What it means while its slot is empty, or NULL.
-      int slot;              // In the frame, or -1.
+      int slot;              // In the frame.
     } name;
     struct {
       Symbol *symbol;
@@ -87,11 +90,6 @@ typedef struct {
   Ast *first, *last;
   int count;
 } Expressions;
-
-// How much a piece of program expands to.
-typedef struct {
-  int64_t operators, steps;
-} Work;
 
 typedef enum {
   STATEMENT_DIM,         // subject = values
@@ -118,7 +116,6 @@ struct Statement {
   Expressions values;
   Name *axes; // For each axis of an input, the name that stands alone there, or a NULL symbol.
   Expressions draw;
-  Work body_work; // The least that one turn of a loop expands to.
 };
 
 // Returns false if the text is so garbled that checking its statements would only add confusion.

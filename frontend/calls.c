@@ -3,7 +3,10 @@
 // merged with an equal one, and has its result rounded.
 #include "frontend/elaborator.h"
 
-static const char *called_name(const Ast *site) { return site->call.symbol->text; }
+static const char *called_name(const Ast *site) {
+  const char *name = site->call.symbol->text;
+  return name + (site->kind == AST_SIGN && name[0] == '_');
+}
 
 static void hint_parameters(Elaborator *e, const Function *function, const Ast *site) {
   Text text = {.arena = e->arena};
@@ -94,7 +97,9 @@ static void append_key(Elaborator *e, const Value *values, int count) {
 static Value run_operator(Elaborator *e, const Frame *frame) {
   const Function *function = frame->function;
   e->done.operators++;
-  check_work(e, (Work){0}, 0);
+  check_limits(e);
+  if (is_rehearsed_away(e, function, e->slots.items + e->base))
+    return (Value){.kind = VALUE_POISON};
   e->key.length = 0;
   text_append(&e->key, (const char *)&function, sizeof function);
   append_key(e, e->slots.items + e->base, function->parameter_count);
@@ -118,7 +123,7 @@ static Value run_user_function(Elaborator *e, const Frame *frame) {
   if (frame->depth > MAX_NESTING)
     fail(e, "calls nest more than %d deep, which is the limit", MAX_NESTING);
   e->done.steps += frame->function->slot_count;
-  check_work(e, frame->function->work, 1);
+  check_limits(e);
   e->frame = frame;
   Value result = run_function(e, frame->function);
   e->frame = frame->caller;

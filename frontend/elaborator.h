@@ -34,7 +34,6 @@ struct Function {
   bool is_broken;
   // Either this...
   const Statement *body;
-  Work work;
   // ...or these.
   Primitive *primitive;
   Op op;
@@ -49,10 +48,16 @@ typedef struct Frame {
   int depth;
 } Frame;
 
+// How much of the program has been expanded.
+typedef struct {
+  int64_t operators, steps;
+} Work;
+
 struct Elaborator {
   Arena *arena; // Freed when elaboration ends.
   Graph *graph;
   Algebra *algebra;
+  const Bindings *bindings;
   Diagnostics *diagnostics;
   Symbols symbols;
   ARRAY(int64_t) tuned; // Each dynamic dim's value.
@@ -61,7 +66,7 @@ struct Elaborator {
   // Resolution.
   bool in_prelude;
   int top_slots, scopes, clock;
-  ARRAY(const Name *) bindings; // Those that deserve a warning if nothing reads them.
+  ARRAY(const Name *) watched; // The bindings that deserve a warning if nothing reads them.
 
   // Evaluation.
   ARRAY(Value) stack;
@@ -69,7 +74,6 @@ struct Elaborator {
   int base;           // Where the current frame's slots start.
   const Frame *frame;
   int open_loops;
-  Work done;
   int random_calls;
 
   // The operator being built, if there is one. It gets an origin with its first node.
@@ -80,11 +84,36 @@ struct Elaborator {
   Text key;
 
   // Errors.
-  Span span; // What is being evaluated, in the user's program.
+  Span span;      // What is being evaluated, in the user's program.
+  Span statement; // The top-level statement that holds it.
   jmp_buf *escape;
   Map reported, requirements;
+
+  // Limits.
+  Work done;
+  bool is_rehearsal, is_counted;
   bool is_exhausted; // A limit was passed, so nothing more is tried.
 };
+
+// frontend.c
+
+// The graph goes in `arena`, and everything else in a child of it.
+Elaborator new_elaborator(Arena *arena, const Source *source, const Bindings *bindings,
+                          Diagnostics *diagnostics);
+bool elaborate(Elaborator *e);
+void define_function(Elaborator *e, Function *function, Statement *definition);
+
+// library.c
+
+// Defines each library function that the program calls, directly or not.
+void load_library(Elaborator *e);
+
+// limits.c
+
+void check_limits(Elaborator *e);
+void check_loop(Elaborator *e, const Statement *loop, int64_t turns);
+// Whether this is a rehearsal, and the operator's result is one that it can do without.
+bool is_rehearsed_away(const Elaborator *e, const Function *function, const Value *args);
 
 // errors.c
 
@@ -169,11 +198,10 @@ bool sizes_agree(Elaborator *e, const Expr *a, const Expr *b);
 
 // resolve.c: gives each name its slot and each call its function.
 
-Work resolve_expressions(Elaborator *e, Expressions expressions);
-Work resolve_statement(Elaborator *e, Statement *statement);
+void resolve_expressions(Elaborator *e, Expressions expressions);
+void resolve_statement(Elaborator *e, Statement *statement);
 void resolve_function(Elaborator *e, Function *function, Statement *definition);
-// The slot of a name at the top level.
-int top_slot(Elaborator *e, Symbol *symbol);
+void set_top_slot(Elaborator *e, Symbol *symbol, Value value);
 // The cast that a dtype's spelling or alias names, or NULL.
 const Function *find_cast(const Elaborator *e, const Symbol *symbol);
 void warn_of_unused(Elaborator *e);
@@ -185,9 +213,6 @@ Value read_name(Elaborator *e, const Symbol *symbol, int slot, const Value *cons
 const Value *evaluate(Elaborator *e, Expressions expressions);
 void execute(Elaborator *e, const Statement *statement);
 Value run_function(Elaborator *e, const Function *function);
-// Fails at once if this much more work, `times` over, would pass a limit.
-void check_work(Elaborator *e, Work work, int64_t times);
-Work add_work(Work a, Work b, int64_t times);
 
 // calls.c
 
@@ -196,7 +221,7 @@ Value call_function(Elaborator *e, const Ast *site);
 
 // overrides.c: what -D and the data say about dims, consts and types.
 
-bool gather_overrides(Elaborator *e, const Statement *program, const Bindings *bindings);
+bool gather_overrides(Elaborator *e, const Statement *program);
 Value overridden_value(Elaborator *e, const Statement *declaration, Value declared);
 const Function *overridden_type(const Symbol *symbol, const Function *declared);
 

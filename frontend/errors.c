@@ -26,6 +26,7 @@ static bool is_new(Elaborator *e, const char *message) {
 }
 
 static bool vreport(Elaborator *e, const char *format, va_list arguments) {
+  if (e->is_rehearsal) return false;
   const char *message = compose(e, format, arguments);
   if (e->diagnostics->errors >= MAX_ERRORS || !is_new(e, message)) return false;
   diag_error(e->diagnostics, e->span, "%s", message);
@@ -55,7 +56,7 @@ void fail(Elaborator *e, const char *format, ...) {
 }
 
 void warn(Elaborator *e, const char *format, ...) {
-  if (!is_new(e, format)) return;
+  if (e->is_rehearsal || !is_new(e, format)) return;
   va_list arguments;
   va_start(arguments, format);
   diag_warning(e->diagnostics, e->span, "%s", compose(e, format, arguments));
@@ -65,7 +66,7 @@ void warn(Elaborator *e, const char *format, ...) {
 bool attempt(Elaborator *e, void (*work)(Elaborator *, Statement *), Statement *statement) {
   jmp_buf here;
   e->escape = &here;
-  e->span = statement->span;
+  e->span = e->statement = statement->span;
   if (setjmp(here) == 0) {
     work(e, statement);
     e->escape = NULL;

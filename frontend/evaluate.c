@@ -1,31 +1,12 @@
 // A stack machine for expressions, and the statements that may stand inside a def or a loop.
 #include "frontend/elaborator.h"
 
-// Steps bound the time that a program of few operators can take, such as a vast loop of nothing.
-enum { MAX_STEPS = 30000000, MAX_OPEN_LOOPS = 1024 };
-
-static int64_t saturating(int64_t base, int64_t each, int64_t times) {
-  double total = (double)base + (double)each * (double)times;
-  return total > INT32_MAX ? INT32_MAX : (int64_t)total;
-}
-
-Work add_work(Work a, Work b, int64_t times) {
-  return (Work){saturating(a.operators, b.operators, times), saturating(a.steps, b.steps, times)};
-}
-
-void check_work(Elaborator *e, Work work, int64_t times) {
-  Work total = add_work(e->done, work, times);
-  if (total.operators <= MAX_OPERATORS && total.steps <= MAX_STEPS) return;
-  e->is_exhausted = true;
-  if (total.operators > MAX_OPERATORS)
-    fail(e, "the program expands to more than 1,000,000 operators, which is the limit");
-  fail(e, "the program takes more than 30,000,000 steps to expand, which is the limit");
-}
+enum { MAX_OPEN_LOOPS = 1024 };
 
 Value read_name(Elaborator *e, const Symbol *symbol, int slot, const Value *constant) {
-  Value value = slot < 0 ? (Value){0} : e->slots.items[e->base + slot];
+  Value value = e->slots.items[e->base + slot];
   if (value.kind == VALUE_UNSET && constant) value = *constant;
-  if (value.kind == VALUE_POISON) abandon(e);
+  if (value.kind == VALUE_POISON && !e->is_rehearsal) abandon(e);
   if (value.kind == VALUE_UNSET)
     fail(e, "'%s' has no value: only a loop that never runs binds it", symbol->text);
   return value;
@@ -89,12 +70,12 @@ static void execute_binding(Elaborator *e, const Statement *binding) {
 
 static void execute_loop(Elaborator *e, const Statement *loop) {
   int64_t turns = as_integer(e, *evaluate(e, loop->values), "a loop's range");
+  check_loop(e, loop, turns);
   if (++e->open_loops > MAX_OPEN_LOOPS)
     fail(e, "loops nest more than %d deep through calls, which is the limit", MAX_OPEN_LOOPS);
   for (int64_t turn = 0; turn < turns; turn++) {
-    e->span = loop->values.last->span;
-    check_work(e, loop->body_work, turns - turn);
     e->done.steps++;
+    check_limits(e);
     assign(e, loop->subject, integer_value(turn));
     for (const Statement *statement = loop->body; statement; statement = statement->next)
       execute(e, statement);

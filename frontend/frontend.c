@@ -1,25 +1,5 @@
-// The top level of a program: its declarations, inputs and outputs. The prelude is elaborated
-// first, by the same code.
+// The top level of a program: its declarations, inputs and outputs.
 #include "frontend/elaborator.h"
-
-extern const char fusec_prelude[];
-
-static void grow_slots(Elaborator *e) {
-  while (e->slots.count < e->top_slots) ARRAY_PUSH(e->arena, e->slots, {0});
-}
-
-static void set_top_slot(Elaborator *e, Symbol *symbol, Value value) {
-  int slot = top_slot(e, symbol);
-  grow_slots(e);
-  e->slots.items[slot] = value;
-}
-
-static void prepare(Elaborator *e, Statement *statement) {
-  Work work = resolve_statement(e, statement);
-  grow_slots(e);
-  e->span = statement->span;
-  check_work(e, work, 1);
-}
 
 static void refuse_repeat(Elaborator *e, const Name *name, const Name *first, const char *what) {
   if (!first || first == name) return;
@@ -39,7 +19,7 @@ static Value new_dynamic_dim(Elaborator *e, const Symbol *symbol, Value value) {
 
 static void declare_constant(Elaborator *e, Statement *statement) {
   Symbol *symbol = statement->subject->symbol;
-  prepare(e, statement);
+  resolve_statement(e, statement);
   Value value = as_known(*evaluate(e, statement->values));
   if (statement->kind != STATEMENT_CONST)
     as_size(e, value, "a dim");
@@ -48,7 +28,7 @@ static void declare_constant(Elaborator *e, Statement *statement) {
   value = overridden_value(e, statement, value);
   if (statement->kind == STATEMENT_DYNAMIC_DIM) value = new_dynamic_dim(e, symbol, value);
   symbol->constant = arena_copy(e->arena, &value, sizeof value);
-  if (symbol->is_bound) set_top_slot(e, symbol, (Value){0});
+  set_top_slot(e, symbol, (Value){0});
 }
 
 static const Function *resolve_type(Elaborator *e, const Name *type) {
@@ -71,19 +51,10 @@ static void declare_type(Elaborator *e, const Statement *statement) {
 
 static Distribution read_distribution(Elaborator *e, Expressions draw) {
   Distribution distribution = {0};
-  if (!draw.count) return distribution;
-  Ast *call = draw.last;
-  const char *name = call->call.symbol->text;
-  e->span = call->span;
-  if (strcmp(name, "uniform") != 0 && strcmp(name, "normal") != 0)
-    fail(e, "unknown distribution '%s'; write uniform(low, high) or normal(mean, std)", name);
-  distribution.kind = name[0] == 'u' ? DRAW_UNIFORM : DRAW_NORMAL;
-  // Like a sign, it stands for a function that users cannot name.
-  const char *hidden = arena_format(e->arena, "_%s", name);
-  call->call.symbol = symbol_of(&e->symbols, hidden, strlen(hidden));
-  call->kind = AST_SIGN;
+  if (!draw.count || e->is_rehearsal) return distribution;
+  bool is_uniform = strcmp(draw.last->call.symbol->text, "_uniform") == 0;
+  distribution.kind = is_uniform ? DRAW_UNIFORM : DRAW_NORMAL;
   resolve_expressions(e, draw);
-  grow_slots(e);
   const Value *parameters = evaluate(e, draw)->items;
   for (int i = 0; i < 2; i++) {
     Value parameter = as_known(parameters[i]);
@@ -92,7 +63,7 @@ static Distribution read_distribution(Elaborator *e, Expressions draw) {
     else if (parameter.kind == VALUE_NUMBER)
       distribution.numbers[i] = scalar_cast(parameter.number, parameter.dtype, DTYPE_F64).real;
     else
-      fail(e, "%s takes numbers or dims, not %s", name, describe(e, parameter));
+      fail(e, "a distribution takes numbers or dims, not %s", describe(e, parameter));
   }
   return distribution;
 }
@@ -100,14 +71,14 @@ static Distribution read_distribution(Elaborator *e, Expressions draw) {
 // The name of the dim that stands alone as this axis and can take its value from data, or NULL.
 static const char *free_dim(const Name *axis, const Expr *size) {
   const Statement *declaration = axis->symbol ? axis->symbol->declaration : NULL;
-  if (!declaration || axis->symbol->is_bound) return NULL;
+  if (!declaration) return NULL;
   bool is_free = declaration->kind == STATEMENT_DYNAMIC_DIM ||
                  (declaration->kind == STATEMENT_DIM && expr_is_constant(size));
   return is_free ? axis->symbol->text : NULL;
 }
 
 static void declare_inputs(Elaborator *e, Statement *statement) {
-  prepare(e, statement);
+  resolve_statement(e, statement);
   DType dtype = resolve_type(e, statement->type)->dtype;
   const Value *sizes = evaluate(e, statement->values);
   Input input = {0};
@@ -134,7 +105,7 @@ static void declare_inputs(Elaborator *e, Statement *statement) {
 }
 
 static void declare_outputs(Elaborator *e, Statement *statement) {
-  prepare(e, statement);
+  resolve_statement(e, statement);
   if (statement->values.count) execute(e, statement);
   for (const Name *name = statement->names.first; name; name = name->next) {
     Symbol *symbol = name->symbol;
@@ -149,7 +120,6 @@ static void declare_outputs(Elaborator *e, Statement *statement) {
 
 static void read_defaults(Elaborator *e, Function *function, const Statement *definition) {
   resolve_expressions(e, definition->values);
-  grow_slots(e);
   const Value *values = evaluate(e, definition->values);
   Value *fallback = function->defaults = NEW_ARRAY(e->arena, Value, function->parameter_count);
   for (const Name *parameter = function->parameters; parameter; parameter = parameter->next) {
@@ -158,9 +128,8 @@ static void read_defaults(Elaborator *e, Function *function, const Statement *de
   }
 }
 
-static void define_function(Elaborator *e, Statement *definition) {
-  Symbol *symbol = definition->subject->symbol;
-  Function *function = NEW(e->arena, Function);
+void define_function(Elaborator *e, Function *function, Statement *definition) {
+  const Symbol *symbol = definition->subject->symbol;
   *function = (Function){.name = symbol->text,
                          .parameters = definition->names.first,
                          .parameter_count = definition->names.count,
@@ -175,7 +144,12 @@ static void define_function(Elaborator *e, Statement *definition) {
     bind_primitive(function);
   else if (!last || last->kind != STATEMENT_RETURN)
     fail(e, "'%s' gives no result; end its body with 'return'", symbol->text);
-  *(e->in_prelude ? &symbol->library_function : &symbol->function) = function;
+}
+
+static void declare_function(Elaborator *e, Statement *definition) {
+  Function *function = NEW(e->arena, Function);
+  define_function(e, function, definition);
+  definition->subject->symbol->function = function;
 }
 
 static void elaborate_statement(Elaborator *e, Statement *statement) {
@@ -189,8 +163,8 @@ static void elaborate_statement(Elaborator *e, Statement *statement) {
   case STATEMENT_TYPE: declare_type(e, statement); break;
   case STATEMENT_INPUT: declare_inputs(e, statement); break;
   case STATEMENT_OUTPUT: declare_outputs(e, statement); break;
-  case STATEMENT_DEF: define_function(e, statement); break;
-  default: prepare(e, statement); execute(e, statement);
+  case STATEMENT_DEF: declare_function(e, statement); break;
+  default: resolve_statement(e, statement); execute(e, statement);
   }
 }
 
@@ -204,40 +178,11 @@ static void poison(Elaborator *e, const Statement *statement) {
     subject->function = &broken;
     return;
   }
-  if (statement->kind <= STATEMENT_CONST) subject->constant = &spoiled;
+  if (statement->kind <= STATEMENT_CONST && !subject->constant) subject->constant = &spoiled;
   if (statement->kind == STATEMENT_FOR) set_top_slot(e, subject, spoiled);
   for (const Name *name = statement->names.first; name; name = name->next)
     set_top_slot(e, name->symbol, spoiled);
   for (const Statement *inner = statement->body; inner; inner = inner->next) poison(e, inner);
-}
-
-static void load_prelude(Elaborator *e) {
-  Name *parameter = NEW(e->arena, Name);
-  parameter->symbol = symbol_of(&e->symbols, "x", 1);
-  for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) {
-    Function cast = {dtype_name(dtype),
-                     parameter,
-                     .parameter_count = 1,
-                     .slot_count = 1,
-                     .defaults = NEW(e->arena, Value),
-                     .is_library = true,
-                     .primitive = build_cast,
-                     .dtype = dtype};
-    e->casts[dtype] = arena_copy(e->arena, &cast, sizeof cast);
-  }
-  Diagnostics *users = e->diagnostics, own = {.arena = e->arena};
-  e->diagnostics = &own;
-  e->in_prelude = true;
-  const Source *source = source_new(e->arena, "prelude.ex", fusec_prelude, strlen(fusec_prelude));
-  Statement *statement;
-  parse(&e->symbols, source, true, &own, &statement);
-  for (; statement && !own.errors; statement = statement->next)
-    attempt(e, define_function, statement);
-  if (own.errors)
-    invariant_broken(own.list.items[0].message, source->name, span_line(own.list.items[0].span));
-  e->in_prelude = false;
-  e->diagnostics = users;
-  e->done = (Work){0};
 }
 
 // Returns whether every statement succeeded.
@@ -259,31 +204,45 @@ static bool elaborate_program(Elaborator *e, Statement *program) {
   return false;
 }
 
-Graph *frontend_elaborate(Arena *arena, const Source *source, const Bindings *bindings,
+Elaborator new_elaborator(Arena *arena, const Source *source, const Bindings *bindings,
                           Diagnostics *diagnostics) {
   Arena *scratch = arena_child(arena);
   Graph *graph = graph_new(arena, source);
-  Elaborator e = {.arena = scratch,
-                  .graph = graph,
-                  .algebra = graph->algebra,
-                  .diagnostics = diagnostics,
-                  .symbols = {.arena = scratch, .text_arena = arena},
-                  .key.arena = scratch};
-  int earlier_errors = diagnostics->errors, earlier_count = diagnostics->list.count;
-  load_prelude(&e);
-  Statement *program;
-  bool succeeded = parse(&e.symbols, source, false, diagnostics, &program) &&
-                   gather_overrides(&e, program, bindings ? bindings : &(Bindings){0}) &&
-                   elaborate_program(&e, program) && diagnostics->errors == earlier_errors;
-  if (succeeded) warn_of_unused(&e);
-  INVARIANT(succeeded || diagnostics->errors > earlier_errors);
-  if (!succeeded) sort_diagnostics(scratch, diagnostics, earlier_count);
-  if (diagnostics->errors >= MAX_ERRORS)
-    diag_note(diagnostics, NOWHERE, "stopped after %d errors", MAX_ERRORS);
-  arena_free(scratch);
-  return succeeded ? graph : NULL;
+  return (Elaborator){.arena = scratch,
+                      .graph = graph,
+                      .algebra = graph->algebra,
+                      .bindings = bindings,
+                      .diagnostics = diagnostics,
+                      .symbols = {.arena = scratch, .text_arena = arena},
+                      .key.arena = scratch};
 }
 
+bool elaborate(Elaborator *e) {
+  int earlier_errors = e->diagnostics->errors;
+  Statement *program;
+  if (!parse(&e->symbols, e->graph->source, false, e->diagnostics, &program)) return false;
+  load_library(e);
+  return gather_overrides(e, program) && elaborate_program(e, program) &&
+         e->diagnostics->errors == earlier_errors;
+}
+
+Graph *frontend_elaborate(Arena *arena, const Source *source, const Bindings *bindings,
+                          Diagnostics *diagnostics) {
+  Elaborator e = new_elaborator(arena, source, bindings, diagnostics);
+  int first = diagnostics->list.count;
+  bool succeeded = elaborate(&e);
+  INVARIANT(succeeded || diagnostics->errors);
+  if (succeeded)
+    warn_of_unused(&e);
+  else
+    sort_diagnostics(e.arena, diagnostics, first);
+  if (diagnostics->errors >= MAX_ERRORS)
+    diag_note(diagnostics, NOWHERE, "stopped after %d errors", MAX_ERRORS);
+  arena_free(e.arena);
+  return succeeded ? e.graph : NULL;
+}
+
+// NULL if the program does not parse.
 static const char **declared_names(Arena *arena, const Source *source, StatementKind kind) {
   Symbols symbols = {.arena = arena_child(arena), .text_arena = arena};
   Diagnostics quiet = {.arena = symbols.arena};

@@ -116,7 +116,10 @@ pi                            return LITERAL(real_value(M_PI));
 int fusec_yylex(YYSTYPE *value, Span *span, Parser *parser) {
   struct yyguts_t *yyg = parser->scanner;
   // The grammar has finished with a statement by the time that it asks for the next one's token.
-  if (parser->current.ends_statement) parser->is_broken = false;
+  if (parser->current.ends_statement) {
+    parser->is_broken = parser->spills_over;
+    parser->spills_over = false;
+  }
   int kind = scan(value, span, yyg);
   if (parser->operators > MAX_OPERATORS) {
     syntax_error(parser, *span, "the program has more than 1,000,000 operators, which is the limit");

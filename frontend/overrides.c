@@ -14,26 +14,18 @@ static Symbol *symbol_named(Elaborator *e, const char *name) {
   return symbol_of(&e->symbols, name, strlen(name));
 }
 
-static void evaluate_setting(Elaborator *e, Statement *setting) {
-  resolve_expressions(e, setting->values);
-  Value value = *evaluate(e, setting->values);
-  setting->values.last->literal = value;
-}
-
-// Reads a number as the language does, so 1_000, 0x10, -inf and 4*1024 all serve. Unset if it
-// fails.
-static Value read_number(Elaborator *e, const char *text) {
-  const char *line = arena_format(e->arena, "return %s", text);
-  Diagnostics quiet = {.arena = e->arena}, *aloud = e->diagnostics;
-  Statement *setting;
-  e->diagnostics = &quiet;
-  bool is_read =
-      parse(&e->symbols, source_new(e->arena, "-D", line, strlen(line)), false, &quiet, &setting) &&
-      !quiet.errors && !setting->next && setting->values.count == 1 &&
-      attempt(e, evaluate_setting, setting);
-  e->diagnostics = aloud;
-  e->reported = (Map){0};
-  return is_read ? setting->values.last->literal : (Value){0};
+// Reads a number as the language does, so 1_000, 0x10, -inf and 4*1024 all serve. It is unset if
+// the text is no number. The text is parsed apart, so that it leaves no trace on the program.
+static Value read_number(const Elaborator *e, const char *text) {
+  Arena *arena = arena_child(e->arena);
+  Diagnostics unheard = {.arena = arena};
+  const char *lines = arena_format(arena, "const value = %s\noutput value", text);
+  Elaborator apart =
+      new_elaborator(arena, source_new(arena, "-D", lines, strlen(lines)), NULL, &unheard);
+  Value value = {0};
+  if (!strpbrk(text, ";#\n") && elaborate(&apart)) value = *symbol_named(&apart, "value")->constant;
+  arena_free(arena);
+  return value;
 }
 
 static bool refuse_unknown(Elaborator *e, const Statement *program, const Define *define) {
@@ -74,8 +66,7 @@ static bool apply_define(Elaborator *e, const Statement *program, const Define *
 
 static bool take_from_data(Elaborator *e, const Name *axis, int index, const GivenShape *given) {
   Symbol *dim = axis->symbol;
-  if (!dim || !dim->declaration || dim->declaration->kind > STATEMENT_DYNAMIC_DIM || dim->is_bound)
-    return true;
+  if (!dim || !dim->declaration || dim->declaration->kind > STATEMENT_DYNAMIC_DIM) return true;
   int64_t size = given->sizes[index];
   if (dim->override && dim->override->value.number.integer == size) return true;
   const char *authority = arena_format(e->arena, "axis %d of '%s'%s%s", index, given->input,
@@ -101,7 +92,9 @@ static bool read_shapes(Elaborator *e, const Statement *input, const Map *shapes
   return true;
 }
 
-bool gather_overrides(Elaborator *e, const Statement *program, const Bindings *bindings) {
+bool gather_overrides(Elaborator *e, const Statement *program) {
+  const Bindings *bindings = e->bindings;
+  if (!bindings) return true;
   for (int i = 0; i < bindings->define_count; i++)
     if (!apply_define(e, program, &bindings->defines[i])) return false;
   Map shapes = {0};

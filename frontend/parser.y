@@ -151,7 +151,7 @@ axis_list:
 
 draw:
   %empty                           { $$ = (Expressions){0}; }
-| '~' NAME '(' arguments ')'       { $$ = new_call(parser, $2, $4, (Span){@2.source, @2.begin, @5.end}); }
+| '~' name '(' arguments ')'       { $$ = new_draw(parser, $2, $4); }
 ;
 
 values: value_list comma ;

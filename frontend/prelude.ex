@@ -3,6 +3,7 @@
 # A call from a user's program is one operator. Inside it nothing is rounded: a bf16 argument is
 # widened, `x * y` stays in f32, and only the result is rounded, to the dtype that promotion gave it.
 # A function whose body is `...` is written in C, and found through the table in primitives.c.
+# Only the functions that a program calls are parsed, so each must start its line with "def".
 # A name that starts with an underscore is hidden from users. So are `if`, which chooses at compile
 # time, and `require`, whose message has a {} for each value that follows it.
 
@@ -169,7 +170,7 @@ def _compares(name, x, b, keepdims, axis) {
   require ~(_is(x, "tensor") & _is(b, "integer")), (
     "{}(x, {}) is ambiguous: write {}imum(x, {}) to compare, or {}(x, axis={}) to reduce"
   ), name, b, name, b, name, b
-  require _is(b, "list") | _same(keepdims, false), "keepdims= needs axis="
+  require _is(b, "list") | _same(keepdims, false), "compare two values, or reduce one with axis="
   return ~_is(b, "list")
 }
 

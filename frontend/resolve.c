@@ -1,7 +1,6 @@
 // Before a statement runs, each name in it gets a slot and each call its function. Doing that once,
 // in source order, is what makes a def see only what is above it. The same walk notes which
-// bindings are read, and adds up how much the statement must expand to, so that a program that
-// would pass a limit is refused before any of it is built.
+// bindings are read.
 #include "frontend/elaborator.h"
 
 enum { MAX_WARNINGS = 20 };
@@ -31,9 +30,15 @@ static Variable *variable_of(Scope *scope, Symbol *symbol) {
   return *variable;
 }
 
-int top_slot(Elaborator *e, Symbol *symbol) {
+static void grow_slots(Elaborator *e) {
+  while (e->slots.count < e->top_slots) ARRAY_PUSH(e->arena, e->slots, {0});
+}
+
+void set_top_slot(Elaborator *e, Symbol *symbol, Value value) {
   Scope scope = top_scope(e);
-  return variable_of(&scope, symbol)->slot;
+  int slot = variable_of(&scope, symbol)->slot;
+  grow_slots(e);
+  e->slots.items[slot] = value;
 }
 
 static bool is_bound_in(const Scope *scope, const Symbol *symbol) {
@@ -51,7 +56,7 @@ static void bind(Scope *scope, Name *name, bool wants_use) {
   variable->binding = name;
   Elaborator *e = scope->e;
   if (wants_use && !e->in_prelude && name->symbol->text[0] != '_')
-    ARRAY_PUSH(e->arena, e->bindings, name);
+    ARRAY_PUSH(e->arena, e->watched, name);
 }
 
 const Function *find_cast(const Elaborator *e, const Symbol *symbol) {
@@ -59,11 +64,14 @@ const Function *find_cast(const Elaborator *e, const Symbol *symbol) {
   return symbol->cast ? symbol->cast : dtype_parse(symbol->text, &dtype) ? e->casts[dtype] : NULL;
 }
 
+static bool is_public(const Symbol *symbol) {
+  return symbol->library_text && symbol->text[0] != '_';
+}
+
 static const Function *find_function(const Elaborator *e, const Symbol *symbol) {
+  if (e->in_prelude) return symbol->library_function;
   if (symbol->function) return symbol->function;
-  if (symbol->library_function && (e->in_prelude || symbol->text[0] != '_'))
-    return symbol->library_function;
-  return find_cast(e, symbol);
+  return is_public(symbol) ? symbol->library_function : find_cast(e, symbol);
 }
 
 static void report_unknown_name(Scope *scope, const Symbol *symbol) {
@@ -82,7 +90,7 @@ static void report_unknown_name(Scope *scope, const Symbol *symbol) {
               "it is declared only here, below");
   else if (suggestion.best)
     diag_help(e->diagnostics, "did you mean '%s'?", suggestion.best);
-  else if (find_function(e, symbol))
+  else if (symbol->function || is_public(symbol))
     diag_help(e->diagnostics, "it is a function; call it, as in %s(x)", symbol->text);
   else
     hint_slash_comment(e->diagnostics, e->span);
@@ -91,8 +99,7 @@ static void report_unknown_name(Scope *scope, const Symbol *symbol) {
 static void resolve_name(Scope *scope, Ast *node) {
   Symbol *symbol = node->name.symbol;
   node->name.constant = scope->e->in_prelude ? NULL : symbol->constant;
-  node->name.slot = -1;
-  if (node->name.constant && !symbol->is_bound) return;
+
   Variable *variable = variable_of(scope, symbol);
   node->name.slot = variable->slot;
   variable->read_at = ++scope->e->clock;
@@ -150,8 +157,7 @@ static void report_unknown_function(Scope *scope, const Symbol *symbol) {
   } else if (report(e, "unknown function '%s'", symbol->text)) {
     Suggestion suggestion = {.word = symbol->text};
     ARRAY_EACH (other, e->symbols.all)
-      if ((*other)->function || ((*other)->library_function && (*other)->text[0] != '_'))
-        suggestion_offer(&suggestion, (*other)->text);
+      if ((*other)->function || is_public(*other)) suggestion_offer(&suggestion, (*other)->text);
     for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++)
       suggestion_offer(&suggestion, dtype_name(dtype));
     if (substitute_for(symbol->text))
@@ -163,57 +169,35 @@ static void report_unknown_function(Scope *scope, const Symbol *symbol) {
   }
 }
 
-static Work resolve_call(Scope *scope, Ast *node) {
+static void resolve_call(Scope *scope, Ast *node) {
   const Symbol *symbol = node->call.symbol;
   const Function *function =
       node->kind == AST_SIGN ? symbol->library_function : find_function(scope->e, symbol);
   node->call.function = function;
   scope->failed |= !function || function->is_broken;
-  if (function) return function->is_library ? (Work){.operators = 1} : function->work;
+  if (function) return;
   scope->e->span = (Span){node->span.source, node->span.begin,
                           node->span.begin + (uint32_t)strlen(symbol->text)};
   if (!symbol->is_excused) report_unknown_function(scope, symbol);
-  return (Work){0};
 }
 
-static Work resolve_all(Scope *scope, Expressions expressions) {
-  Work work = {0};
+static void resolve_all(Scope *scope, Expressions expressions) {
   for (Ast *node = expressions.first; node; node = node->next) {
-    work.steps++;
     if (node->kind == AST_NAME) resolve_name(scope, node);
-    if (node->kind == AST_CALL || node->kind == AST_SIGN)
-      work = add_work(work, resolve_call(scope, node), 1);
+    if (node->kind == AST_CALL || node->kind == AST_SIGN) resolve_call(scope, node);
   }
-  return work;
-}
-
-// How often a loop runs, if that depends on nothing but dims, and otherwise 0.
-static int64_t least_turns(Scope *scope, Expressions range) {
-  for (const Ast *node = range.first; node; node = node->next)
-    if (node->kind == AST_CALL || (node->kind == AST_NAME && node->name.slot >= 0)) return 0;
-  if (scope->failed) return 0;
-  Value turns = *evaluate(scope->e, range);
-  return is_integer_number(turns) && turns.number.integer > 0 ? turns.number.integer : 0;
-}
-
-static Work resolve_block(Scope *scope, Statement *first);
-
-static Work resolve_loop(Scope *scope, Statement *loop) {
-  int outer_start = scope->loop_start;
-  if (!outer_start) scope->loop_start = ++scope->e->clock;
-  bind(scope, loop->subject, false);
-  loop->body_work = add_work((Work){.steps = 1}, resolve_block(scope, loop->body), 1);
-  scope->loop_start = outer_start;
-  return add_work((Work){0}, loop->body_work, least_turns(scope, loop->values));
 }
 
 static void check_place(Scope *scope, const Statement *statement) {
   Elaborator *e = scope->e;
   e->span = statement->span;
   bool is_nested = scope->definition || scope->loop_start;
-  if (statement->kind <= STATEMENT_DEF && is_nested)
+  if (statement->kind <= STATEMENT_DEF && is_nested) {
     report(e, "declarations and outputs stand at the top level, not inside a def or a loop");
-  else if (statement->kind == STATEMENT_RETURN && !scope->definition)
+    if (statement->subject) statement->subject->symbol->is_excused = true;
+    scope->failed = true;
+  }
+  if (statement->kind == STATEMENT_RETURN && !scope->definition)
     report(e, "'return' stands only in a def; name the program's results with 'output'");
   else if (statement->kind == STATEMENT_RETURN && (scope->loop_start || statement->next))
     report(e, "'return' must be the last statement of its def, outside any loop");
@@ -222,47 +206,43 @@ static void check_place(Scope *scope, const Statement *statement) {
   scope->failed = true;
 }
 
-static Work resolve_one(Scope *scope, Statement *statement) {
+static void resolve_one(Scope *scope, Statement *statement) {
   check_place(scope, statement);
-  Work work = resolve_all(scope, statement->values);
-  if (statement->kind == STATEMENT_FOR) return add_work(work, resolve_loop(scope, statement), 1);
-  if (statement->kind == STATEMENT_IF) resolve_block(scope, statement->body);
+  resolve_all(scope, statement->values);
+  int outer_start = scope->loop_start;
+  if (statement->kind == STATEMENT_FOR) {
+    if (!outer_start) scope->loop_start = ++scope->e->clock;
+    bind(scope, statement->subject, false);
+  }
+  for (Statement *inner = statement->body; inner && statement->kind != STATEMENT_DEF;
+       inner = inner->next)
+    resolve_one(scope, inner);
+  scope->loop_start = outer_start;
+
   bool wants_use = statement->kind == STATEMENT_BIND || statement->kind == STATEMENT_INPUT;
   for (Name *name = statement->names.first; name; name = name->next) {
-    work.steps++;
     if (statement->kind != STATEMENT_OUTPUT || statement->values.count) {
       bind(scope, name, wants_use);
       continue;
     }
     Ast reference = {.kind = AST_NAME, .span = name->span, .name.symbol = name->symbol};
     resolve_name(scope, &reference);
-    name->slot = variable_of(scope, name->symbol)->slot;
+    name->slot = reference.name.slot;
   }
-  return work;
 }
 
-static Work resolve_block(Scope *scope, Statement *first) {
-  Work work = {0};
-  for (Statement *statement = first; statement; statement = statement->next)
-    work = add_work(work, resolve_one(scope, statement), 1);
-  return work;
-}
-
-static Work finish(const Scope *scope, Work work) {
-  if (scope->failed) abandon(scope->e);
-  return work;
-}
-
-Work resolve_expressions(Elaborator *e, Expressions expressions) {
+void resolve_expressions(Elaborator *e, Expressions expressions) {
   Scope scope = top_scope(e);
-  Work work = resolve_all(&scope, expressions);
-  return finish(&scope, work);
+  resolve_all(&scope, expressions);
+  if (scope.failed) abandon(e);
+  grow_slots(e);
 }
 
-Work resolve_statement(Elaborator *e, Statement *statement) {
+void resolve_statement(Elaborator *e, Statement *statement) {
   Scope scope = top_scope(e);
-  Work work = resolve_one(&scope, statement);
-  return finish(&scope, work);
+  resolve_one(&scope, statement);
+  if (scope.failed) abandon(e);
+  grow_slots(e);
 }
 
 void resolve_function(Elaborator *e, Function *function, Statement *definition) {
@@ -273,13 +253,14 @@ void resolve_function(Elaborator *e, Function *function, Statement *definition) 
       fail(e, "two parameters are named '%s'", parameter->symbol->text);
     bind(&scope, parameter, false);
   }
-  Work work = resolve_block(&scope, definition->body);
-  function->work = finish(&scope, work);
+  for (Statement *statement = definition->body; statement; statement = statement->next)
+    resolve_one(&scope, statement);
+  if (scope.failed) abandon(e);
 }
 
 void warn_of_unused(Elaborator *e) {
   int warnings = 0;
-  ARRAY_EACH (binding, e->bindings) {
+  ARRAY_EACH (binding, e->watched) {
     const Name *name = *binding;
     if (name->is_used || warnings++ >= MAX_WARNINGS) continue;
     diag_warning(e->diagnostics, name->span,

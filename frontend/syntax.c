@@ -128,14 +128,31 @@ Expressions new_call(Parser *parser, Symbol *symbol, Labelled arguments, Span sp
   Expressions call = new_node(parser, AST_CALL, arguments.values, span);
   call.last->call.symbol = symbol;
   call.last->call.keywords = arguments.names.first;
+  if (!symbol->is_called) ARRAY_PUSH(parser->arena, parser->symbols->called, symbol);
+  symbol->is_called = true;
+  parser->operators += !symbol->definition;
   return call;
 }
 
 Expressions new_sign(Parser *parser, const char *function, Expressions operands, Span span) {
-  Expressions sign = new_node(parser, AST_SIGN, operands, span);
-  sign.last->call.symbol = symbol_of(parser->symbols, function, strlen(function));
-  parser->operators++;
+  Symbol *symbol = symbol_of(parser->symbols, function, strlen(function));
+  Expressions sign = new_call(parser, symbol, (Labelled){.values = operands}, span);
+  sign.last->kind = AST_SIGN;
   return sign;
+}
+
+// Like a sign, a distribution stands for a function that users cannot name.
+Expressions new_draw(Parser *parser, Name *distribution, Labelled arguments) {
+  const char *name = distribution->symbol->text;
+  if (strcmp(name, "uniform") != 0 && strcmp(name, "normal") != 0) {
+    syntax_error(parser, distribution->span,
+                 "unknown distribution '%s'; write uniform(low, high) or normal(mean, std)", name);
+    return (Expressions){0};
+  }
+  Expressions draw = new_sign(parser, name[0] == 'u' ? "_uniform" : "_normal", arguments.values,
+                              distribution->span);
+  draw.last->call.keywords = arguments.names.first;
+  return draw;
 }
 
 // A negative literal is a literal, and no operator.
@@ -151,21 +168,20 @@ Expressions new_negation(Parser *parser, Expressions operand, Span span) {
 
 Labelled append_axis(Parser *parser, Labelled axes, Expressions size) {
   Symbol *alone = size.last->kind == AST_NAME ? size.last->name.symbol : NULL;
+  if (alone && alone->is_bound) alone = NULL;
   return (Labelled){append_expressions(axes.values, size),
                     append_name(axes.names, new_name(parser, alone, size.last->span))};
 }
 
 static void note_symbols(const Statement *statement) {
-  for (const Name *name = statement->names.first; name; name = name->next)
-    name->symbol->is_bound = true;
   Symbol *subject = statement->subject ? statement->subject->symbol : NULL;
-  if (!subject) return;
-  if (statement->kind == STATEMENT_FOR)
-    subject->is_bound = true;
-  else if (statement->kind == STATEMENT_DEF)
+  if (statement->kind == STATEMENT_DEF)
     subject->definition = statement;
-  else if (!subject->declaration)
+  else if (statement->kind <= STATEMENT_TYPE && !subject->declaration)
     subject->declaration = statement;
+  else if (statement->kind == STATEMENT_BIND)
+    for (const Name *name = statement->names.first; name; name = name->next)
+      name->symbol->is_bound = true;
 }
 
 Statement *add_statement(Parser *parser, Statement statement) {
@@ -173,7 +189,7 @@ Statement *add_statement(Parser *parser, Statement statement) {
   Block *block = &ARRAY_LAST(parser->blocks);
   *(block->last ? &block->last->next : &block->first) = added;
   block->last = added;
-  if (!parser->is_prelude) note_symbols(added);
+  if (!parser->is_prelude && parser->blocks.count == 1) note_symbols(added);
   return added;
 }
 

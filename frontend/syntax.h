@@ -36,6 +36,7 @@ typedef struct {
   ARRAY(Symbol *) names;
   int leading_names; // How many precede its "=" or ":", or -1 until that is seen.
   bool is_broken;
+  bool spills_over; // It stopped short, so the next line is probably the rest of it.
 } Parser;
 
 // The lexer's helpers. Those that return a bool have reported an error if it is false.
@@ -59,6 +60,7 @@ Expressions new_reference(Parser *parser, Symbol *symbol, Span span);
 Expressions new_group(Parser *parser, AstKind kind, Expressions items, Span span);
 Expressions new_call(Parser *parser, Symbol *symbol, Labelled arguments, Span span);
 Expressions new_sign(Parser *parser, const char *function, Expressions operands, Span span);
+Expressions new_draw(Parser *parser, Name *distribution, Labelled arguments);
 Expressions new_negation(Parser *parser, Expressions operand, Span span);
 Labelled append_axis(Parser *parser, Labelled axes, Expressions size);
 Statement *add_statement(Parser *parser, Statement statement);

@@ -172,8 +172,10 @@ static void hint_statement(Parser *parser) {
   Diagnostics *diagnostics = parser->diagnostics;
   Span span = parser->current.span, first = parser->first.span;
   bool before_binding = parser->leading_names < 0, starts = first.begin == span.begin;
-  if ((starts && is_one_of(span, "+ - * / @ & |")) ||
-      (parser->current.ends_statement && is_one_of(parser->previous.span, "+ - * / @ & | =")))
+  bool stops_short =
+      parser->current.ends_statement && is_one_of(parser->previous.span, "+ - * / @ & | =");
+  parser->spills_over = stops_short && strncmp(text_at(span), "\n ", 2) == 0;
+  if (stops_short || (starts && is_one_of(span, "+ - * / @ & |")))
     diag_help(diagnostics, "to continue an expression on another line, put it in parentheses");
   else if (is_one_of(span, "true false True False None inf nan pi in def return"))
     diag_help(diagnostics, "'%.*s' is a reserved word", quoted_length(span), text_at(span));
