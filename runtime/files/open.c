@@ -15,10 +15,15 @@ void stored_add_axis(StoredTensor *stored, int64_t size) {
 }
 
 bool stored_bytes(const StoredTensor *stored, uint64_t *bytes) {
-  double elements = 1;
-  for (int axis = 0; axis < stored->rank; axis++) elements *= (double)stored->sizes[axis];
-  if (elements > 0x1p48) return false;
-  *bytes = (uint64_t)elements * (uint64_t)dtype_bytes(stored->dtype);
+  // Even an empty tensor's other axes get multiplied together.
+  double product = 1;
+  bool empty = false;
+  for (int axis = 0; axis < stored->rank; axis++) {
+    empty |= stored->sizes[axis] == 0;
+    if (stored->sizes[axis] > 0) product *= (double)stored->sizes[axis];
+  }
+  if (product > 0x1p48) return false;
+  *bytes = empty ? 0 : (uint64_t)product * (uint64_t)dtype_bytes(stored->dtype);
   return true;
 }
 
