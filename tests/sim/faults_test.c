@@ -11,8 +11,10 @@ typedef struct {
 
 #define CLUSTER_KERNEL                                                                             \
   "#define SYNC asm volatile(\"barrier.cluster.arrive; barrier.cluster.wait;\" ::: \"memory\");\n" \
-  "__device__ int *peer(int *p) { asm(\"mapa.u64 %0, %0, %1;\" : \"+l\"(p) : \"r\"(blockIdx.x ^ "  \
-  "1)); return p; }\n"                                                                             \
+  "__device__ int peer(int *own) { int x; asm volatile(\"{ .reg .u32 at; "                         \
+  "mapa.shared::cluster.u32 at, "                                                                  \
+  "%1, %2; ld.shared::cluster.u32 %0, [at]; }\" : \"=r\"(x) : "                                    \
+  "\"r\"((int)__cvta_generic_to_shared(own)), \"r\"(blockIdx.x ^ 1) : \"memory\"); return x; }\n"  \
   "extern \"C\" __global__ void __cluster_dims__(2) k(int *a, int *b) { int t = threadIdx.x; "     \
   "__shared__ int s[64]; "
 #define COPY_ASYNC                                                                                 \
@@ -98,19 +100,19 @@ static const Plant PLANTS[] = {
      KERNEL(int) "if (t < 16) b[t] = __shfl_xor_sync(0xffff, t, 16 FIX); }", 1, 32, "absent lane",
      "reads lane 16", "/ 2"},
     {"peer may not have started",
-     CLUSTER_KERNEL "FIX peer(s)[t] = t; SYNC b[blockIdx.x * 64 + t] = s[t]; }", 2, 64,
+     CLUSTER_KERNEL "s[t] = t; FIX b[blockIdx.x * 64 + t] = peer(s + t); SYNC }", 2, 64,
      "absent block", "started", "SYNC"},
     {"peer may have exited",
-     CLUSTER_KERNEL "s[t] = t; SYNC b[blockIdx.x * 64 + t] = peer(s)[t]; FIX }", 2, 64,
+     CLUSTER_KERNEL "s[t] = t; SYNC b[blockIdx.x * 64 + t] = peer(s + t); FIX }", 2, 64,
      "absent block", "exit", "SYNC"},
     {"block's barrier in place of the cluster's",
      CLUSTER_KERNEL
-     "s[t] = 0; SYNC s[t] = t; __syncthreads(); FIX b[blockIdx.x * 64 + t] = peer(s)[t]; SYNC }",
+     "s[t] = 0; SYNC s[t] = t; __syncthreads(); FIX b[blockIdx.x * 64 + t] = peer(s + t); SYNC }",
      2, 64, "shared-memory race", "of another block", "SYNC"},
     {"a block skips the cluster's barrier", CLUSTER_KERNEL "if (blockIdx.x FIX) SYNC }", 2, 64,
      "divergent barrier", "cluster", "< 2"},
     {"spin on a flag that nobody sets",
-     KERNEL(int) "if (t == 32) { FIX } while (!*(volatile int *)a && t < 32); }", 1, 64,
+     KERNEL(int) "if (t == 32) { FIX } if (t < 32) while (!*(volatile int *)a) {} }", 1, 64,
      "endless wait", "spins", "*(volatile int *)a = 1;"},
     {"trap", KERNEL(int) "if (t == 3) __trap(); }", 1, 32, "trap", "thread (3,0,0)", NULL},
 };

@@ -12,6 +12,8 @@ static uint64_t window_of(Space space) {
   return space == SPACE_GLOBAL || space == SPACE_CONST ? 0 : (uint64_t)space << WINDOW_SHIFT;
 }
 
+static uint64_t address_mask(Space space) { return window_of(space) ? UINT32_MAX : UINT64_MAX; }
+
 static Space space_at(uint64_t address) {
   uint64_t window = address >> WINDOW_SHIFT;
   return window >= SPACE_SHARED && window <= SPACE_PARAM ? (Space)window : SPACE_GLOBAL;
@@ -51,8 +53,6 @@ static void check_parameters(Access *access) {
 }
 
 static void check_space(Access *access, Space space) {
-  if (window_of(space))
-    EACH_LANE(lane, access->lanes) access->addresses[lane] = (uint32_t)access->addresses[lane];
   if (space == SPACE_GLOBAL || space == SPACE_CONST)
     check_global(access);
   else if (space == SPACE_SHARED)
@@ -65,22 +65,42 @@ static void check_space(Access *access, Space space) {
   if (space == SPACE_SHARED) count_shared(access);
 }
 
-// Finds the bytes that address operand number `operand` refers to.
-static void locate(Access *access, const Instruction *in, int operand, Space space) {
-  const uint64_t *bases = access->warp->slots[in->sources[operand]];
-  LaneMask lanes = access->lanes;
-  EACH_LANE(lane, lanes) {
-    uint64_t address = access->addresses[lane] = bases[lane] + (uint64_t)in->offsets[operand];
+static void require_aligned(const Access *access) {
+  EACH_LANE(lane, access->lanes) {
+    uint64_t address = access->addresses[lane];
     if (address & (access->bytes - 1))
       fault(access->warp, lane, FAULT_MISALIGNED, "%u-byte %s at 0x%" PRIx64, access->bytes,
-            access_verb(access), window_of(space) ? (uint32_t)address : address);
+            access_verb(access), address);
   }
+}
+
+VECTORISED static bool is_uniform(const Lanes values) {
+  uint64_t differences = 0;
+  for (int lane = 0; lane < WARP_SIZE; lane++) differences |= values[lane] ^ values[0];
+  return !differences;
+}
+
+// Finds the bytes that an instruction's first operand points to.
+VECTORISED static void locate(Access *access, const Instruction *in, Space space) {
+  const uint64_t *restrict bases = access->warp->slots[in->sources[0]];
+  uint64_t offset = (uint64_t)in->offsets[0], bytes = access->bytes, any_bits = 0, strays = 0;
+  uint64_t mask = address_mask(space);
+  for (uint64_t lane = 0, expected = bases[0]; lane < WARP_SIZE; lane++, expected += bytes) {
+    any_bits |= access->addresses[lane] = (bases[lane] + offset) & mask;
+    strays |= bases[lane] ^ expected;
+  }
+  LaneMask lanes = access->lanes;
+  bool is_whole = lanes == UINT32_MAX && space != SPACE_GENERIC;
+  access->is_dense = is_whole && !strays;
+  access->is_uniform = is_whole && strays && is_uniform(bases);
+  if (any_bits & (bytes - 1)) require_aligned(access);
   if (space != SPACE_GENERIC) check_space(access, space);
   for (LaneMask left = lanes; left && space == SPACE_GENERIC; left &= ~access->lanes) {
     Space found = space_at(access->addresses[first_lane(left)]);
     access->lanes = 0;
     EACH_LANE(lane, left)
     access->lanes |= (LaneMask)(space_at(access->addresses[lane]) == found) << lane;
+    EACH_LANE(lane, access->lanes) access->addresses[lane] &= address_mask(found);
     check_space(access, found);
   }
 }
@@ -94,31 +114,43 @@ static void begin_access(Access *access, Warp *warp, LaneMask active, bool reads
   access->reads = reads;
   access->writes = writes;
   access->is_strong = (reads && writes) || in->flags & FLAG_STRONG;
-  access->is_async = false;
+  access->is_async = access->is_dense = access->is_uniform = false;
 }
 
-// Each size is a case of its own so that the copy is a single move. The host is little-endian.
-static inline void copy_element(void *to, const void *from, int bytes) {
-  if (bytes == 4)
-    memcpy(to, from, 4);
-  else if (bytes == 8)
-    memcpy(to, from, 8);
-  else if (bytes == 2)
-    memcpy(to, from, 2);
-  else
-    memcpy(to, from, 1);
+// The host is little-endian, as a GPU is.
+static inline uint64_t read_element(const uint8_t *from, size_t bytes) {
+  uint64_t value = 0;
+  memcpy(&value, from, bytes);
+  return value;
 }
 
-static inline uint64_t read_element(const uint8_t *from, int bytes) {
-  uint32_t word = 0;
-  uint64_t wide;
-  if (bytes == 8)
-    copy_element(&wide, from, 8);
-  else if (bytes == 4)
-    copy_element(&word, from, 4);
+static inline void move_elements(const Access *access, LaneMask lanes, uint64_t *restrict values,
+                                 size_t index, size_t bytes) {
+  uint8_t *const *data = access->data;
+  size_t offset = index * bytes;
+  if (access->writes)
+    EACH_LANE(lane, lanes) memcpy(data[lane] + offset, &values[lane], bytes);
+  else if (lanes != UINT32_MAX)
+    EACH_LANE(lane, lanes) values[lane] = read_element(data[lane] + offset, bytes);
   else
-    word = bytes == 2 ? from[0] | (uint32_t)from[1] << 8 : from[0];
-  return bytes == 8 ? wide : word;
+    for (int lane = 0; lane < WARP_SIZE; lane++)
+      values[lane] = read_element(data[lane] + offset, bytes);
+}
+
+// Moves a vector between memory and its slots. With a case for each size, each copy is one move.
+VECTORISED static void move_vector(const Access *access, LaneMask lanes, const int *slots) {
+  const Instruction *in = access->warp->instruction;
+  for (size_t i = 0; i < (size_t)in->vector; i++) {
+    uint64_t *values = access->warp->slots[slots[i]];
+    switch (in->type->bits) {
+    case 8: move_elements(access, lanes, values, i, 1); break;
+    case 16: move_elements(access, lanes, values, i, 2); break;
+    case 32: move_elements(access, lanes, values, i, 4); break;
+    default: move_elements(access, lanes, values, i, 8);
+    }
+    if (access->reads && in->type->is_signed)
+      EACH_LANE(lane, lanes) values[lane] = widen(in->type, values[lane]);
+  }
 }
 
 // A warp that keeps seeing one value at one address is spinning, and lets the others run.
@@ -131,16 +163,21 @@ static void note_poll(Warp *warp, const Access *access, unsigned lane, uint64_t 
           "it spins on a value that no running thread changes; blocks need not run together");
 }
 
+VECTORISED static void broadcast_first(Lanes values) {
+  uint64_t first = values[0];
+  for (int lane = 0; lane < WARP_SIZE; lane++) values[lane] = first;
+}
+
+// Every thread starts by reading the kernel's parameters, so one lane does that for all.
 static void load(Warp *warp, const Instruction *in, LaneMask active) {
+  bool one_will_do = in->space == SPACE_PARAM && active == warp->present &&
+                     is_uniform(warp->slots[in->sources[0]]);
+  if (one_will_do) active = 1;
   Access access;
   begin_access(&access, warp, active, true, false);
-  locate(&access, in, 0, in->space);
-  int bytes = in->type->bits / 8;
-  for (int i = 0; i < in->vector; i++) {
-    uint64_t *result = warp->slots[in->results[i]];
-    EACH_LANE(lane, active) result[lane] = read_element(access.data[lane] + i * bytes, bytes);
-    if (in->type->is_signed) EACH_LANE(lane, active) result[lane] = widen(in->type, result[lane]);
-  }
+  locate(&access, in, in->space);
+  move_vector(&access, active, in->results);
+  for (int i = 0; i < in->vector && one_will_do; i++) broadcast_first(warp->slots[in->results[i]]);
   unsigned lane = first_lane(active);
   if (access.is_strong) note_poll(warp, &access, lane, warp->slots[in->results[0]][lane]);
 }
@@ -149,12 +186,8 @@ static void store(Warp *warp, const Instruction *in, LaneMask active) {
   Access access;
   begin_access(&access, warp, active, false, true);
   if (in->flags & FLAG_RELEASE) fence_block(warp->machine, warp->block);
-  locate(&access, in, 0, in->space);
-  int bytes = in->type->bits / 8;
-  for (int i = 0; i < in->vector; i++) {
-    const uint64_t *values = warp->slots[in->sources[1 + i]];
-    EACH_LANE(lane, active) copy_element(access.data[lane] + i * bytes, &values[lane], bytes);
-  }
+  locate(&access, in, in->space);
+  move_vector(&access, active, in->sources + 1);
 }
 
 static uint64_t updated(const Warp *warp, const Instruction *in, unsigned lane, uint64_t old) {
@@ -174,11 +207,11 @@ static void atomic(Warp *warp, const Instruction *in, LaneMask active) {
   Access access;
   begin_access(&access, warp, active, true, true);
   if (in->flags & FLAG_RELEASE) fence_block(warp->machine, warp->block);
-  locate(&access, in, 0, in->space);
+  locate(&access, in, in->space);
   EACH_LANE(lane, active) {
-    uint64_t old = read_element(access.data[lane], (int)access.bytes);
+    uint64_t old = read_element(access.data[lane], access.bytes);
     uint64_t new = updated(warp, in, lane, old);
-    copy_element(access.data[lane], &new, (int)access.bytes);
+    memcpy(access.data[lane], &new, access.bytes);
     if (!in->result_count) continue;
     warp->slots[in->results[0]][lane] = old;
     if (lane == first_lane(active)) note_poll(warp, &access, lane, old);
@@ -191,11 +224,11 @@ static void copy_async(Warp *warp, const Instruction *in, LaneMask active) {
   uint32_t bytes = (uint32_t)warp->slots[in->sources[2]][first_lane(active)];
   if (bytes != 4 && bytes != 8 && bytes != 16)
     fault(warp, first_lane(active), FAULT_MISALIGNED, "a copy of %u bytes", bytes);
-  Access to, from;
+  Access to, from = {0};
   begin_access(&to, warp, active, false, true);
   to.bytes = bytes;
   to.is_async = true;
-  locate(&to, in, 0, SPACE_SHARED);
+  locate(&to, in, SPACE_SHARED);
 
   const uint64_t *sizes = warp->slots[in->sources[in->source_count - 1]];
   LaneMask lanes_of_size[16 + 1] = {0};
@@ -248,7 +281,7 @@ static inline uint64_t in_block(const Instruction *in, uint64_t address, uint64_
   return window | tag << SHARED_OFFSET_BITS | low_bits(address, SHARED_OFFSET_BITS);
 }
 
-LANEWISE(to_generic, window_of(in->space) ? window_of(in->space) | (uint32_t)a : a)
+LANEWISE(to_generic, window_of(in->space) | (a & address_mask(in->space)))
 LANEWISE(from_generic, a - window_of(in->space))
 LANEWISE(map_address, in_block(in, a, b))
 

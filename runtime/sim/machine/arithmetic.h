@@ -6,7 +6,8 @@
 
 // Defines a Compute. The expression sees the sources as a, b, c and d, and the type's `bits`.
 #define LANEWISE(name, expression)                                                                 \
-  static void name(const Instruction *in, const Lanes *slots, int which, uint64_t *restrict out) { \
+  VECTORISED static void name(const Instruction *in, const Lanes *slots, int which,                \
+                              uint64_t *restrict out) {                                            \
     const uint64_t *as = slots[in->sources[0]], *bs = slots[in->sources[1]];                       \
     const uint64_t *cs = slots[in->sources[2]], *ds = slots[in->sources[3]];                       \
     int bits = in->type->bits;                                                                     \

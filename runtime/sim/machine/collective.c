@@ -10,7 +10,11 @@ static const uint64_t *source(const Warp *warp, const Instruction *in, int index
 static void set_result(Warp *warp, const Instruction *in, int index, LaneMask active,
                        const Lanes values) {
   if (index >= in->result_count) return;
-  EACH_LANE(lane, active) warp->slots[in->results[index]][lane] = values[lane];
+  uint64_t *result = warp->slots[in->results[index]];
+  if (active == UINT32_MAX)
+    memcpy(result, values, sizeof(Lanes));
+  else
+    EACH_LANE(lane, active) result[lane] = values[lane];
 }
 
 void fault_stranded(const Warp *warp, const Instruction *in, LaneMask arrived) {
@@ -35,16 +39,20 @@ static LaneMask members_of(const Warp *warp, const Instruction *in, LaneMask act
 
 typedef enum { SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY, SHUFFLE_INDEX } Shuffle;
 
-static void shuffle(Warp *warp, const Instruction *in, LaneMask active, Shuffle mode) {
+static inline void shuffle(Warp *warp, const Instruction *in, LaneMask active, Shuffle mode) {
+  const uint64_t *sources = source(warp, in, 0), *operands = source(warp, in, 1);
+  const uint64_t *shapes = source(warp, in, 2), *masks = source(warp, in, 3);
   Lanes values, in_range;
+  LaneMask members = 0;
   EACH_LANE(lane, active) {
-    LaneMask members = members_of(warp, in, active, lane);
-    if (members != (LaneMask)source(warp, in, 3)[lane])
+    if (members != (LaneMask)masks[lane] || !(members >> lane & 1))
+      members = members_of(warp, in, active, lane);
+    if (members != (LaneMask)masks[lane])
       fault(warp, lane, FAULT_ABSENT_LANE, "the mask 0x%08x names lanes that are not running",
-            (LaneMask)source(warp, in, 3)[lane]);
-    int self = (int)lane, operand = (int)(source(warp, in, 1)[lane] & 31);
-    int clamp = (int)(source(warp, in, 2)[lane] & 31);
-    int segment = (int)(source(warp, in, 2)[lane] >> 8 & 31);
+            (LaneMask)masks[lane]);
+    int self = (int)lane, operand = (int)(operands[lane] & 31);
+    int clamp = (int)(shapes[lane] & 31);
+    int segment = (int)(shapes[lane] >> 8 & 31);
     int bound = (self & segment) | (clamp & ~segment);
     int from = mode == SHUFFLE_UP          ? self - operand
                : mode == SHUFFLE_DOWN      ? self + operand
@@ -55,7 +63,7 @@ static void shuffle(Warp *warp, const Instruction *in, LaneMask active, Shuffle 
     if (!(members >> from & 1))
       fault(warp, lane, FAULT_ABSENT_LANE, "it reads lane %d, outside the mask 0x%08x", from,
             members);
-    values[lane] = source(warp, in, 0)[from];
+    values[lane] = sources[from];
   }
   set_result(warp, in, 0, active, values);
   set_result(warp, in, 1, active, in_range);

@@ -5,15 +5,27 @@
 // write releases the episodes that a fence has closed. A block that has read another's atomic write
 // may then touch what was released. The cluster's barrier orders episodes too.
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "runtime/sim/machine/machine.h"
 
-// The episodes that last wrote a granule and that first read it.
-typedef struct Owners {
+// The episodes that last wrote some bytes and that first read them.
+typedef struct {
   uint32_t writer : 31, is_strong : 1;
   uint32_t reader;
 } Owners;
+
+enum { LINE_SHIFT = 7, LINE_BYTES = 1 << LINE_SHIFT };
+
+typedef struct {
+  int shift; // Of a part's size.
+  Owners of[];
+} Parts;
+
+// A warp mostly touches whole lines. One is split into equal parts when an access covers less.
+typedef struct Line {
+  Owners whole;
+  Parts *parts;
+} Line;
 
 void begin_episode(Machine *machine, Block *block) {
   ARRAY_PUSH(machine->arena, machine->episodes, (Episode){block->serial, block->episode, false});
@@ -72,28 +84,32 @@ static inline void touch(const Access *access, unsigned lane, Owners *owners) {
   }
 }
 
-// Granules start as large as the first access, and are split when a smaller one comes.
-static void fit_granules(const Access *access, Allocation *allocation) {
-  int shift = __builtin_ctz(access->bytes);
-  if (allocation->owners && allocation->granule_shift <= shift) return;
-  uint64_t count = (allocation->bytes >> shift) + 1;
-  Owners *finer = calloc(count, sizeof *finer), *coarse = allocation->owners;
-  if (!finer)
-    fault(access->warp, first_lane(access->lanes), FAULT_HOST_MEMORY, "no room to check it");
-  for (uint64_t i = 0; coarse && i < count; i++) {
-    Owners owners = coarse[i >> (allocation->granule_shift - shift)];
-    if (owners.writer || owners.reader) finer[i] = owners;
+static void split(Arena *arena, Line *line, int shift) {
+  const Parts *coarse = line->parts;
+  line->parts = arena_alloc(arena, sizeof(Parts) + (sizeof(Owners) << (LINE_SHIFT - shift)));
+  line->parts->shift = shift;
+  for (int i = 0; i < LINE_BYTES >> shift; i++)
+    line->parts->of[i] = coarse ? coarse->of[i >> (coarse->shift - shift)] : line->whole;
+}
+
+// Touches the adjacent bytes of one lane or more, from `lane` on.
+static void touch_range(const Access *access, unsigned lane, Line *lines, uint64_t start,
+                        uint64_t end) {
+  for (uint64_t at = start; at < end;) {
+    Line *line = &lines[at / LINE_BYTES];
+    int shift = __builtin_ctzll(at | (end - at < LINE_BYTES ? end : 0) | LINE_BYTES);
+    if (shift < (line->parts ? line->parts->shift : LINE_SHIFT))
+      split(access->warp->machine->arena, line, shift);
+    shift = line->parts ? line->parts->shift : LINE_SHIFT;
+    touch(access,
+          lane + (unsigned)((at - start) >> __builtin_ctz(access->bytes)) * access->is_dense,
+          line->parts ? &line->parts->of[at % LINE_BYTES >> shift] : &line->whole);
+    at += (uint64_t)1 << shift;
   }
-  free(coarse);
-  allocation->owners = finer;
-  allocation->granule_shift = shift;
 }
 
 void forget_owners(Memory *memory) {
-  for (int i = 0; i < memory->count; i++) {
-    free(memory->allocations[i].owners);
-    memory->allocations[i].owners = NULL;
-  }
+  for (int i = 0; i < memory->count; i++) memory->allocations[i].lines = NULL;
 }
 
 static Allocation *allocation_at(const Access *access, unsigned lane) {
@@ -112,26 +128,39 @@ static Allocation *allocation_at(const Access *access, unsigned lane) {
         near->address);
 }
 
-void check_global(Access *access) {
+static inline void check_span(Access *access, Allocation *allocation, unsigned lane,
+                              unsigned count) {
+  uint64_t address = access->addresses[lane], offset = address - allocation->address;
+  uint64_t step = access->bytes, bytes = step * count;
+  if (!allocation->lines)
+    allocation->lines =
+        NEW_ARRAY(access->warp->machine->arena, Line, allocation->bytes / LINE_BYTES + 1);
+  touch_range(access, lane, allocation->lines, offset, offset + bytes);
+  uint8_t *data = allocation->data + offset;
+  for (unsigned i = 0; i < count; i++) access->data[lane + i] = data + i * step;
+  if (!allocation->written) return;
+  if (access->reads && !is_written(allocation, address, bytes)) {
+    while (is_written(allocation, access->addresses[lane], step)) lane++;
+    fault(access->warp, lane, FAULT_UNWRITTEN,
+          "offset %" PRIu64 " of the %" PRIu64 " bytes allocated at 0x%" PRIx64,
+          access->addresses[lane] - allocation->address, allocation->bytes, allocation->address);
+  }
+  if (access->writes) mark_written(allocation, address, bytes);
+}
+
+static bool holds(const Allocation *allocation, uint64_t address, uint64_t bytes) {
+  return allocation && range_holds(allocation->address, allocation->bytes, address, bytes);
+}
+
+VECTORISED void check_global(Access *access) {
   Allocation *allocation = NULL;
-  uint32_t bytes = access->bytes;
   EACH_LANE(lane, access->lanes) {
     uint64_t address = access->addresses[lane];
-    if (!allocation || !range_holds(allocation->address, allocation->bytes, address, bytes)) {
-      allocation = allocation_at(access, lane);
-      fit_granules(access, allocation);
-    }
-    uint64_t offset = address - allocation->address;
-    int shift = allocation->granule_shift;
-    for (uint64_t i = offset >> shift; i < (offset + bytes) >> shift; i++)
-      touch(access, lane, &allocation->owners[i]);
-    access->data[lane] = allocation->data + offset;
-    if (!allocation->written) continue;
-    if (access->reads && !is_written(allocation, address, bytes))
-      fault(access->warp, lane, FAULT_UNWRITTEN,
-            "offset %" PRIu64 " of the %" PRIu64 " bytes allocated at 0x%" PRIx64, offset,
-            allocation->bytes, allocation->address);
-    if (access->writes) mark_written(allocation, address, bytes);
+    if (!holds(allocation, address, access->bytes)) allocation = allocation_at(access, lane);
+    bool is_whole =
+        access->is_dense && !lane && holds(allocation, address, WARP_SIZE * access->bytes);
+    check_span(access, allocation, lane, is_whole ? WARP_SIZE : 1);
+    if (is_whole) break;
   }
   if (access->writes && access->is_strong)
     release_episodes(access->warp->machine, access->warp->block);

@@ -10,7 +10,7 @@ static inline double source_value(const Instruction *in, uint64_t bits) {
   return in->flags & FLAG_FTZ ? format_flush(type->format, as_f32(bits)) : as_f32(bits);
 }
 
-static double to_whole(double value, Rounding rounding) {
+static inline double to_whole(double value, Rounding rounding) {
   switch (rounding) {
   case ROUND_ZERO: return trunc(value);
   case ROUND_DOWN: return floor(value);
@@ -60,7 +60,9 @@ static uint64_t saturated(const Instruction *in, uint64_t bits) {
 static inline uint64_t float_to_float(const Instruction *in, uint64_t bits) {
   double value = source_value(in, bits);
   if (in->flags & FLAG_INTEGRAL) value = to_whole(value, in->rounding);
-  uint64_t result = float_result(in, value);
+  bool is_plain = !(in->flags & ~FLAG_INTEGRAL);
+  uint64_t result =
+      is_plain ? format_encode(in->type->format, value, in->rounding) : float_result(in, value);
   return in->type->format == &FORMAT_TF32 ? result << 13 : result;
 }
 
@@ -78,10 +80,19 @@ LANEWISE(to_integer, float_to_integer(in, a))
 LANEWISE(reformat, float_to_float(in, a))
 LANEWISE(reformat_pair, to_pair(in, a, b))
 
+// The commonest conversion of all: bf16 is the upper half of an f32, rounded to even.
+static inline uint64_t bf16_of(uint64_t f32) {
+  uint32_t word = (uint32_t)f32;
+  return (word & 0x7fffffff) > 0x7f800000 ? 0x7fff : (word + 0x7fff + (word >> 16 & 1)) >> 16;
+}
+
+LANEWISE(to_bf16_pair, bf16_of(a) << 16 | bf16_of(b))
+
 static void cvt(const Instruction *in, const Lanes *slots, int which, uint64_t *restrict out) {
   Compute *conversion = in->flags & FLAG_SAT ? resize_saturating : resize;
+  bool is_plain = !in->flags && !in->rounding && in->source_type->format == &FORMAT_F32;
   if (in->type->count == 2)
-    conversion = reformat_pair;
+    conversion = is_plain && in->type->format == &FORMAT_BF16 ? to_bf16_pair : reformat_pair;
   else if (in->source_type->format)
     conversion = in->type->format ? reformat : to_integer;
   else if (in->type->format)
@@ -90,11 +101,12 @@ static void cvt(const Instruction *in, const Lanes *slots, int which, uint64_t *
 }
 
 static inline unsigned float_outcome(double a, double b) {
-  return a < b ? LESS : a > b ? GREATER : a == b ? EQUAL : UNORDERED;
+  return (a < b) * LESS | (a == b) * EQUAL | (a > b) * GREATER | isunordered(a, b) * UNORDERED;
 }
 
 static inline unsigned integer_outcome(const Type *type, uint64_t a, uint64_t b) {
-  return integer_less(type, a, b) ? LESS : integer_less(type, b, a) ? GREATER : EQUAL;
+  unsigned less = integer_less(type, a, b), greater = integer_less(type, b, a);
+  return less * LESS | greater * GREATER | !(less | greater) * EQUAL;
 }
 
 // A second result is the comparison of the upper halves, or else the complement of the first.

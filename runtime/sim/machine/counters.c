@@ -9,6 +9,10 @@ static int distinct_addresses(const Access *access, LaneMask lanes, int shift, L
   int count = 0;
   EACH_LANE(lane, lanes) {
     uint64_t address = access->addresses[lane] >> shift;
+    if (!count || sorted[count - 1] < address) {
+      sorted[count++] = address;
+      continue;
+    }
     int place = count;
     while (place > 0 && sorted[place - 1] > address) place--;
     if (place > 0 && sorted[place - 1] == address) continue;
@@ -18,14 +22,24 @@ static int distinct_addresses(const Access *access, LaneMask lanes, int shift, L
   return count;
 }
 
-static void count_traffic(const Access *access, LaneMask lanes, int element_bytes) {
-  Tally *tally = &access->warp->machine->tally;
+static void count_sectors(Tally *tally, const Access *access, LaneMask lanes) {
+  if (access->is_dense && lanes == UINT32_MAX) {
+    uint64_t bytes = WARP_SIZE * access->bytes;
+    tally->useful_bytes += bytes;
+    tally->sector_bytes += bytes + (access->addresses[0] % SECTOR_BYTES ? SECTOR_BYTES : 0);
+    return;
+  }
   Lanes sorted;
   int count = distinct_addresses(access, lanes, 0, sorted);
   tally->useful_bytes += (uint64_t)count * access->bytes;
   for (int i = 0; i < count; i++)
     if (!i || sorted[i] / SECTOR_BYTES != sorted[i - 1] / SECTOR_BYTES)
       tally->sector_bytes += SECTOR_BYTES;
+}
+
+static void count_traffic(const Access *access, LaneMask lanes, int element_bytes) {
+  Tally *tally = &access->warp->machine->tally;
+  count_sectors(tally, access, lanes);
   if (element_bytes < 0 || element_bytes > WIDEST_ELEMENT) element_bytes = WIDEST_ELEMENT;
   uint64_t bytes = access->bytes * lane_count(lanes);
   tally->bytes_of[element_bytes] += bytes;
@@ -49,7 +63,7 @@ static void count_operands(const Access *access) {
   }
 }
 
-void count_global(const Access *access) {
+VECTORISED void count_global(const Access *access) {
   Warp *warp = access->warp;
   FusecSimCounters *counters = &warp->machine->tally.counters;
   uint64_t bytes = access->bytes * lane_count(access->lanes);
@@ -57,7 +71,9 @@ void count_global(const Access *access) {
   if (access->writes) counters->bytes_stored += bytes;
   count_operands(access);
   if (access->writes) return;
-  EACH_LANE(lane, access->lanes) warp->bytes_in_flight[lane] += access->bytes;
+  uint32_t size = access->bytes, lanes = access->lanes;
+  for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
+    warp->bytes_in_flight[lane] += size & -(lanes >> lane & 1);
   for (int i = 0; i < warp->instruction->result_count; i++)
     warp->batch_of_slot[warp->instruction->results[i]] = warp->batch;
   warp->has_loads_in_flight = true;
@@ -66,6 +82,7 @@ void count_global(const Access *access) {
 // Wide accesses are served a half or a quarter of the warp at a time. Within such a group, a bank
 // gives one word on each pass, to all the lanes that want it.
 void count_shared(const Access *access) {
+  if (access->is_dense || access->is_uniform) return;
   int width = access->bytes < BANK_BYTES ? BANK_BYTES : (int)access->bytes;
   int group = BANKS * BANK_BYTES / width; // Lanes in a group, and accesses in a row of banks.
   for (int first = 0; first < WARP_SIZE; first += group) {
@@ -90,7 +107,7 @@ void track_loads(Warp *warp, const Instruction *in) {
     warp->batch_of_slot[in->results[i]] = reads_load && is_move ? warp->batch : 0;
 }
 
-void end_batch(Warp *warp) {
+VECTORISED void end_batch(Warp *warp) {
   Tally *tally = &warp->machine->tally;
   for (int lane = 0; lane < WARP_SIZE; lane++) {
     uint64_t bytes = warp->bytes_in_flight[lane];

@@ -1,6 +1,6 @@
 // Float arithmetic. Each operation is written once, on doubles, and its result is rounded to the
 // instruction's format. That is correctly rounded, since double has over twice the digits of f32.
-// Plain f32, which is most of any kernel, takes a shortcut through the host's own floats.
+// For f32, which is most of any kernel, the host does that rounding.
 //
 // An approximate instruction errs on purpose: within the bound in the PTX ISA, and by an amount
 // that depends only on its operands.
@@ -26,9 +26,16 @@ uint64_t float_result(const Instruction *in, double value) {
 
 typedef double Operation(const Instruction *in, double a, double b, double c);
 
-static void apply(Operation *operation, const Instruction *in, const Lanes *slots,
-                  uint64_t *restrict out) {
+static inline void apply(Operation *operation, const Instruction *in, const Lanes *slots,
+                         uint64_t *restrict out) {
   const Type *type = in->type;
+  if (type->bits == 64 && !in->flags) {
+    const uint64_t *a = slots[in->sources[0]], *b = slots[in->sources[1]],
+                   *c = slots[in->sources[2]];
+    for (int lane = 0; lane < WARP_SIZE; lane++)
+      out[lane] = f64_bits(operation(in, as_f64(a[lane]), as_f64(b[lane]), as_f64(c[lane])));
+    return;
+  }
   memset(out, 0, sizeof(Lanes));
   for (int shift = 0; shift < type->bits * type->count; shift += type->bits)
     for (int lane = 0; lane < WARP_SIZE; lane++) {
@@ -39,41 +46,43 @@ static void apply(Operation *operation, const Instruction *in, const Lanes *slot
     }
 }
 
-static bool is_plain_f32(const Instruction *in) {
-  return in->type->format == &FORMAT_F32 && in->type->count == 1 && !(in->flags & ~FLAG_NAN);
+static inline float flushed(const Instruction *in, float value) {
+  float smallest = in->flags & FLAG_FTZ ? 0x1p-126F : 0;
+  return fabsf(value) < smallest ? copysignf(0, value) : value;
 }
 
-#define OPERATION(name, expression)                                                                \
-  static double name##_operation(const Instruction *in, double a, double b, double c) {            \
-    (void)in, (void)b, (void)c;                                                                    \
-    return expression;                                                                             \
-  }
+static bool is_f32(const Instruction *in, unsigned allowed_flags) {
+  return in->type->format == &FORMAT_F32 && in->type->count == 1 && !(in->flags & ~allowed_flags);
+}
 
-// Defines a Compute from an expression of the doubles a, b and c.
-#define FLOATWISE(name, expression)                                                                \
-  OPERATION(name, expression)                                                                      \
-  static void name(const Instruction *in, const Lanes *slots, int which, uint64_t *restrict out) { \
-    (void)which;                                                                                   \
-    apply(name##_operation, in, slots, out);                                                       \
-  }
-
-// The same with a shortcut, which is an expression of the floats X, Y and Z.
-#define FLOATWISE_FAST(name, expression, shortcut)                                                 \
-  OPERATION(name, expression)                                                                      \
-  LANEWISE(name##_f32, f32_bits(shortcut))                                                         \
-  static void name(const Instruction *in, const Lanes *slots, int which, uint64_t *restrict out) { \
-    if (is_plain_f32(in))                                                                          \
-      name##_f32(in, slots, which, out);                                                           \
-    else                                                                                           \
-      apply(name##_operation, in, slots, out);                                                     \
-  }
 #define X as_f32(a)
 #define Y as_f32(b)
 #define Z as_f32(c)
 
+// Defines a Compute from an expression of the doubles a, b and c. The shortcut gives the same bits
+// from the floats X, Y and Z, so long as the instruction has no flags but these.
+#define FLOATWISE_WITH(name, expression, shortcut, allowed_flags)                                  \
+  static inline double name##_operation(const Instruction *in, double a, double b, double c) {     \
+    (void)in, (void)b, (void)c;                                                                    \
+    return expression;                                                                             \
+  }                                                                                                \
+  LANEWISE(name##_f32, f32_bits(shortcut))                                                         \
+  static void name(const Instruction *in, const Lanes *slots, int which, uint64_t *restrict out) { \
+    if (is_f32(in, allowed_flags))                                                                 \
+      name##_f32(in, slots, which, out);                                                           \
+    else                                                                                           \
+      apply(name##_operation, in, slots, out);                                                     \
+  }
+#define FLOATWISE_FAST(name, expression, shortcut)                                                 \
+  FLOATWISE_WITH(name, expression, shortcut, FLAG_NAN)
+#define FLOATWISE(name, expression)                                                                \
+  FLOATWISE_WITH(name, expression,                                                                 \
+                 flushed(in, (float)name##_operation(in, flushed(in, X), flushed(in, Y), 0)),      \
+                 FLAG_FTZ)
+
 // For the 16-bit formats the product is exact, and the sum is rounded to odd, which leaves a trace
 // of any lost bits for the final rounding to see.
-static double fused(const Instruction *in, double a, double b, double c) {
+static inline double fused(const Instruction *in, double a, double b, double c) {
   if (in->type->bits == 64) return fma(a, b, c);
   if (in->type->bits == 32) return fmaf((float)a, (float)b, (float)c);
   double product = a * b, sum = product + c, from_c = sum - product;
@@ -90,6 +99,16 @@ static inline double extreme(const Instruction *in, double a, double b, bool wan
   return a_is_greater == wants_greater ? a : b;
 }
 
+// The same without branches. Of two equal floats, the bits differ only if they are zeros.
+static inline float extreme_f32(const Instruction *in, uint64_t a, uint64_t b, bool wants_greater) {
+  uint32_t nan_wins = in->flags & FLAG_NAN ? UINT32_MAX : 0;
+  uint32_t a_is_nan = -(uint32_t)(X != X), b_is_nan = -(uint32_t)(Y != Y);
+  uint32_t a_wins = -(uint32_t)(wants_greater ? X > Y : X < Y) | b_is_nan;
+  uint32_t winner = ((uint32_t)a & a_wins) | ((uint32_t)b & ~a_wins);
+  uint32_t tie = (uint32_t)(wants_greater ? a & b : a | b);
+  return as_f32((X == Y ? tie : winner) | (nan_wins & (a_is_nan | b_is_nan)));
+}
+
 FLOATWISE_FAST(add, a + b, X + Y)
 FLOATWISE_FAST(sub, a - b, X - Y)
 FLOATWISE_FAST(mul, (a * b), (X * Y))
@@ -99,19 +118,19 @@ FLOATWISE_FAST(reciprocal, 1 / a, 1 / X)
 FLOATWISE_FAST(square_root, sqrt(a), sqrtf(X))
 FLOATWISE_FAST(neg, -a, -X)
 FLOATWISE_FAST(absolute, fabs(a), fabsf(X))
-FLOATWISE_FAST(min, extreme(in, a, b, false), (float)extreme(in, X, Y, false))
-FLOATWISE_FAST(max, extreme(in, a, b, true), (float)extreme(in, X, Y, true))
+FLOATWISE_FAST(min, extreme(in, a, b, false), extreme_f32(in, a, b, false))
+FLOATWISE_FAST(max, extreme(in, a, b, true), extreme_f32(in, a, b, true))
 LANEWISE(copy_sign, low_bits(b, bits - 1) | a >> (bits - 1) << (bits - 1))
 
 // Between -1 and 1.
-static double noise(double a, double b) {
+static inline double noise(double a, double b) {
   return (double)(int64_t)scramble(f64_bits(a) + 3 * f64_bits(b)) * 0x1p-63;
 }
 
 // A result that needs no rounding, such as 2^0 or 1/4, is left alone, because the hardware's
 // tables are exact there. Each `error` leaves room for the half ulp that rounding adds. The error
 // of a 16-bit result is all rounding, as its bound is about one ulp.
-static double inexact(const Instruction *in, double exact, double error, double operand) {
+static inline double inexact(const Instruction *in, double exact, double error, double operand) {
   if (in->type->bits != 32 || !isfinite(exact) || (float)exact == exact) return exact;
   return exact + error * noise(operand, 0);
 }
@@ -128,7 +147,7 @@ static double rough_quotient(double a, double b) {
 
 static double rough_log2(const Instruction *in, double a) {
   double exact = log2(a);
-  return inexact(in, exact, 0.75 * 0x1p-22 * fmax(fabs(exact), 1), a);
+  return inexact(in, exact, 0.75 * 0x1p-22 * (fabs(exact) > 1 ? fabs(exact) : 1), a);
 }
 
 static double rough_wave(const Instruction *in, double exact, double a) {

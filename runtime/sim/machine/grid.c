@@ -6,6 +6,8 @@
 #include "runtime/sim/machine/arithmetic.h"
 #include "runtime/sim/machine/machine.h"
 
+enum { CACHE_LINE = 64 };
+
 const Opcode *const OPCODE_TABLES[] = {
     INTEGER_OPCODES, FLOAT_OPCODES, CONVERSION_OPCODES, MEMORY_OPCODES, COLLECTIVE_OPCODES,
     CONTROL_OPCODES, NULL};
@@ -95,10 +97,13 @@ static Dim3 special_value(const Warp *warp, Special special, unsigned lane) {
 }
 
 static void fill_special(Warp *warp, const SpecialSlot *special) {
-  for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
+  uint64_t *lanes = warp->slots[special->slot];
+  bool varies = special->special == SPECIAL_TID || special->special >= SPECIAL_LANEID;
+  for (unsigned lane = 0; lane < (varies ? WARP_SIZE : 1); lane++) {
     Dim3 value = special_value(warp, special->special, lane);
-    warp->slots[special->slot][lane] = (uint32_t[]){value.x, value.y, value.z}[special->axis];
+    lanes[lane] = (uint32_t[]){value.x, value.y, value.z}[special->axis];
   }
+  for (int lane = 1; lane < WARP_SIZE && !varies; lane++) lanes[lane] = lanes[0];
 }
 
 static void create_warp(Machine *machine, int index) {
@@ -109,7 +114,9 @@ static void create_warp(Machine *machine, int index) {
   warp->first_thread = (uint32_t)(index % machine->warps_per_block * WARP_SIZE);
   uint64_t threads = dim3_volume(machine->launch.geometry.block) - warp->first_thread;
   warp->present = threads < WARP_SIZE ? (1U << threads) - 1 : UINT32_MAX;
-  warp->slots = NEW_ARRAY(machine->arena, Lanes, kernel->slot_count);
+  char *slots =
+      arena_alloc(machine->arena, sizeof(Lanes) * (size_t)kernel->slot_count + CACHE_LINE);
+  warp->slots = (Lanes *)(slots + -(uintptr_t)slots % CACHE_LINE);
   warp->batch_of_slot = NEW_ARRAY(machine->arena, uint32_t, kernel->slot_count);
   warp->batch = 1;
   warp->frames = arena_alloc(machine->arena, (size_t)kernel->frame_bytes * WARP_SIZE);
@@ -160,6 +167,7 @@ static void start_cluster(Machine *machine, Dim3 index) {
     at = (Dim3){index.x * size.x + at.x, index.y * size.y + at.y, index.z * size.z + at.z};
     block->index = at;
     block->serial = at.x + (uint64_t)grid.x * (at.y + (uint64_t)grid.y * at.z);
+    block->synced_at = machine->started_at;
     block->running_warps = machine->warps_per_block;
     block->needed_phases = block->episode = block->fenced_episode = 0;
     block->has_acquired = false;

@@ -179,16 +179,19 @@ LANEWISE(bfind, top_bit(in->type, a))
 LANEWISE(bfind_shiftamt, top_bit(in->type, a) < 0 ? -1 : bits - 1 - top_bit(in->type, a))
 LANEWISE(brev, reversed(a, bits))
 LANEWISE(prmt, permuted(joined(a, b), c))
-LANEWISE(selp, truth(in, 2, c) ? a : b)
+LANEWISE(selp, b ^ ((a ^ b) & -((c ^ in->negated_sources >> 2) & 1)))
 
 // A vector on the left unpacks, and one on the right packs.
-static void mov(const Instruction *in, const Lanes *slots, int which, uint64_t *restrict out) {
+VECTORISED static void mov(const Instruction *in, const Lanes *slots, int which,
+                           uint64_t *restrict out) {
   const uint64_t *first = slots[in->sources[0]];
-  int shift = in->type->bits / in->result_count * which, part = in->type->bits / in->source_count;
+  int shift = which ? in->type->bits / in->result_count * which : 0;
   for (int lane = 0; lane < WARP_SIZE; lane++) out[lane] = first[lane] >> shift;
-  for (int i = 1; i < in->source_count; i++)
+  for (int i = 1; i < in->source_count; i++) {
+    int start = in->type->bits / in->source_count * i;
     for (int lane = 0; lane < WARP_SIZE; lane++)
-      out[lane] = (out[lane] & ones((uint64_t)part * i)) | slots[in->sources[i]][lane] << part * i;
+      out[lane] = low_bits(out[lane], start) | slots[in->sources[i]][lane] << start;
+  }
 }
 
 #define WORDS "s32 s64 u32 u64 "

@@ -121,6 +121,7 @@ typedef struct {
   LaneMask lanes;
   uint32_t bytes;
   bool reads, writes, is_strong, is_async;
+  bool is_dense, is_uniform; // All lanes take part: each just after the one before, or all alike.
   uint64_t addresses[WARP_SIZE];
   uint8_t *data[WARP_SIZE];
 } Access;

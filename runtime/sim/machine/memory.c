@@ -3,9 +3,19 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 // The driver promises no more alignment than this, so no more is given.
-enum { ALIGNMENT = 256, GAP = 1 << 20 };
+enum { ALIGNMENT = 256, GAP = 1 << 20, HUGE_PAGE = 2 << 20 };
+
+// With small pages, faulting in a large output takes longer than the kernel that fills it.
+static uint8_t *zeroed(uint64_t bytes) {
+  uint8_t *data = calloc(bytes, 1);
+  uint64_t head = -(uintptr_t)data % HUGE_PAGE;
+  if (data && bytes >= head + HUGE_PAGE)
+    madvise(data + head, (bytes - head) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+  return data;
+}
 
 Allocation *memory_allocate(Memory *memory, uint64_t bytes) {
   if (bytes > memory->total_bytes - memory->used_bytes) return NULL;
@@ -16,7 +26,7 @@ Allocation *memory_allocate(Memory *memory, uint64_t bytes) {
     memory->allocations = grown;
     memory->capacity = capacity;
   }
-  Allocation made = {memory->next_address + ALIGNMENT, bytes, calloc(bytes, 1), calloc(bytes, 1),
+  Allocation made = {memory->next_address + ALIGNMENT, bytes, zeroed(bytes), zeroed(bytes),
                      .unwritten_bytes = bytes};
   if (!made.data || !made.written) {
     free(made.data);
@@ -65,7 +75,8 @@ void mark_written(Allocation *allocation, uint64_t address, uint64_t bytes) {
   if (bytes < allocation->bytes) {
     uint8_t *flags = allocation->written + (address - allocation->address);
     fresh = bytes;
-    for (uint64_t i = 0; i < bytes; i++) fresh -= flags[i];
+    if (memchr(flags, 1, bytes))
+      for (uint64_t i = 0; i < bytes; i++) fresh -= flags[i];
     memset(flags, 1, bytes);
   }
   allocation->unwritten_bytes -= fresh;

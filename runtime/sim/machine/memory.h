@@ -13,9 +13,7 @@ typedef struct {
   uint64_t unwritten_bytes;
   const void *module; // Whose variable it is, if it is one.
 
-  // Who has touched each granule during this launch. See conflicts.c.
-  struct Owners *owners;
-  int granule_shift;
+  struct Line *lines; // Who has touched it during this launch. See conflicts.c.
 } Allocation;
 
 typedef struct {

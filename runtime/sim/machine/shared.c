@@ -40,7 +40,7 @@ void shared_create(Machine *machine) {
   }
 }
 
-static inline bool is_ordered(const Warp *warp, unsigned lane, Stamp earlier) {
+static bool is_ordered(const Warp *warp, unsigned lane, Stamp earlier) {
   const Machine *machine = warp->machine;
   if (earlier.time < machine->started_at) return true;
   const Warp *other = &machine->warps[earlier.thread / WARP_SIZE];
@@ -52,8 +52,7 @@ static inline bool is_ordered(const Warp *warp, unsigned lane, Stamp earlier) {
   return warp->waits && earlier.time < other->published_at[(warp->waits - 1) % PHASES_KEPT];
 }
 
-static inline void require_order(const Access *access, unsigned lane, Stamp earlier,
-                                 const char *deed) {
+static void require_order(const Access *access, unsigned lane, Stamp earlier, const char *deed) {
   if (is_ordered(access->warp, lane, earlier) || (earlier.is_strong && access->is_strong)) return;
   const Machine *machine = access->warp->machine;
   const Warp *other = &machine->warps[earlier.thread / WARP_SIZE];
@@ -66,7 +65,7 @@ static inline void require_order(const Access *access, unsigned lane, Stamp earl
 }
 
 // The second stamp keeps a read that the first does not stand for, from another warp if possible.
-static inline void note_read(const Warp *warp, unsigned lane, SharedCell *cell, Stamp stamp) {
+static void note_read(const Warp *warp, unsigned lane, SharedCell *cell, Stamp stamp) {
   Stamp last = cell->reads[0], spare = cell->reads[1];
   if (!is_ordered(warp, lane, last) &&
       (last.thread / WARP_SIZE != stamp.thread / WARP_SIZE || is_ordered(warp, lane, spare)))
@@ -74,7 +73,7 @@ static inline void note_read(const Warp *warp, unsigned lane, SharedCell *cell, 
   cell->reads[0] = stamp;
 }
 
-static inline void touch(const Access *access, unsigned lane, SharedCell *cell, Stamp stamp) {
+static void touch(const Access *access, unsigned lane, SharedCell *cell, Stamp stamp) {
   const Warp *warp = access->warp;
   bool was_written = cell->write.time >= warp->machine->started_at;
   if (access->reads && !was_written)
@@ -98,7 +97,7 @@ static inline void touch(const Access *access, unsigned lane, SharedCell *cell, 
 static Block *owner_of(const Access *access, unsigned lane) {
   const Warp *warp = access->warp;
   uint32_t tag = (uint32_t)access->addresses[lane] >> SHARED_OFFSET_BITS;
-  if (!tag || tag - 1 == warp->block->rank) return warp->block;
+  if (tag - 1 == warp->block->rank) return warp->block;
   if (tag > (uint32_t)warp->machine->block_count)
     fault(warp, lane, FAULT_OUT_OF_BOUNDS, "shared address 0x%x is in no block of the cluster",
           (uint32_t)access->addresses[lane]);
@@ -135,21 +134,66 @@ static Stamp stamp_now(const Warp *warp, unsigned lane) {
                  false, false};
 }
 
-void check_shared(Access *access) {
-  int shift = access->warp->machine->shared_granule_shift;
+// The usual cases of `touch`, where all that matters is older than `settled` and so needs no more
+// thought. Returns false for the rest.
+static inline bool touch_settled(SharedCell *cell, Stamp stamp, bool reads, bool writes,
+                                 Time started, Time settled) {
+  Stamp write = cell->write, last = cell->reads[0];
+  if (write.time >= settled || write.is_in_flight || (reads && write.time < started)) return false;
+  if (writes) {
+    if (last.time >= settled) return false;
+    cell->write = stamp;
+    return true;
+  }
+  if (last.time >= settled &&
+      (last.thread / WARP_SIZE != stamp.thread / WARP_SIZE || last.time != stamp.time ||
+       cell->reads[1].time != stamp.time || cell->reads[1].thread == stamp.thread))
+    return false;
+  cell->reads[0] = stamp;
+  return true;
+}
+
+static void check_lanes(Access *access, LaneMask lanes) {
+  const Warp *warp = access->warp;
+  const Machine *machine = warp->machine;
+  int shift = machine->shared_granule_shift;
+  Time started = machine->started_at;
+  Time settled = machine->block_count == 1 ? warp->block->synced_at : started;
+  uint32_t bytes = access->bytes;
+  bool reads = access->reads, writes = access->writes;
+  Stamp stamp = stamp_now(warp, 0);
+  stamp.is_strong = access->is_strong;
+  stamp.is_in_flight = access->is_async;
   Extent variable = {0};
-  EACH_LANE(lane, access->lanes) {
-    Block *owner = owner_of(access, lane);
+  EACH_LANE(lane, lanes) {
     uint32_t offset = (uint32_t)low_bits(access->addresses[lane], SHARED_OFFSET_BITS);
-    if (!range_holds(variable.offset, variable.bytes, offset, access->bytes))
+    Block *owner = offset == access->addresses[lane] ? warp->block : owner_of(access, lane);
+    if (!range_holds(variable.offset, variable.bytes, offset, bytes))
       variable = variable_at(access, lane, offset);
-    Stamp stamp = stamp_now(access->warp, lane);
-    stamp.is_strong = access->is_strong;
-    stamp.is_in_flight = access->is_async;
-    for (uint32_t i = offset >> shift; i < (offset + access->bytes) >> shift; i++)
-      touch(access, lane, &owner->cells[i], stamp);
+    stamp.thread = (uint16_t)(stamp.thread / WARP_SIZE * WARP_SIZE + lane);
+    for (uint32_t i = offset >> shift; i < (offset + bytes) >> shift; i++)
+      if (!touch_settled(&owner->cells[i], stamp, reads, writes, started, settled))
+        touch(access, lane, &owner->cells[i], stamp);
     access->data[lane] = owner->shared + offset;
   }
+}
+
+// When a whole warp reads one address, its first and last lanes leave all the stamps that a cell
+// keeps, and if the write is older than the block's barrier they stand for the rest.
+void check_shared(Access *access) {
+  const Block *block = access->warp->block;
+  if (!access->is_uniform || access->writes || access->addresses[0] >> SHARED_OFFSET_BITS) {
+    check_lanes(access, access->lanes);
+    return;
+  }
+  const LaneMask ends = 1U | 1U << (WARP_SIZE - 1);
+  check_lanes(access, ends);
+  int shift = access->warp->machine->shared_granule_shift;
+  bool is_settled = true;
+  for (uint32_t i = 0; i < access->bytes >> shift; i++)
+    is_settled &= block->cells[(access->addresses[0] >> shift) + i].write.time < block->synced_at;
+  if (!is_settled) check_lanes(access, ~ends);
+  for (int lane = 1; lane < WARP_SIZE; lane++) access->data[lane] = access->data[0];
 }
 
 // The copy counts as a write made now, so other threads still need a barrier to see it.

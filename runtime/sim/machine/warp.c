@@ -17,12 +17,12 @@ static void add_path(Warp *warp, int pc, LaneMask lanes) {
   warp->paths[i] = (Path){pc, lanes, false};
 }
 
-static LaneMask guarded_lanes(const Warp *warp, const Instruction *in, LaneMask lanes) {
+static inline LaneMask guarded_lanes(const Warp *warp, const Instruction *in, LaneMask lanes) {
   if (in->guard < 0) return lanes;
   const uint64_t *guard = warp->slots[in->guard];
-  LaneMask holds = 0;
-  for (int lane = WARP_SIZE - 1; lane >= 0; lane--) holds = holds << 1 | (guard[lane] & 1);
-  return lanes & (in->guard_negated ? ~holds : holds);
+  uint64_t holds = 0;
+  for (uint64_t lane = 0; lane < WARP_SIZE; lane++) holds |= (guard[lane] & 1) << lane;
+  return lanes & (LaneMask)(in->guard_negated ? ~holds : holds);
 }
 
 static LaneMask awaited_lanes(const Warp *warp, const Instruction *in, LaneMask active) {
@@ -33,24 +33,29 @@ static LaneMask awaited_lanes(const Warp *warp, const Instruction *in, LaneMask 
   return named & warp->live;
 }
 
-static void compute(Warp *warp, const Instruction *in, LaneMask active) {
+VECTORISED static void blend(uint64_t *restrict to, const uint64_t *from, uint64_t lanes) {
+  for (uint64_t lane = 0; lane < WARP_SIZE; lane++)
+    to[lane] ^= (to[lane] ^ from[lane]) & -(lanes >> lane & 1);
+}
+
+static void compute_aside(Warp *warp, const Instruction *in, LaneMask active) {
   static const int HOST_MODES[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD,
                                    FE_TONEAREST};
-  const Lanes *slots = (const Lanes *)warp->slots;
   bool is_directed = in->rounding && in->opcode->traits & TRAIT_HOST_ROUNDING;
-  bool in_place = active == warp->live && !in->overwrites_source;
-  Lanes staged[MAX_RESULTS];
+  _Alignas(32) Lanes results[MAX_RESULTS];
   if (is_directed) fesetround(HOST_MODES[in->rounding]);
   for (int i = 0; i < in->result_count; i++)
-    in->opcode->compute(in, slots, i, in_place ? warp->slots[in->results[i]] : staged[i]);
+    in->opcode->compute(in, (const Lanes *)warp->slots, i, results[i]);
   if (is_directed) fesetround(FE_TONEAREST);
-  for (int i = 0; i < in->result_count && !in_place; i++) {
-    uint64_t *result = warp->slots[in->results[i]];
-    if (active == warp->live)
-      memcpy(result, staged[i], sizeof(Lanes));
-    else
-      EACH_LANE(lane, active) result[lane] = staged[i][lane];
-  }
+  for (int i = 0; i < in->result_count; i++) blend(warp->slots[in->results[i]], results[i], active);
+}
+
+// Most instructions can write straight over their result, with no lane left to preserve.
+static inline void compute(Warp *warp, const Instruction *in, LaneMask active) {
+  if (active != warp->live || in->overwrites_source || in->rounding || in->result_count > 1)
+    compute_aside(warp, in, active);
+  else
+    in->opcode->compute(in, (const Lanes *)warp->slots, 0, warp->slots[in->results[0]]);
 }
 
 static void exit_lanes(Warp *warp, LaneMask lanes) {
@@ -64,7 +69,7 @@ static void exit_lanes(Warp *warp, LaneMask lanes) {
 
 // Runs a path until it splits, waits or reaches `horizon`, the rank of the path that is next.
 // Returns false if other warps should have a turn.
-static bool run_path(Warp *warp, Path path, int horizon) {
+VECTORISED static bool run_path(Warp *warp, Path path, int horizon) {
   const Instruction *code = warp->machine->launch.kernel->code.items;
   FusecSimCounters *counters = &warp->machine->tally.counters;
   unsigned threads = lane_count(path.lanes);

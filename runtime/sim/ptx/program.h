@@ -14,6 +14,13 @@ enum { WARP_SIZE = 32, MAX_RESULTS = 8, MAX_SOURCES = 10, MESSAGE_BYTES = 1024 }
 // Where shared memory starts in a block's window, and where its dynamic part does.
 enum { STATIC_SHARED_BASE = 0x400, DYNAMIC_SHARED_BASE = 0x10000 };
 
+// Compiles a loop over lanes a second time, for hosts that have AVX2 and FMA.
+#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && !defined(__SANITIZE_THREAD__)
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define VECTORISED
+#endif
+
 typedef uint64_t Lanes[WARP_SIZE];
 typedef uint32_t LaneMask;
 typedef struct Warp Warp;
