@@ -15,7 +15,8 @@ typedef struct {
   "mapa.shared::cluster.u32 at, "                                                                  \
   "%1, %2; ld.shared::cluster.u32 %0, [at]; }\" : \"=r\"(x) : "                                    \
   "\"r\"((int)__cvta_generic_to_shared(own)), \"r\"(blockIdx.x ^ 1) : \"memory\"); return x; }\n"  \
-  "extern \"C\" __global__ void __cluster_dims__(2) k(int *a, int *b) { int t = threadIdx.x; "     \
+  "extern \"C\" __global__ void __cluster_dims__(2, 1, 1) k(int *a, int *b) { int t = "            \
+  "threadIdx.x; "                                                                                  \
   "__shared__ int s[64]; "
 #define COPY_ASYNC                                                                                 \
   KERNEL(int)                                                                                      \
@@ -142,7 +143,7 @@ static void planted_fault_is_named(void **state) {
 
 static void fault_names_its_place(void **state) {
   (void)state;
-  for (const int *arch = (const int[]){75, 90, 120, 0}; *arch; arch++) {
+  for (const int *arch = (const int[]){75, 90, 120, 0}; *arch && nvrtc_knows(*arch); arch++) {
     replace_card(*arch, 0);
     CUfunction kernel = cuda_kernel("extern \"C\" __global__ void j(int *a) { a[0] = a[1]; }\n"
                                     "extern \"C\" __global__ void k(int *a, int *b) {\n"

@@ -51,7 +51,7 @@ static void check_library(const char *type, size_t size, double tolerance) {
 
 static void maths_library_is_accurate(void **state) {
   (void)state;
-  for (const int *arch = (const int[]){75, 90, 120, 0}; *arch; arch++) {
+  for (const int *arch = (const int[]){75, 90, 120, 0}; *arch && nvrtc_knows(*arch); arch++) {
     replace_card(*arch, 0);
     check_library("float", 4, 3e-6); // 1.7f is not 1.7, which pow magnifies.
     check_library("double", 8, 1e-15);
@@ -182,7 +182,7 @@ static void assert_as_logged(CUfunction kernel, int attribute, const char *unit)
 
 static void resources_are_those_that_ptxas_logs(void **state) {
   (void)state;
-  for (const int *arch = (const int[]){75, 80, 90, 100, 0}; *arch; arch++) {
+  for (const int *arch = (const int[]){75, 80, 90, 100, 0}; *arch && nvrtc_knows(*arch); arch++) {
     replace_card(*arch, 0);
     CUfunction kernel = cuda_kernel(KERNEL(int) "__shared__ int s[300]; volatile int l[10];"
                                                 "l[t] = 1; s[t] = l[a[0]]; b[t] = s[a[1]]; }");

@@ -50,16 +50,16 @@ bool open_nvrtc(void) {
   return nvrtc;
 }
 
-static bool nvrtc_knows_card(void) {
+bool nvrtc_knows(int arch) {
   int archs[100] = {0};
   ((int (*)(int *))dlsym(nvrtc, "nvrtcGetSupportedArchs"))(archs);
   for (int i = 0; i < COUNT_OF(archs); i++)
-    if (archs[i] == card_arch) return true;
+    if (archs[i] == arch) return true;
+  printf("Skipped sm_%d: this NVRTC is too old.\n", arch);
   return false;
 }
 
 const void *compile_cubin(const char *source, const char *option) {
-  if (!nvrtc_knows_card()) skip();
   const char *options[] = {arena_format(&rig_arena, "-arch=sm_%d", card_arch), "-Xptxas=-v",
                            option};
   void *program;

@@ -33,6 +33,7 @@ void replace_card(int arch, uint64_t seed);
 
 // $FUSEC_NVRTC names the library outright. If there is none, this says so.
 bool open_nvrtc(void);
+bool nvrtc_knows(int arch);
 const void *compile_cubin(const char *source, const char *option);
 extern const char *compiler_log;
 
