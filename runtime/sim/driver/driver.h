@@ -115,7 +115,8 @@ void call_end(const Call *call);
   BEGIN_CALL(needs);                                                                               \
   if (call.refusal) return call.refusal
 // For the simulator's own functions, which are neither counted nor refused.
-#define LOCK() __attribute__((cleanup(call_end))) Call call = call_begin(NULL, NEEDS_NOTHING)
+#define LOCK()                                                                                     \
+  __attribute__((cleanup(call_end), unused)) Call call = call_begin(NULL, NEEDS_NOTHING)
 
 #define TRY(expression)                                                                            \
   do {                                                                                             \
