@@ -74,8 +74,8 @@ typedef struct {
 } Owned;
 
 Owned *gpu_own(Arena *arena, const Gpu *gpu, OwnedKind kind);
-// Gives it back now. It may then hold another.
-void gpu_release(void *owned);
+// Gives back what an Owned holds. It may then hold another.
+void gpu_release(void *resource);
 
 static inline const Gpu *gpu_of(const Context *context) { return context->executable->device->own; }
 

@@ -10,6 +10,12 @@ set_target_properties(failing_nvrtc PROPERTIES C_VISIBILITY_PRESET default
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(runtime_faults_test failing_nvrtc)
 
+add_library(small_gpu SHARED fakes/small_gpu.c)
+target_link_libraries(small_gpu PRIVATE fusec-sim)
+set_target_properties(small_gpu PROPERTIES C_VISIBILITY_PRESET default OUTPUT_NAME cuda SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/small-gpu")
+add_dependencies(runtime_hardware_test small_gpu)
+
 find_path(FUSEC_CUDA_HEADERS cuda_occupancy.h HINTS ENV CUDA_HOME ENV CUDA_PATH ENV CONDA_PREFIX
           PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES include)
 if(EXISTS "${FUSEC_CUDA_HEADERS}/cuda.h" AND EXISTS "${FUSEC_CUDA_HEADERS}/nvrtc.h")
