@@ -18,6 +18,11 @@ static double real_floordiv(double a, double b) {
   return whole == 0 ? copysign(0, a / b) : whole;
 }
 
+// NaN wins, and 0 is above -0.
+static double real_maximum(double a, double b) {
+  return isnan(a) || a > b || (a == b && signbit(b)) ? a : b;
+}
+
 static double real_result(Op op, double a, const Scalar *args) {
   switch (op) {
   case OP_NEG: return -a;
@@ -50,8 +55,8 @@ static double real_result(Op op, double a, const Scalar *args) {
   case OP_FLOORDIV: return real_floordiv(a, args[1].real);
   case OP_MOD: return real_mod(a, args[1].real);
   case OP_POW: return pow(a, args[1].real);
-  case OP_MAXIMUM: return isnan(a) || a > args[1].real ? a : args[1].real;
-  case OP_MINIMUM: return isnan(a) || a < args[1].real ? a : args[1].real;
+  case OP_MAXIMUM: return real_maximum(a, args[1].real);
+  case OP_MINIMUM: return -real_maximum(-a, -args[1].real);
   case OP_FMA: return fma(a, args[1].real, args[2].real);
   default: UNREACHABLE();
   }
