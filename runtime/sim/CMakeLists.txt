@@ -8,3 +8,4 @@ target_link_libraries(fusec-sim PRIVATE fusec_support Threads::Threads)
 target_compile_options(fusec-sim PRIVATE ${FUSEC_WARNINGS} -fno-math-errno $<$<CONFIG:Release>:-O3>)
 # Its cards and its counts of leaks must outlive a dlclose.
 target_link_options(fusec-sim PRIVATE LINKER:-z,nodelete)
+target_link_options(fusec-sim PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -6,3 +6,6 @@ if(FUSEC_CUDA_HEADERS)
   target_include_directories(sim_headers_test SYSTEM PRIVATE "${FUSEC_CUDA_HEADERS}")
   target_compile_definitions(sim_headers_test PRIVATE HAS_CUDA_HEADERS)
 endif()
+
+add_executable(sim-speed speed/speed.c)
+target_link_libraries(sim-speed PRIVATE sim_test_support)

@@ -9,15 +9,14 @@ typedef struct {
   const char *cure; // What FIX stands for in the sound kernel. In the faulty one it is empty.
 } Plant;
 
+// COPY_PEER is a macro because NVRTC 12.0 crashes on the line table of the same as a function.
 #define CLUSTER_KERNEL                                                                             \
   "#define SYNC asm volatile(\"barrier.cluster.arrive; barrier.cluster.wait;\" ::: \"memory\");\n" \
-  "__device__ int peer(int *own) { int x; asm volatile(\"{ .reg .u32 at; "                         \
-  "mapa.shared::cluster.u32 at, "                                                                  \
-  "%1, %2; ld.shared::cluster.u32 %0, [at]; }\" : \"=r\"(x) : "                                    \
-  "\"r\"((int)__cvta_generic_to_shared(own)), \"r\"(blockIdx.x ^ 1) : \"memory\"); return x; }\n"  \
-  "extern \"C\" __global__ void __cluster_dims__(2, 1, 1) k(int *a, int *b) { int t = "            \
-  "threadIdx.x; "                                                                                  \
-  "__shared__ int s[64]; "
+  "#define COPY_PEER asm volatile(\"{ .reg .u32 at; mapa.shared::cluster.u32 at, %1, %2;"          \
+  "ld.shared::cluster.u32 %0, [at]; }\" : \"=r\"(b[blockIdx.x * 64 + t]) :"                        \
+  "\"r\"((int)__cvta_generic_to_shared(s + t)), \"r\"(blockIdx.x ^ 1) : \"memory\");\n"            \
+  "extern \"C\" __global__ void __cluster_dims__(2, 1, 1) k(int *a, int *b) {"                     \
+  "int t = threadIdx.x; __shared__ int s[64];"
 #define COPY_ASYNC                                                                                 \
   KERNEL(int)                                                                                      \
   "__shared__ int s[64]; asm volatile(\"cp.async.ca.shared.global [%0], [%1], 4;\" :: "            \
@@ -100,16 +99,13 @@ static const Plant PLANTS[] = {
     {"shuffle reads outside its mask",
      KERNEL(int) "if (t < 16) b[t] = __shfl_xor_sync(0xffff, t, 16 FIX); }", 1, 32, "absent lane",
      "reads lane 16", "/ 2"},
-    {"peer may not have started",
-     CLUSTER_KERNEL "s[t] = t; FIX b[blockIdx.x * 64 + t] = peer(s + t); SYNC }", 2, 64,
+    {"peer may not have started", CLUSTER_KERNEL "s[t] = t; FIX COPY_PEER SYNC }", 2, 64,
      "absent block", "started", "SYNC"},
-    {"peer may have exited",
-     CLUSTER_KERNEL "s[t] = t; SYNC b[blockIdx.x * 64 + t] = peer(s + t); FIX }", 2, 64,
-     "absent block", "exit", "SYNC"},
+    {"peer may have exited", CLUSTER_KERNEL "s[t] = t; SYNC COPY_PEER FIX }", 2, 64, "absent block",
+     "exit", "SYNC"},
     {"block's barrier in place of the cluster's",
-     CLUSTER_KERNEL
-     "s[t] = 0; SYNC s[t] = t; __syncthreads(); FIX b[blockIdx.x * 64 + t] = peer(s + t); SYNC }",
-     2, 64, "shared-memory race", "of another block", "SYNC"},
+     CLUSTER_KERNEL "s[t] = 0; SYNC s[t] = t; __syncthreads(); FIX COPY_PEER SYNC }", 2, 64,
+     "shared-memory race", "of another block", "SYNC"},
     {"a block skips the cluster's barrier", CLUSTER_KERNEL "if (blockIdx.x FIX) SYNC }", 2, 64,
      "divergent barrier", "cluster", "< 2"},
     {"spin on a flag that nobody sets",

@@ -93,16 +93,16 @@ static void split(Arena *arena, Line *line, int shift) {
 }
 
 // Touches the adjacent bytes of one lane or more, from `lane` on.
-static void touch_range(const Access *access, unsigned lane, Line *lines, uint64_t start,
-                        uint64_t end) {
+static inline void touch_range(const Access *access, unsigned lane, Line *lines, uint64_t start,
+                               uint64_t end) {
+  int lane_shift = access->is_dense ? __builtin_ctz(access->bytes) : 63;
   for (uint64_t at = start; at < end;) {
     Line *line = &lines[at / LINE_BYTES];
     int shift = __builtin_ctzll(at | (end - at < LINE_BYTES ? end : 0) | LINE_BYTES);
     if (shift < (line->parts ? line->parts->shift : LINE_SHIFT))
       split(access->warp->machine->arena, line, shift);
     shift = line->parts ? line->parts->shift : LINE_SHIFT;
-    touch(access,
-          lane + (unsigned)((at - start) >> __builtin_ctz(access->bytes)) * access->is_dense,
+    touch(access, lane + (unsigned)((at - start) >> lane_shift),
           line->parts ? &line->parts->of[at % LINE_BYTES >> shift] : &line->whole);
     at += (uint64_t)1 << shift;
   }
