@@ -1,1 +1,5 @@
-fusec_subdirectories()
+fusec_stage(codegen DEPENDS fusec_ir fusec_helpers)
+file(GLOB dialects CONFIGURE_DEPENDS cpu/*.c cuda/*.c)
+target_sources(fusec_codegen PRIVATE ${dialects})
+fusec_embed(fusec_codegen fusec_cpu_states cpu/states.in)
+add_subdirectory(helpers)

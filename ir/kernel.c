@@ -21,16 +21,23 @@ AxisList schedule_outside_run(const Schedule *schedule) {
   return axes_range(vectored(schedule), 0, vectored(schedule).count - schedule->run);
 }
 
-// Rows keep values, with a vector to spare after each run. Columns keep, for each vector of a
-// stretch, a reduction's running and batch states and every per-column value. Tiles keep a tile.
+enum { LINE = 64 };
+
+const Expr *schedule_padded_run(Algebra *algebra, const Body *body, const Schedule *schedule) {
+  const Expr *lines =
+      expr_ceil_div(algebra, axes_extent(algebra, body, schedule_run(schedule)), LINE);
+  return expr_times(algebra, expr_plus(algebra, lines, 1), LINE);
+}
+
+// Rows keep values, and tiles keep a tile. Columns keep, for each vector of a stretch, every
+// per-column value and after it a reduction's running and batch states.
 const Expr *part_scratch(Algebra *algebra, const Part *part, const Expr **offsets) {
-  enum { LINE = 64, WIDEST = 8 };
+  enum { WIDEST = 8 };
   const Schedule *schedule = &part->schedule;
   const Expr *total = expr_constant(algebra, 0);
-  const Expr *run = axes_extent(algebra, part->body, schedule_run(schedule));
-  const Expr *padded_row = expr_mul(
-      algebra, expr_times(algebra, expr_plus(algebra, expr_ceil_div(algebra, run, LINE), 1), LINE),
-      axes_extent(algebra, part->body, schedule_outside_run(schedule)));
+  const Expr *padded_row =
+      expr_mul(algebra, schedule_padded_run(algebra, part->body, schedule),
+               axes_extent(algebra, part->body, schedule_outside_run(schedule)));
   ARRAY_EACH (each, part->body->values) {
     const Value *value = *each;
     const Treatment *treatment = &part->treatments[value->id];
@@ -38,7 +45,7 @@ const Expr *part_scratch(Algebra *algebra, const Part *part, const Expr **offset
     if (treatment->kept) {
       bytes = expr_times(algebra, padded_row, dtype_bytes(value->type));
     } else if (treatment->transposed) {
-      bytes = expr_constant(algebra, 4 * schedule->stretch * schedule->rows_per_group);
+      bytes = expr_constant(algebra, 4 * schedule_tile_pitch(schedule) * schedule->rows_per_group);
     } else if (schedule->layout == LAYOUT_COLUMNS && treatment->live &&
                !(value->axes & axes_set(schedule->along))) {
       int states = value->kind == VALUE_REDUCE ? 2 * reduction_state_bytes(value) : 0;

@@ -42,7 +42,7 @@ typedef struct {
   int run;         // The vectors' direction is this many trailing axes, which act as one.
   int64_t stretch; // The run is walked this many elements at a time. 0 is all of it.
   int64_t batch;   // Steps that are summed apart before they join the total. 0 is all of them.
-  bool streams;    // Stores bypass the cache.
+  bool streams;    // Stores bypass the cache. On a GPU, loads leave it first.
   bool prefetches; // Later passes fetch the next row.
 } Schedule;
 
@@ -98,6 +98,12 @@ bool part_reduces(const Part *part, Scope scope);
 // On a CPU: the axes that vectors lie in, and the others of the same list.
 AxisList schedule_run(const Schedule *schedule);
 AxisList schedule_outside_run(const Schedule *schedule);
+// The elements that a kept value has for each run, which leaves a vector to spare after it.
+const Expr *schedule_padded_run(Algebra *algebra, const Body *body, const Schedule *schedule);
+// The elements in a row of a tile. The extra line keeps a column from falling into one cache set.
+static inline int64_t schedule_tile_pitch(const Schedule *schedule) {
+  return schedule->stretch + 16;
+}
 
 // On a CPU: where in a thread's scratch memory each value that needs some has it, or NULL. Returns
 // the total.

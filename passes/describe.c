@@ -72,7 +72,8 @@ static void describe_part(const Planner *planner, const Part *part, Text *out) {
   if (sinks)
     text_format(out, "; cut into %" PRId64 " chunks, each leaving a partial result",
                 planned_value(planner, schedule->chunks));
-  if (schedule->streams && part->cost.bytes_written * 8 > part->cost.bytes_read)
+  if (!schedule->block_threads && schedule->streams &&
+      part->cost.bytes_written * 8 > part->cost.bytes_read)
     text_put(out, "; stores bypass the cache");
 }
 

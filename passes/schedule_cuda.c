@@ -121,6 +121,9 @@ static void rate_part(Request *request, Part *part) {
       appetite.loaded * elements <= (MOST_HELD_BYTES >> planner->options->relief);
   part->blocks = block_count(planner->algebra, part);
   count_costs(planner, request->arena, part);
+  // What cannot stay in L2 until it is wanted again should not push out what can.
+  schedule->streams = part->cost.bytes_read > (double)gpu->l2_bytes &&
+                      (schedule->residence || part_pass_count(part) == 1);
 
   int64_t registers = SPARE_REGISTERS + smaller(appetite.held * elements, MOST_HELD_BYTES) / 4;
   double per_sm = (double)clamped(
@@ -223,7 +226,7 @@ static int64_t rows_per_group(const Request *request, const Schedule *schedule, 
                    larger(1, smaller(1024, REGISTERS_PER_SM / registers) / schedule->threads);
   if (across)
     return clamped(divide_up(rows, groups), smaller(8, power_of_two_above(rows)), LONGEST_SUM);
-  if (schedule->threads > WARP || rows < 8 * groups) return 1;
+  if (schedule->threads > WARP || schedule->aligner || rows < 8 * groups) return 1;
   return larger(1, tiles_in_flight(request, appetite, schedule->width) / schedule->tiles);
 }
 

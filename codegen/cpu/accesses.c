@@ -1,0 +1,215 @@
+// A vector of elements may be one element, contiguous, interleaved with others, evenly spaced or
+// scattered. Each has its own instructions, and the last goes lane by lane.
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "codegen/cpu/lanes.h"
+
+enum { LARGEST_LANE_STEP = 1 << 24, CACHE_LINE = 64 };
+
+const char *memory_type(DType dtype) {
+  static const char *const native[DTYPE_COUNT] = {[DTYPE_I32] = "int",
+                                                  [DTYPE_I64] = "long long",
+                                                  [DTYPE_F32] = "float",
+                                                  [DTYPE_F64] = "double"};
+  return native[dtype]             ? native[dtype]
+         : dtype_bytes(dtype) == 2 ? "unsigned short"
+                                   : "unsigned char";
+}
+
+int line_elements(const Value *store) { return CACHE_LINE / dtype_bytes(store->narrow); }
+
+static bool has_modest_stride(const Access *access) {
+  return access->regular && llabs(access->stride) <= LARGEST_LANE_STEP;
+}
+
+// Outside a loop over lanes, a loaded index is the same in all of them.
+static void name_lane(Lanes *lanes, const char *name) {
+  lanes->emitter->counters[SLOT_LANE] = name;
+}
+
+const char *test_lanes(Lanes *lanes, const Expr *index) {
+  Emitter *emitter = lanes->emitter;
+  Access access = access_of(&lanes->binding, &(Value){.index = index});
+  if (access.regular && !access.stride)
+    return FORMAT(emitter, "splat_bool(%s)", test_text(emitter, access.base));
+  if (has_modest_stride(&access))
+    return FORMAT(emitter, "lanes_not_negative(%s, %" PRId64 ")", index_text(emitter, access.base),
+                  access.stride);
+  name_lane(lanes, "lane");
+  const char *text =
+      FORMAT(emitter, "bool_from_i32(EACH_LANE(vi32, %s))", test_text(emitter, access.offset));
+  name_lane(lanes, "0");
+  return text;
+}
+
+const char *index_lanes(Lanes *lanes, const Value *value, DType type) {
+  Emitter *emitter = lanes->emitter;
+  Access access = access_of(&lanes->binding, value);
+  if (has_modest_stride(&access)) {
+    const char *first =
+        FORMAT(emitter, "splat_%s(%s)", dtype_name(type), index_text(emitter, access.base));
+    const char *steps = access.stride == 1
+                            ? "lane_numbers()"
+                            : FORMAT(emitter, "lane_numbers() * %" PRId64, access.stride);
+    return !access.stride ? first
+                          : FORMAT(emitter, type == DTYPE_I64 ? "%s + i64_from_i32(%s)" : "%s + %s",
+                                   first, steps);
+  }
+  name_lane(lanes, "lane");
+  const char *text = FORMAT(emitter, "EACH_LANE(%s, %s)", type_text(emitter, type),
+                            index_text(emitter, access.offset));
+  name_lane(lanes, "0");
+  return text;
+}
+
+const char *mask_text(Lanes *lanes, const Value *value) {
+  const char *mask = lanes->masked ? "mask" : NULL;
+  for (int i = 0; i < value->guard_count; i++) {
+    const char *test = test_lanes(lanes, value->guards[i]);
+    mask = mask ? FORMAT(lanes->emitter, "and_bool(%s, %s)", mask, test) : test;
+  }
+  return mask;
+}
+
+// The shuffles work on 32-bit lanes.
+static int span_members(Lanes *lanes, Values list, const Value *access, const Value **members,
+                        const Expr **start) {
+  return dtype_bytes(access->type) == 4 ? find_span(&lanes->binding, list, access, members, start)
+                                        : 0;
+}
+
+static const char *part_of_span(Lanes *lanes, const Value *access, const Expr *start, int count,
+                                int part, const char **mask) {
+  Emitter *emitter = lanes->emitter;
+  *mask =
+      lanes->masked ? FORMAT(emitter, ", lanes_before(count * %d - %d * LANES)", count, part) : "";
+  return address_text(emitter, access,
+                      expr_plus(emitter->algebra, start, (int64_t)part * lanes->binding.width));
+}
+
+static const char *load_from_span(Lanes *lanes, const Value *load, const Value *const *members,
+                                  int count, const Expr *start) {
+  Emitter *emitter = lanes->emitter;
+  Text parts = {.arena = emitter->arena};
+  int member = 0;
+  while (members[member] != load) member++;
+  for (int part = 0; part < count; part++) {
+    const char *mask, *address = part_of_span(lanes, load, start, count, part, &mask);
+    text_format(&parts, "%s(vi32)load_%s%s(%s%s)", part ? ", " : "", lanes->masked ? "some_" : "",
+                dtype_name(load->narrow), address, mask);
+  }
+  return FORMAT(emitter, "(%s)unweave((vi32[]){%s}, %d, %d)", type_text(emitter, load->type),
+                text_string(&parts), count, member);
+}
+
+static void for_each_lane(Lanes *lanes, const Value *access, const char *array,
+                          const Expr *offset) {
+  Emitter *emitter = lanes->emitter;
+  name_lane(lanes, "lane");
+  const char *guards = guards_text(emitter, &lanes->binding, access);
+  const char *memory =
+      FORMAT(emitter, "%s[%s]", buffer_name(emitter, operand_of(emitter, access->node)->buffer),
+             index_text(emitter, offset));
+  const char *element = FORMAT(emitter, "%s[lane]", array);
+  text_line(emitter->out, "for (int lane = 0; lane < %s; lane++)",
+            lanes->masked ? "count" : "LANES");
+  text_line(emitter->out, "  %s%s = %s;", guards ? FORMAT(emitter, "if (%s) ", guards) : "",
+            access->kind == VALUE_LOAD ? element : memory,
+            access->kind == VALUE_LOAD ? memory : element);
+  name_lane(lanes, "0");
+}
+
+void emit_load(Lanes *lanes, Values list, const Value *load) {
+  Emitter *emitter = lanes->emitter;
+  const char *dtype = dtype_name(load->narrow), *text;
+  if (treatment_of(emitter, load)->transposed) {
+    define_value(emitter, load,
+                 FORMAT(emitter, "load_%s(%s + (row - first) * %" PRId64 " + (%s - start))",
+                        dtype_name(load->type), value_name(emitter, load, "tile"),
+                        schedule_tile_pitch(emitter->schedule), emitter->counters[SLOT_VECTOR]));
+    return;
+  }
+  Access access = access_of(&lanes->binding, load);
+  const char *address = address_text(emitter, load, access.base), *mask = mask_text(lanes, load);
+  const Value *members[4];
+  const Expr *start;
+  int count;
+  if (access.regular && !access.stride && (access.lanes_agree || lanes->is_uniform)) {
+    const char *guards = guards_text(emitter, &lanes->binding, load);
+    text = FORMAT(emitter, "load_one_%s(%s)", dtype, address);
+    if (guards)
+      text = FORMAT(emitter, "%s ? %s : splat_%s(0)", guards, text, dtype_name(load->type));
+  } else if (access.stride == 1) {
+    text = mask ? FORMAT(emitter, "load_some_%s(%s, %s)", dtype, address, mask)
+                : FORMAT(emitter, "load_%s(%s)", dtype, address);
+  } else if ((count = span_members(lanes, list, load, members, &start))) {
+    text = load_from_span(lanes, load, members, count, start);
+  } else if (has_modest_stride(&access)) {
+    text = FORMAT(emitter, "gather_%s(%s, lane_numbers() * %" PRId64 ", %s)", dtype, address,
+                  access.stride, mask ? mask : "splat_bool(1)");
+  } else {
+    const char *array = value_name(emitter, load, "lanes");
+    text_line(emitter->out, "%s %s[LANES] = {0};", memory_type(load->narrow), array);
+    for_each_lane(lanes, load, array, access.offset);
+    text = FORMAT(emitter, "load_%s(%s)", dtype, array);
+  }
+  define_value(emitter, load, text);
+}
+
+static void store_span(Lanes *lanes, const Value *store, const Value *const *members, int count,
+                       const Expr *start) {
+  Emitter *emitter = lanes->emitter;
+  Text all = {.arena = emitter->arena};
+  for (int i = 0; i < count; i++) {
+    if (members[i]->id > store->id) return; // The last member stores them all.
+    text_format(&all, "%s(vi32)%s", i ? ", " : "", emitter->texts[members[i]->args[0]->id]);
+  }
+  const char *array = value_name(emitter, store, "members");
+  text_line(emitter->out, "const vi32 %s[] = {%s};", array, text_string(&all));
+  for (int part = 0; part < count; part++) {
+    const char *mask, *address = part_of_span(lanes, store, start, count, part, &mask);
+    text_line(emitter->out, "store_%s%s(%s, (%s)weave(%s, %d, %d)%s);",
+              lanes->masked ? "some_" : "", dtype_name(store->narrow), address,
+              type_text(emitter, store->type), array, count, part, mask);
+  }
+}
+
+static bool bypasses_cache(Lanes *lanes, const Value *store, const Access *access) {
+  if (!lanes->streamed || lanes->masked) return false;
+  const Expr *apart = expr_sub(lanes->emitter->algebra, access->base,
+                               access_of(&lanes->binding, lanes->streamed).base);
+  return line_elements(store) <= line_elements(lanes->streamed) &&
+         expr_divisor(apart) % line_elements(store) == 0;
+}
+
+void emit_store(Lanes *lanes, Values list, const Value *store) {
+  Emitter *emitter = lanes->emitter;
+  Access access = access_of(&lanes->binding, store);
+  const char *dtype = dtype_name(store->narrow), *vector = emitter->texts[store->args[0]->id];
+  const char *address = address_text(emitter, store, access.base);
+  const Value *members[4];
+  const Expr *start;
+  int count;
+  if (lanes->writer) text_open(emitter->out, "if (%s)", lanes->writer);
+  if (access.stride == 1 && bypasses_cache(lanes, store, &access)) {
+    text_line(emitter->out, "if (starts_a_line(%s)) stream_%s(%s, %s);",
+              buffer_name(emitter, operand_of(emitter, store->node)->buffer), dtype, address,
+              vector);
+    text_line(emitter->out, "else store_%s(%s, %s);", dtype, address, vector);
+  } else if (access.stride == 1) {
+    text_line(emitter->out, lanes->masked ? "store_some_%s(%s, %s, mask);" : "store_%s(%s, %s);",
+              dtype, address, vector);
+  } else if ((count = span_members(lanes, list, store, members, &start))) {
+    store_span(lanes, store, members, count, start);
+  } else {
+    const char *array = value_name(emitter, store, "lanes");
+    text_line(emitter->out, "%s %s[LANES];", memory_type(store->narrow), array);
+    text_line(emitter->out, "store_%s(%s, %s);", dtype, array, vector);
+    if (access.regular && !access.stride)
+      text_line(emitter->out, "*(%s) = %s[0];", address, array);
+    else
+      for_each_lane(lanes, store, array, access.offset);
+  }
+  if (lanes->writer) text_close(emitter->out);
+}

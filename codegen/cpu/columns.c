@@ -1,0 +1,214 @@
+// The columns layout on a CPU. A task takes a strip of columns, and walks it a few rows at a time
+// from side to side, so that memory is still read in order. Each vector of the strip has its own
+// states and per-column values, in scratch arrays that stay in the cache.
+#include <inttypes.h>
+
+#include "codegen/cpu/lanes.h"
+
+typedef struct {
+  Lanes *lanes;
+  Emitter *emitter;
+  const Schedule *schedule;
+  const char *vectors; // In a run.
+  const char *results; // Vectors in all runs.
+  bool ragged, chunked;
+} Columns;
+
+// Writes the list for each vector of the strip. The last may be masked.
+typedef void VectorBody(Columns *columns, Values list, int tiles);
+
+static void across_strip(Columns *columns, VectorBody *body, Values list, int tiles, bool hot) {
+  Emitter *emitter = columns->emitter;
+  bool split = columns->ragged && hot;
+  for (int rest = 0; rest <= split; rest++) {
+    columns->lanes->masked = columns->ragged && rest == split;
+    if (!split)
+      text_open(emitter->out, "for (long long i = start, k = 0; i < stop; i += LANES, k++)");
+    else if (!rest)
+      text_open(emitter->out,
+                "for (long long i = start, k = 0; i + LANES <= stop; i += LANES, k++)");
+    else
+      text_open(emitter->out, "for (long long k = (stop - start) / LANES, i = start + k * LANES; i "
+                              "< stop; i += LANES)");
+    if (columns->lanes->masked) {
+      text_line(emitter->out, "const int count = least(stop - i, LANES);");
+      text_line(emitter->out, "const vbool mask = first_lanes(count);");
+    }
+    body(columns, list, tiles);
+    text_close(emitter->out);
+  }
+  columns->lanes->masked = false;
+}
+
+static const char *result_number(Columns *columns) {
+  return FORMAT(columns->emitter, "outer * %s + start / LANES + k", columns->vectors);
+}
+
+static void per_column(Columns *columns, Values list, int tiles) {
+  (void)tiles;
+  Emitter *emitter = columns->emitter;
+  ARRAY_EACH (each, list) {
+    const Value *value = *each;
+    if (value->kind == VALUE_REDUCE) {
+      bool merges = treatment_of(emitter, value)->source;
+      const char *state = merges ? value_name(emitter, value, "state")
+                                 : FORMAT(emitter, "%s[k]", value_name(emitter, value, "states"));
+      if (merges)
+        merge_partials(columns->lanes, value, state, result_number(columns), columns->results);
+      define_value(emitter, value,
+                   FORMAT(emitter, "%s_result(%s)", state_of(columns->lanes, value), state));
+    } else {
+      emit_value(columns->lanes, list, value);
+    }
+    if (value->kind == VALUE_STORE || value->kind == VALUE_CHECK) continue;
+    text_line(emitter->out, "%s[k] = %s;", value_name(emitter, value, "kept"),
+              emitter->texts[value->id]);
+    emitter->texts[value->id] = FORMAT(emitter, "%s[k]", value_name(emitter, value, "kept"));
+  }
+}
+
+// The states of a batch lie after the running ones.
+static const char *state_at(Columns *columns, const Value *reduction, bool batch) {
+  const char *states = value_name(columns->emitter, reduction, "states");
+  return batch ? FORMAT(columns->emitter, "%s[%" PRId64 " + k]", states,
+                        columns->schedule->stretch / columns->schedule->width)
+               : FORMAT(columns->emitter, "%s[k]", states);
+}
+
+static void per_element(Columns *columns, Values list, int tiles) {
+  Emitter *emitter = columns->emitter;
+  ARRAY_EACH (value, list) {
+    if ((*value)->kind == VALUE_REDUCE) declare_term_arrays(columns->lanes, *value, tiles);
+  }
+  emitter->counters[SLOT_STEP] = tiles > 1 ? "(step + u)" : "step";
+  if (tiles > 1) text_line(emitter->out, "UNROLLED");
+  if (tiles > 1) text_open(emitter->out, "for (int u = 0; u < %d; u++)", tiles);
+  ARRAY_EACH (value, list) {
+    if ((*value)->kind == VALUE_REDUCE)
+      fill_term_arrays(columns->lanes, *value, tiles > 1 ? "u" : NULL);
+    else
+      emit_value(columns->lanes, list, *value);
+  }
+  if (tiles > 1) text_close(emitter->out);
+  ARRAY_EACH (value, list) {
+    if ((*value)->kind == VALUE_REDUCE)
+      add_term_arrays(columns->lanes, *value, state_at(columns, *value, columns->schedule->batch),
+                      tiles);
+  }
+}
+
+static void for_states(Columns *columns, const char *statement) {
+  text_line(columns->emitter->out, "for (long long k = 0; k * LANES < stop - start; k++) %s;",
+            statement);
+}
+
+static void start_states(Columns *columns, Values sums, bool batch) {
+  ARRAY_EACH (sum, sums)
+    for_states(columns, FORMAT(columns->emitter, "%s = %s_start()", state_at(columns, *sum, batch),
+                               state_of(columns->lanes, *sum)));
+}
+
+// Stores bypass the cache only where every row of the strip fills whole lines.
+static const Value *find_streamed(Columns *columns, Values list) {
+  Emitter *emitter = columns->emitter;
+  const Expr *at_start[MAX_VARIABLES] = {[SLOT_VECTOR] = expr_constant(emitter->algebra, 0)};
+  ARRAY_EACH (value, list) {
+    if ((*value)->kind != VALUE_STORE || !columns->schedule->streams) continue;
+    Access access = access_of(&columns->lanes->binding, *value);
+    int64_t divisor = greatest_common_divisor(
+        expr_divisor(expr_substitute(emitter->algebra, access.base, at_start)),
+        expr_divisor(extent_of(emitter, schedule_run(columns->schedule))));
+    if (access.stride == 1 && divisor % line_elements(*value) == 0) return *value;
+  }
+  return NULL;
+}
+
+static void walk_down(Columns *columns, const Pass *pass) {
+  Emitter *emitter = columns->emitter;
+  const Schedule *schedule = columns->schedule;
+  Values sums = {0};
+  ARRAY_EACH (value, pass->each) {
+    if ((*value)->kind == VALUE_REDUCE) ARRAY_PUSH(emitter->arena, sums, *value);
+  }
+  start_states(columns, sums, false);
+  int tiles = sums.count ? pass->tiles : 1;
+  bool batched = schedule->batch && sums.count;
+  if (batched)
+    text_open(emitter->out,
+              "for (long long step = first, end; end = least(step + %" PRId64
+              ", last), step < last;)",
+              schedule->batch);
+  else
+    text_open(emitter->out, "for (long long step = first, end = last; step < last;)");
+  if (batched) start_states(columns, sums, true);
+  columns->lanes->streamed = tiles == 1 ? find_streamed(columns, pass->each) : NULL;
+  for (int each = tiles; each;
+       each = each > 1 && expr_divisor(extent_of(emitter, schedule->along)) % tiles) {
+    text_open(emitter->out, "for (; step + %d <= end; step += %d)", each, each);
+    across_strip(columns, per_element, pass->each, each, each == tiles);
+    text_close(emitter->out);
+  }
+  columns->lanes->streamed = NULL;
+  ARRAY_EACH (sum, sums) {
+    const char *total = state_at(columns, *sum, false);
+    if (batched)
+      for_states(columns,
+                 FORMAT(emitter, "%s = %s_merge(%s, %s)", total, state_of(columns->lanes, *sum),
+                        total, state_at(columns, *sum, true)));
+  }
+  text_close(emitter->out);
+  ARRAY_EACH (sum, sums) {
+    if (treatment_of(emitter, *sum)->sink)
+      for_states(columns, FORMAT(emitter, "%s[%s * %s + %s] = %s", sink_text(columns->lanes, *sum),
+                                 columns->chunked ? "chunk" : "0", columns->results,
+                                 result_number(columns), state_at(columns, *sum, false)));
+  }
+}
+
+void emit_cpu_columns(Lanes *lanes) {
+  Emitter *emitter = lanes->emitter;
+  Algebra *algebra = emitter->algebra;
+  const Schedule *schedule = emitter->schedule;
+  const Expr *length = extent_of(emitter, schedule_run(schedule)),
+             *vectors = expr_ceil_div(algebra, length, schedule->width);
+  const Expr *runs = extent_of(emitter, schedule_outside_run(schedule)),
+             *strips = expr_ceil_div(algebra, length, schedule->stretch);
+  Columns columns = {lanes,
+                     emitter,
+                     schedule,
+                     operand_text(emitter, vectors),
+                     operand_text(emitter, expr_mul(algebra, runs, vectors)),
+                     expr_divisor(length) % schedule->width != 0,
+                     !expr_is(schedule->chunks, 1)};
+  const char *height = index_text(emitter, extent_of(emitter, schedule->along));
+  bind_run(lanes);
+  binding_count(&lanes->binding, schedule->along, SLOT_STEP);
+  emitter->counters[SLOT_VECTOR] = "i";
+  lanes->is_uniform = false;
+
+  text_line(emitter->out, "const long long strip = task %% %s, outer = task / %s %% %s;",
+            operand_text(emitter, strips), operand_text(emitter, strips),
+            operand_text(emitter, runs));
+  text_line(emitter->out,
+            "const long long start = strip * %" PRId64 ", stop = least(start + %" PRId64 ", %s);",
+            schedule->stretch, schedule->stretch, index_text(emitter, length));
+  if (columns.chunked) {
+    text_line(emitter->out, "const long long chunk = task / %s;",
+              operand_text(emitter, expr_mul(algebra, runs, strips)));
+    text_line(emitter->out,
+              "const long long first = chunk * %" PRId64 ", last = least(first + %" PRId64 ", %s);",
+              schedule->chunk, schedule->chunk, height);
+  } else {
+    text_line(emitter->out, "const long long first = 0, last = %s;", height);
+  }
+  ARRAY_EACH (pass, emitter->part->passes) {
+    Values list = {0};
+    ARRAY_EACH (value, pass->before) {
+      if (!is_hoisted(*value)) ARRAY_PUSH(emitter->arena, list, *value);
+    }
+    lanes->writer = columns.chunked ? "chunk == 0" : NULL;
+    if (list.count) across_strip(&columns, per_column, list, 1, false);
+    lanes->writer = NULL;
+    if (pass->each.count) walk_down(&columns, pass);
+  }
+}

@@ -1,0 +1,175 @@
+// The columns layout. A warp's lanes lie across neighbouring columns, so its accesses are
+// contiguous, and each lane keeps its own state on the way down. The block's threads that share
+// columns then merge through shared memory.
+#include <inttypes.h>
+
+#include "codegen/cuda/threads.h"
+
+typedef struct {
+  Emitter *emitter;
+  const Schedule *schedule;
+  Segment once;        // For what a column has only one of.
+  const char *writer;  // Whether this thread's columns exist, or NULL.
+  const char *breadth; // All columns.
+  int down;            // Threads that share columns.
+  bool chunked;
+} Columns;
+
+static void put_for_lanes(Columns *columns, const char *statement) {
+  open_unrolled(columns->emitter, "v", columns->schedule->width);
+  text_line(columns->emitter->out, "%s;", statement);
+  text_close(columns->emitter->out);
+}
+
+static void declare_states(Columns *columns, const Value *reduction) {
+  Emitter *emitter = columns->emitter;
+  text_line(emitter->out, "%s %s[%d];", state_type(emitter, reduction),
+            state_name(emitter, reduction), columns->schedule->width);
+}
+
+static const char *partial_text(Columns *columns, const Value *reduction, const Partials *partials,
+                                const char *chunk, bool written) {
+  Emitter *emitter = columns->emitter;
+  return FORMAT(emitter, "%s[%s * %s + i * %d + v]",
+                partials_text(emitter, reduction, partials, written), chunk, columns->breadth,
+                columns->schedule->width);
+}
+
+static void merge_threads(Columns *columns, const Value *reduction) {
+  Emitter *emitter = columns->emitter;
+  const Schedule *schedule = columns->schedule;
+  if (columns->down > 1)
+    put_for_lanes(columns, FORMAT(emitter, "merge_down<%d, %d>(%s[v])", schedule->threads,
+                                  schedule->block_threads, state_name(emitter, reduction)));
+}
+
+static void sink_state(Columns *columns, const Value *reduction) {
+  Emitter *emitter = columns->emitter;
+  const Partials *sink = treatment_of(emitter, reduction)->sink;
+  put_for_lanes(
+      columns,
+      FORMAT(emitter, "if (%sthread == 0) %s = %s[v]", columns->writer ? "active && " : "",
+             partial_text(columns, reduction, sink, columns->chunked ? "chunk" : "0", true),
+             state_name(emitter, reduction)));
+}
+
+static void finish_reduction(Columns *columns, const Value *reduction) {
+  Emitter *emitter = columns->emitter;
+  const Treatment *treatment = treatment_of(emitter, reduction);
+  const char *state = state_name(emitter, reduction);
+  bool merged = treatment->source && expr_is(treatment->source->count, 1);
+  if (treatment->source) declare_states(columns, reduction);
+  if (merged) {
+    put_for_lanes(columns, FORMAT(emitter, "%s[v] = %s", state,
+                                  partial_text(columns, reduction, treatment->source, "0", false)));
+  } else if (treatment->source) {
+    text_open(emitter->out, "for (%s j = thread; j < %s; j += %d)", emitter->index_type,
+              operand_text(emitter, treatment->source->count), columns->down);
+    put_for_lanes(columns, FORMAT(emitter, "%s[v].merge(%s)", state,
+                                  partial_text(columns, reduction, treatment->source, "j", false)));
+    text_close(emitter->out);
+  }
+  if (!merged) merge_threads(columns, reduction);
+  if (treatment->sink) sink_state(columns, reduction);
+  columns->once.varies[reduction->id] = columns->schedule->width > 1;
+  columns->once.held[reduction->id] =
+      FORMAT(emitter, "%s[%s].result()", state, columns->schedule->width > 1 ? "v" : "0");
+}
+
+// Walks down while `tiles` more rows remain for this thread.
+static void walk_down(Columns *columns, Values list, int pass, int tiles) {
+  Emitter *emitter = columns->emitter;
+  int width = columns->schedule->width;
+  Segment segment = segment_new(emitter, width, tiles, "in");
+  segment.locate =
+      FORMAT(emitter, "const %s j = step + t * %d;", emitter->index_type, columns->down);
+  ARRAY_EACH (value, emitter->body->values) {
+    segment.varies[(*value)->id] = columns->once.varies[(*value)->id];
+    segment.held[(*value)->id] = columns->once.held[(*value)->id];
+  }
+  text_line(emitter->out, "#pragma unroll 1");
+  text_open(emitter->out, "for (; step + %d < end; step += %d)", (tiles - 1) * columns->down,
+            tiles * columns->down);
+  declare_early_loads(emitter, &segment, list, 1);
+  issue_early_loads(emitter, &segment, list, 1);
+  ARRAY_EACH (value, list) {
+    if ((*value)->kind == VALUE_REDUCE)
+      declare_terms(emitter, *value, FORMAT(emitter, "[%d]", width), tiles);
+  }
+  open_tiles(emitter, &segment);
+  emit_vector(emitter, &segment, list, pass);
+  text_close(emitter->out);
+  ARRAY_EACH (value, list) {
+    if ((*value)->kind != VALUE_REDUCE) continue;
+    open_unrolled(emitter, "v", width);
+    add_terms(emitter, *value, "[v]", "[v]");
+    text_close(emitter->out);
+  }
+  text_close(emitter->out);
+}
+
+static void emit_pass(Columns *columns, int number) {
+  Emitter *emitter = columns->emitter;
+  const Pass *pass = &emitter->part->passes.items[number];
+  ARRAY_EACH (value, pass->before) {
+    if ((*value)->kind == VALUE_REDUCE) finish_reduction(columns, *value);
+  }
+  emit_vector(emitter, &columns->once, pass->before, -1);
+  ARRAY_EACH (value, pass->before) columns->once.held[(*value)->id] = emitter->texts[(*value)->id];
+  if (!pass->each.count) return;
+  ARRAY_EACH (value, pass->each) {
+    if ((*value)->kind == VALUE_REDUCE) declare_states(columns, *value);
+  }
+  text_line(emitter->out,
+            columns->writer ? "step = active ? first + thread : end;" : "step = first + thread;");
+  walk_down(columns, pass->each, number, columns->schedule->tiles);
+  if (columns->schedule->tiles > 1) walk_down(columns, pass->each, number, 1);
+  ARRAY_EACH (value, pass->each) {
+    if (!treatment_of(emitter, *value)->sink) continue;
+    merge_threads(columns, *value);
+    sink_state(columns, *value);
+  }
+}
+
+void emit_cuda_columns(Emitter *emitter) {
+  const Schedule *schedule = emitter->schedule;
+  Algebra *algebra = emitter->algebra;
+  const char *type = emitter->index_type;
+  const Expr *breadth = extent_of(emitter, schedule->rows);
+  const Expr *vectors = expr_div(algebra, breadth, expr_constant(algebra, schedule->width));
+  const char *strips = operand_text(emitter, expr_ceil_div(algebra, vectors, schedule->threads));
+  Columns columns = {.emitter = emitter,
+                     .schedule = schedule,
+                     .once = segment_new(emitter, schedule->width, 1, "column"),
+                     .breadth = operand_text(emitter, breadth),
+                     .down = schedule->block_threads / schedule->threads,
+                     .chunked = !expr_is(schedule->chunks, 1)};
+  text_line(emitter->out, "const int thread = threadIdx.x / %d;", schedule->threads);
+  const char *column = FORMAT(emitter, "%s * %d + threadIdx.x %% %d",
+                              columns.chunked ? FORMAT(emitter, "block %% %s", strips) : "block",
+                              schedule->threads, schedule->threads);
+  if (expr_divisor(vectors) % schedule->threads == 0) {
+    text_line(emitter->out, "const %s i = %s;", type, column);
+  } else {
+    text_line(emitter->out, "// Threads past the last column stay only for the barriers.");
+    text_line(emitter->out, "const %s column = %s, i = min(column, (%s)%s - 1);", type, column,
+              type, operand_text(emitter, vectors));
+    text_line(emitter->out, "const bool active = i == column;");
+    columns.writer = "active";
+  }
+  const char *height = operand_text(emitter, extent_of(emitter, schedule->along));
+  bool walks = false;
+  ARRAY_EACH (pass, emitter->part->passes) walks |= pass->each.count > 0;
+  if (columns.chunked) {
+    text_line(emitter->out, "const %s chunk = block / %s, first = chunk * %" PRId64 ";", type,
+              strips, schedule->chunk);
+    text_line(emitter->out, "const %s end = min((%s)%s, first + %" PRId64 ");", type, type, height,
+              schedule->chunk);
+  } else if (walks) {
+    text_line(emitter->out, "const %s first = 0, end = %s;", type, height);
+  }
+  if (walks) text_line(emitter->out, "%s step;", type);
+  columns.once.writer = FORMAT(emitter, "%sthread == 0%s", columns.writer ? "active && " : "",
+                               columns.chunked ? " && chunk == 0" : "");
+  for (int pass = 0; pass < emitter->part->passes.count; pass++) emit_pass(&columns, pass);
+}

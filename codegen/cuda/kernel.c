@@ -1,0 +1,66 @@
+// A CUDA kernel's signature, and the choice among its parts by block number.
+#include <string.h>
+
+#include "codegen/cuda/threads.h"
+
+static void put_signature(Emitter *emitter, bool internal) {
+  const Launch *launch = emitter->launch;
+  Text *out = emitter->out;
+  text_format(out, "%s __global__ void __launch_bounds__(%d) ",
+              internal ? "static" : "extern \"C\"", launch->threads);
+  if (launch->cluster > 1) text_format(out, "__cluster_dims__(%d, 1, 1) ", launch->cluster);
+  text_format(out, "%s(", launch->name);
+  const char *separator = "\n    ";
+  ARRAY_EACH (operand, launch->operands) {
+    const char *type = operand->buffer->node ? storage_text(operand->buffer->dtype) : "void";
+    text_format(out, "%s%s%s *%s%s", separator, operand->written ? "" : "const ", type,
+                operand->shared ? "" : "__restrict__ ", buffer_name(emitter, operand->buffer));
+    separator = ",\n    ";
+  }
+  bool narrowed = !launch->kernel->wide_indices;
+  int dims = emitter->plan->graph->dims.count;
+  const char **parameters = NEW_ARRAY(emitter->arena, const char *, dims + 1);
+  for (int dim = 0; dim < dims; dim++) {
+    parameters[dim] = narrowed
+                          ? fresh_name(emitter, FORMAT(emitter, "%s_wide", emitter->dim_names[dim]))
+                          : emitter->dim_names[dim];
+    text_format(out, "%slong long %s", separator, parameters[dim]);
+  }
+  if (launch->checks_indices) text_format(out, "%sunsigned *status", separator);
+  text_open(out, ")");
+  for (int dim = 0; narrowed && dim < dims; dim++)
+    text_line(out, "[[maybe_unused]] const int %s = %s;", emitter->dim_names[dim], parameters[dim]);
+}
+
+void emit_cuda_kernel(Emitter *emitter, bool internal) {
+  const Kernel *kernel = emitter->launch->kernel;
+  emitter->counters[SLOT_ROW] = "row";
+  emitter->counters[SLOT_OUTER] = "outer";
+  emitter->counters[SLOT_STEP] = "j";
+  emitter->counters[SLOT_VECTOR] = "i";
+  emitter->counters[SLOT_LANE] = "v";
+  emitter->counters[SLOT_HEAD] = "head";
+  put_signature(emitter, internal);
+  const Expr *first = expr_constant(emitter->algebra, 0);
+  ARRAY_EACH (part, kernel->parts) {
+    emitter_enter(emitter, part);
+    const Expr *end = expr_add(emitter->algebra, first, part->blocks);
+    if (part > kernel->parts.items)
+      text_reopen(emitter->out, "else if (blockIdx.x < %s)", index_text(emitter, end));
+    else if (kernel->parts.count > 1)
+      text_open(emitter->out, "if (blockIdx.x < %s)", index_text(emitter, end));
+    const char *offset =
+        expr_is(first, 0) ? "" : FORMAT(emitter, " - %s", operand_text(emitter, first));
+    text_line(emitter->out, "[[maybe_unused]] const %s block = blockIdx.x%s;", emitter->index_type,
+              offset);
+    if (part->schedule.layout == LAYOUT_ROWS)
+      emit_cuda_rows(emitter);
+    else if (part->schedule.layout == LAYOUT_COLUMNS)
+      emit_cuda_columns(emitter);
+    else
+      emit_cuda_tiles(emitter);
+    first = end;
+  }
+  if (kernel->parts.count > 1) text_close(emitter->out);
+  text_close(emitter->out);
+}

@@ -1,0 +1,258 @@
+// The rows layout. A group of threads takes a row, or a chunk of one; thread n of T takes vectors
+// n, n + T, and so on, so that a warp's accesses are contiguous. The elements before the first
+// aligned vector and after the last are walked apart, one to a thread, which keeps masks off the
+// main path.
+#include <inttypes.h>
+
+#include "codegen/cuda/threads.h"
+
+typedef struct {
+  Emitter *emitter;
+  const Schedule *schedule;
+  Segment segments[2], once; // `once` is for what a row has only one of.
+  int segment_count;
+  const char *vectors; // In a row.
+  bool chunked, crosses;
+} Rows;
+
+static int groups_per_block(const Schedule *schedule) {
+  return schedule->block_threads / schedule->threads;
+}
+
+static void make_segments(Rows *rows) {
+  Emitter *emitter = rows->emitter;
+  const Schedule *schedule = rows->schedule;
+  const char *type = emitter->index_type;
+  const Expr *length = extent_of(emitter, schedule->along);
+  const Expr *vectors =
+      expr_div(emitter->algebra, length, expr_constant(emitter->algebra, schedule->width));
+  int64_t step = (int64_t)schedule->threads * schedule->tiles;
+  rows->vectors = schedule->aligner ? "vectors" : operand_text(emitter, vectors);
+
+  Segment *whole = &rows->segments[rows->segment_count++];
+  *whole = segment_new(emitter, schedule->width, schedule->tiles, "in");
+  const char *start = schedule->residence != RESIDE_REGISTERS ? "step + "
+                      : rows->chunked ? FORMAT(emitter, "chunk * %" PRId64 " + ", schedule->chunk)
+                                      : "";
+  whole->locate =
+      FORMAT(emitter, "const %s i = %st * %d + thread;", type, start, schedule->threads);
+  bool exact = !schedule->aligner && expr_is_constant(vectors) && vectors->constant &&
+               vectors->constant % (rows->chunked ? schedule->chunk : step) == 0 &&
+               (!schedule->clustered || vectors->constant == step * schedule->chunks->constant);
+  if (!exact) whole->beyond = FORMAT(emitter, "i >= %s", rows->vectors);
+
+  rows->once = segment_new(emitter, 1, 1, "row");
+  rows->once.writer = rows->chunked           ? "thread == 0 && chunk == 0"
+                      : schedule->threads > 1 ? "thread == 0"
+                                              : NULL;
+  if (!schedule->aligner && expr_divisor(length) % schedule->width == 0) return;
+  int most = (schedule->width - 1) * (schedule->aligner ? 2 : 1);
+  Segment *odd = &rows->segments[rows->segment_count++];
+  *odd = segment_new(emitter, 1, (most + schedule->threads - 1) / schedule->threads, "odd");
+  const char *skipped = FORMAT(emitter, "%s * %d", rows->vectors, schedule->width);
+  odd->locate =
+      schedule->aligner
+          ? FORMAT(emitter, "const %s j = t * %d + thread, i = j < head ? j : %s + j;", type,
+                   schedule->threads, skipped)
+          : FORMAT(emitter, "const %s i = %s + t * %d + thread;", type, skipped, schedule->threads);
+  odd->beyond = FORMAT(emitter, "%si >= %s", rows->chunked ? "chunk != 0 || " : "",
+                       operand_text(emitter, length));
+}
+
+static void find_head(Rows *rows) {
+  Emitter *emitter = rows->emitter;
+  const char *length = operand_text(emitter, extent_of(emitter, rows->schedule->along)),
+             *type = emitter->index_type;
+  text_line(emitter->out, "const %s head = min((%s)(%s & %d), (%s)%s), vectors = (%s - head) / %d;",
+            type, type, operand_text(emitter, rows->segments[0].binding.head),
+            rows->schedule->width - 1, type, length, length, rows->schedule->width);
+}
+
+static void merge_threads(Rows *rows, const Value *reduction) {
+  Emitter *emitter = rows->emitter;
+  const char *state = state_name(emitter, reduction);
+  int threads = rows->schedule->threads;
+  if (threads > 1)
+    text_line(emitter->out, "%s<%d>(%s);", threads > 32 ? "merge_block" : "merge_lanes", threads,
+              state);
+  if (rows->schedule->clustered)
+    text_line(emitter->out, "merge_cluster<%" PRId64 ", %d>(%s);", rows->schedule->chunks->constant,
+              reduction->id, state);
+}
+
+static const char *row_text(Rows *rows) { return rows->schedule->rows.count ? "row" : "0"; }
+
+static void finish_reduction(Rows *rows, const Value *reduction) {
+  Emitter *emitter = rows->emitter;
+  const Partials *source = treatment_of(emitter, reduction)->source;
+  const char *state = state_name(emitter, reduction);
+  if (source) {
+    const char *count = operand_text(emitter, source->count);
+    text_line(emitter->out, "%s %s;", state_type(emitter, reduction), state);
+    text_line(emitter->out, "for (%s j = thread; j < %s; j += %d) %s.merge(%s[%s * %s + j]);",
+              emitter->index_type, count, rows->schedule->threads, state,
+              partials_text(emitter, reduction, source, false), row_text(rows), count);
+  }
+  merge_threads(rows, reduction);
+  define_value(emitter, reduction, FORMAT(emitter, "%s.result()", state));
+}
+
+static void open_steps(Rows *rows) {
+  Emitter *emitter = rows->emitter;
+  const Schedule *schedule = rows->schedule;
+  const char *type = emitter->index_type, *first = "0", *end = rows->vectors;
+  if (rows->chunked) {
+    first = FORMAT(emitter, "chunk * %" PRId64, schedule->chunk);
+    end = FORMAT(emitter, "min((%s)%s, (chunk + 1) * %" PRId64 ")", type, end, schedule->chunk);
+  }
+  text_line(emitter->out, "#pragma unroll 1");
+  text_open(emitter->out, "for (%s step = %s; step < %s; step += %d)", type, first, end,
+            schedule->threads * schedule->tiles);
+}
+
+static void walk_segments(Rows *rows, Segment *segments, int count, Values list, int pass) {
+  Emitter *emitter = rows->emitter;
+  for (Segment *segment = segments; segment < segments + count; segment++) {
+    declare_early_loads(emitter, segment, list, 1);
+    issue_early_loads(emitter, segment, list, 1);
+  }
+  for (Segment *segment = segments; segment < segments + count; segment++) {
+    declare_kept(emitter, segment, list, pass);
+    open_tiles(emitter, segment);
+    emit_vector(emitter, segment, list, pass);
+    text_close(emitter->out);
+    forget_loads(emitter, segment, list, pass);
+  }
+}
+
+static void emit_pass(Rows *rows, int number) {
+  Emitter *emitter = rows->emitter;
+  const Pass *pass = &emitter->part->passes.items[number];
+  ARRAY_EACH (value, pass->before) {
+    if ((*value)->kind == VALUE_REDUCE)
+      finish_reduction(rows, *value);
+    else
+      emit_scalar(emitter, &rows->once, *value);
+  }
+  if (!pass->each.count) return;
+  ARRAY_EACH (value, pass->each) {
+    if (value_reduces(*value, SCOPE_ROW))
+      text_line(emitter->out, "%s %s;", state_type(emitter, *value), state_name(emitter, *value));
+  }
+  for (int i = 0; i < rows->segment_count; i++)
+    rows->segments[i].role = FORMAT(emitter, number ? "%s%d" : "%s", i ? "odd" : "in", number);
+  if (rows->schedule->residence == RESIDE_REGISTERS) {
+    walk_segments(rows, rows->segments, rows->segment_count, pass->each, number);
+  } else {
+    open_steps(rows);
+    walk_segments(rows, rows->segments, 1, pass->each, number);
+    text_close(emitter->out);
+    walk_segments(rows, rows->segments + 1, rows->segment_count - 1, pass->each, number);
+  }
+  ARRAY_EACH (value, pass->each) {
+    const Partials *sink = treatment_of(emitter, *value)->sink;
+    if (!sink || (*value)->scope != SCOPE_ROW) continue;
+    merge_threads(rows, *value);
+    text_line(emitter->out, "if (thread == 0) %s[%s * %s + %s] = %s;",
+              partials_text(emitter, *value, sink, true), row_text(rows),
+              operand_text(emitter, sink->count), rows->chunked ? "chunk" : "0",
+              state_name(emitter, *value));
+  }
+}
+
+static void emit_row(Rows *rows) {
+  Emitter *emitter = rows->emitter;
+  if (rows->schedule->aligner) find_head(rows);
+  for (int pass = 0; pass < emitter->part->passes.count; pass++) {
+    if (pass) text_put(emitter->out, "\n");
+    emit_pass(rows, pass);
+  }
+}
+
+// Each thread sums its own columns down the group's rows, and leaves the sums for another launch.
+static void emit_rows_and_columns(Rows *rows, const char *group, const char *count) {
+  Emitter *emitter = rows->emitter;
+  const Schedule *schedule = rows->schedule;
+  const char *type = emitter->index_type;
+  Values crossing = {0};
+  ARRAY_EACH (value, emitter->body->values) {
+    if (value_reduces(*value, SCOPE_ACROSS) && treatment_of(emitter, *value)->live)
+      ARRAY_PUSH(emitter->arena, crossing, *value);
+  }
+  text_line(emitter->out, "const %s group = %s, first = group * %" PRId64 ";", type, group,
+            schedule->rows_per_group);
+  text_line(emitter->out, "if (first >= %s) return;", count);
+  ARRAY_EACH (value, crossing)
+    text_line(emitter->out, "%s %s[%d][%d];", state_type(emitter, *value),
+              state_name(emitter, *value), schedule->tiles, schedule->width);
+  text_line(emitter->out, "#pragma unroll 1");
+  text_open(emitter->out, "for (%s row = first; row < min((%s)%s, first + %" PRId64 "); row++)",
+            type, type, count, schedule->rows_per_group);
+  emit_row(rows);
+  text_close(emitter->out);
+  open_tiles(emitter, &rows->segments[0]);
+  open_unrolled(emitter, "v", schedule->width);
+  ARRAY_EACH (value, crossing)
+    text_line(emitter->out, "%s[group * %s + i * %d + v] = %s[t][v];",
+              partials_text(emitter, *value, treatment_of(emitter, *value)->sink, true),
+              operand_text(emitter, extent_of(emitter, schedule->along)), schedule->width,
+              state_name(emitter, *value));
+  text_close(emitter->out);
+  text_close(emitter->out);
+}
+
+// One short row is too little to ask of the memory at once, so a thread loads several.
+static void emit_several_rows(Rows *rows, const char *count) {
+  Emitter *emitter = rows->emitter;
+  const Schedule *schedule = rows->schedule;
+  Values first = emitter->part->passes.items[0].each;
+  declare_early_loads(emitter, &rows->segments[0], first, schedule->rows_per_group);
+  for (int computing = 0; computing < 2; computing++) {
+    open_unrolled(emitter, "k", schedule->rows_per_group);
+    text_line(emitter->out, "const %s row = (block * %" PRId64 " + k) * %d + threadIdx.x / %d;",
+              emitter->index_type, schedule->rows_per_group, groups_per_block(schedule),
+              schedule->threads);
+    text_line(emitter->out, "if (row >= %s) continue;", count);
+    if (computing)
+      emit_row(rows);
+    else
+      issue_early_loads(emitter, &rows->segments[0], first, schedule->rows_per_group);
+    text_close(emitter->out);
+  }
+}
+
+void emit_cuda_rows(Emitter *emitter) {
+  const Schedule *schedule = emitter->schedule;
+  const char *type = emitter->index_type;
+  Rows rows = {.emitter = emitter, .schedule = schedule, .chunked = !expr_is(schedule->chunks, 1)};
+  const Expr *count = extent_of(emitter, schedule->rows);
+  int groups = groups_per_block(schedule);
+  make_segments(&rows);
+
+  if (groups > 1)
+    text_line(emitter->out, "const int thread = threadIdx.x %% %d;", schedule->threads);
+  else
+    text_line(emitter->out, "const int thread = threadIdx.x;");
+  const char *group =
+      groups > 1 ? FORMAT(emitter, "block * %d + threadIdx.x / %d", groups, schedule->threads)
+                 : "block";
+  if (rows.chunked) {
+    const char *chunks = operand_text(emitter, schedule->chunks);
+    text_line(emitter->out, "const %s chunk = %s;", type,
+              schedule->rows.count ? FORMAT(emitter, "block %% %s", chunks) : "block");
+    group = FORMAT(emitter, "block / %s", chunks);
+  }
+  if (part_reduces(emitter->part, SCOPE_ACROSS)) {
+    emit_rows_and_columns(&rows, group, operand_text(emitter, count));
+  } else if (schedule->rows_per_group > 1) {
+    emit_several_rows(&rows, operand_text(emitter, count));
+  } else {
+    if (schedule->rows.count || groups > 1)
+      text_line(emitter->out, "const %s row = %s;", type, group);
+    if (expr_divisor(count) % groups)
+      text_line(emitter->out, "if (row >= %s) return;", operand_text(emitter, count));
+    emit_row(&rows);
+  }
+  // No block may leave while another can still read its shared memory.
+  if (schedule->clustered) text_line(emitter->out, "sync_cluster();");
+}

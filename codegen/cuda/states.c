@@ -1,0 +1,36 @@
+// Names the types in helpers/cuda/reduce.cuh.
+#include "codegen/cuda/threads.h"
+
+const char *state_type(Emitter *emitter, const Value *reduction) {
+  DType dtype = reduction_type(reduction);
+  const char *type = type_text(emitter, dtype), *suffix = dtype_name(dtype);
+  switch (reduction->reducer) {
+  case REDUCER_SUM:
+  case REDUCER_DOT: return FORMAT(emitter, "Sum<%s>", type);
+  case REDUCER_PRODUCT: return FORMAT(emitter, "Product<%s>", type);
+  case REDUCER_MAX: return FORMAT(emitter, "Extreme<%s, true, maximum_%s>", type, suffix);
+  case REDUCER_MIN: return FORMAT(emitter, "Extreme<%s, false, minimum_%s>", type, suffix);
+  case REDUCER_ANY: return "Seek<true>";
+  case REDUCER_ALL: return "Seek<false>";
+  case REDUCER_SOFTMAX:
+    return FORMAT(emitter, "Softmax<%s, maximum_%s, exp_nonpositive_%s>", type, suffix, suffix);
+  case REDUCER_MOMENTS: return FORMAT(emitter, "Moments<%s>", type);
+  case REDUCER_ARGMAX:
+  case REDUCER_ARGMIN: break;
+  }
+  // Both fields have one width, so that the state has no padding.
+  bool wide = reduction_state_bytes(reduction) > 8;
+  if (wide) type = dtype_is_float(dtype) ? "double" : "long long";
+  return FORMAT(emitter, "Arg<%s, %s, %s>", type, wide ? "long long" : "int",
+                reduction->reducer == REDUCER_ARGMAX ? "true" : "false");
+}
+
+const char *state_name(Emitter *emitter, const Value *reduction) {
+  return value_name(emitter, reduction, "state");
+}
+
+const char *partials_text(Emitter *emitter, const Value *reduction, const Partials *partials,
+                          bool written) {
+  return FORMAT(emitter, "((%s%s *)%s)", written ? "" : "const ", state_type(emitter, reduction),
+                buffer_name(emitter, partials->buffer));
+}

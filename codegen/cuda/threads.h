@@ -1,0 +1,74 @@
+// What the CUDA layouts share: the code for the vectors that one thread holds.
+#ifndef FUSEC_CODEGEN_CUDA_THREADS_H
+#define FUSEC_CODEGEN_CUDA_THREADS_H
+
+#include "codegen/emitter.h"
+
+// One way of walking elements: a row has one for its whole vectors, and one for its odd elements.
+typedef struct {
+  Binding binding;
+  int width, tiles;
+  const char *role;   // Marks its names.
+  const char *locate; // Declares the counters of tile t.
+  const char *beyond; // Whether tile t lies past the end, or NULL if none does.
+  const char *writer; // Whether this thread stores and checks, or NULL if all do.
+  const char **held;  // By value: its text, if it is in an array that outlives a tile.
+  bool *pending;      // By value: a load whose array is declared but not yet filled.
+  bool *varies;       // By value: it differs between the lanes of a vector.
+} Segment;
+
+Segment segment_new(Emitter *emitter, int width, int tiles, const char *role);
+
+void open_unrolled(Emitter *emitter, const char *counter, int64_t count);
+// Opens the loop over tiles, and skips those that do not exist.
+void open_tiles(Emitter *emitter, const Segment *segment);
+
+// In accesses.c.
+const char *storage_text(DType dtype);
+// How a vector of this load or store moves as one pack, if it can.
+typedef struct {
+  int members; // 1 if it is contiguous, more if it is part of a span, 0 if it cannot be packed.
+  int member, each;
+  const Value *all[4];
+  const Expr *start;
+} Packing;
+Packing packing_of(Emitter *emitter, const Segment *segment, Values list, const Value *access);
+const char *pack_type(Emitter *emitter, const Segment *segment, const Value *access,
+                      const Packing *packing);
+const char *load_pack_text(Emitter *emitter, const Segment *segment, const Value *load,
+                           const Packing *packing);
+// The text of lane v of this access, in the pack or array called `pack`.
+const char *lane_text(Emitter *emitter, const Segment *segment, const char *pack,
+                      const Packing *packing, int member);
+const char *load_one_text(Emitter *emitter, const Segment *segment, const Value *load);
+const char *store_address(Emitter *emitter, const Value *store, const Expr *offset);
+
+// The list's streamed loads, for every tile, go into arrays before anything is computed. With
+// `rows` above 1 the arrays are also indexed by the row, k.
+void declare_early_loads(Emitter *emitter, Segment *segment, Values list, int64_t rows);
+void issue_early_loads(Emitter *emitter, Segment *segment, Values list, int64_t rows);
+
+// In vector.c. Computes the list for one vector. With a `pass` of -1, every value stays in scope.
+void emit_vector(Emitter *emitter, Segment *segment, Values list, int pass);
+// Declares the arrays in which this pass keeps values for later ones.
+void declare_kept(Emitter *emitter, Segment *segment, Values list, int pass);
+// Ends a pass: its early loads are gone, unless they are kept.
+void forget_loads(Emitter *emitter, Segment *segment, Values list, int pass);
+// The columns layout gathers the terms of several tiles itself. `outer` subscripts the arrays.
+void declare_terms(Emitter *emitter, const Value *reduction, const char *outer, int sets);
+void add_terms(Emitter *emitter, const Value *reduction, const char *state, const char *subscript);
+// A value that is the same in every lane, or is being computed inside the loop over lanes.
+void emit_scalar(Emitter *emitter, const Segment *segment, const Value *value);
+
+// In states.c.
+const char *state_type(Emitter *emitter, const Value *reduction);
+const char *state_name(Emitter *emitter, const Value *reduction);
+// The reduction's partial states, as an array.
+const char *partials_text(Emitter *emitter, const Value *reduction, const Partials *partials,
+                          bool written);
+
+void emit_cuda_rows(Emitter *emitter);
+void emit_cuda_columns(Emitter *emitter);
+void emit_cuda_tiles(Emitter *emitter);
+
+#endif

@@ -1,0 +1,136 @@
+// The tiles layout, for operands that disagree on which axis is contiguous. A block reads a square
+// of such an operand along its own contiguous axis into shared memory, and computes along the
+// other. Rows of the tile are padded by one word, and a warp covers a 32 by 32 corner of it in both
+// directions, so that neither meets a bank conflict.
+#include <inttypes.h>
+
+#include "codegen/cuda/threads.h"
+
+typedef struct {
+  Emitter *emitter;
+  int side, inner, across; // The last two are axes.
+} Tiles;
+
+static Binding bind_tile(Tiles *tiles, const Expr *across, const Expr *inner, int width) {
+  Emitter *emitter = tiles->emitter;
+  AxisList rows = emitter->schedule->rows;
+  Binding binding = {.algebra = emitter->algebra, .body = emitter->body, .width = width};
+  binding_count(&binding, axes_range(rows, 0, rows.count - 1), SLOT_OUTER);
+  binding_add(&binding, axes_range(rows, rows.count - 1, 1), across);
+  binding_add(&binding, emitter->schedule->along, inner);
+  return binding;
+}
+
+// Counter i is a vector along `vectored`, and j a position along the other axis.
+static Segment tile_segment(Tiles *tiles, int width, bool transposed) {
+  Emitter *emitter = tiles->emitter;
+  Algebra *algebra = emitter->algebra;
+  const Expr *const *extents = emitter->body->extents;
+  const Expr *lanes = expr_constant(algebra, width),
+             *breadth = extents[transposed ? tiles->across : tiles->inner];
+  const Expr *height = extents[transposed ? tiles->inner : tiles->across],
+             *vectors = expr_div(algebra, breadth, lanes);
+  const Expr *along =
+      expr_add(algebra, expr_times(algebra, expr_variable(algebra, SLOT_VECTOR, vectors), width),
+               expr_variable(algebra, SLOT_LANE, lanes));
+  const Expr *down = expr_variable(algebra, SLOT_STEP, height);
+  int threads = emitter->schedule->block_threads, corner = 32 / width;
+  Segment segment = segment_new(emitter, width, tiles->side * tiles->side / width / threads,
+                                transposed ? "across" : "in");
+  segment.binding =
+      transposed ? bind_tile(tiles, along, down, width) : bind_tile(tiles, down, along, width);
+  segment.locate =
+      FORMAT(emitter,
+             "const int at = t * %d + threadIdx.x, u = at / %d * %d + at %% %d, k = at / %d %% %d; "
+             "const %s i = %s * %d + u, j = %s * %d + k;",
+             threads, corner * tiles->side, corner, corner, corner, tiles->side,
+             emitter->index_type, transposed ? "strip" : "chunk", tiles->side / width,
+             transposed ? "chunk" : "strip", tiles->side);
+  if (expr_divisor(breadth) % tiles->side || expr_divisor(height) % tiles->side)
+    segment.beyond = FORMAT(emitter, "i >= %s || j >= %s", operand_text(emitter, vectors),
+                            operand_text(emitter, height));
+  return segment;
+}
+
+static Segment widest_segment(Tiles *tiles, const Value *load) {
+  Emitter *emitter = tiles->emitter;
+  int width = emitter->plan->options.unaligned ? 1 : 16 / dtype_bytes(load->narrow);
+  for (;; width /= 2) {
+    Segment segment = tile_segment(tiles, width, true);
+    if (width == 1) return segment;
+    if (expr_divisor(emitter->body->extents[tiles->across]) % width == 0 &&
+        access_of(&segment.binding, load).alignment >= width)
+      return segment;
+  }
+}
+
+static void load_square(Tiles *tiles, const Segment *segment, const Value *load) {
+  Emitter *emitter = tiles->emitter;
+  Packing packing = {
+      .members = 1, .each = segment->width, .start = access_of(&segment->binding, load).base};
+  const char *name = value_name(emitter, load, segment->role);
+  text_line(emitter->out, "%s %s[%d];", pack_type(emitter, segment, load, &packing), name,
+            segment->tiles);
+  open_tiles(emitter, segment);
+  text_line(emitter->out, "%s[t] = %s;", name, load_pack_text(emitter, segment, load, &packing));
+  text_close(emitter->out);
+}
+
+static void share_square(Tiles *tiles, const Segment *segment, const Value *load) {
+  Emitter *emitter = tiles->emitter;
+  const char *tile = value_name(emitter, load, "tile");
+  text_line(emitter->out, "__shared__ %s %s[%d][%d];", type_text(emitter, load->type), tile,
+            tiles->side, tiles->side + 1);
+  open_tiles(emitter, segment);
+  open_unrolled(emitter, "v", segment->width);
+  text_line(emitter->out, "%s[u * %d + v][k] = %s[t][v];", tile, segment->width,
+            value_name(emitter, load, segment->role));
+  text_close(emitter->out);
+  text_close(emitter->out);
+}
+
+void emit_cuda_tiles(Emitter *emitter) {
+  const Schedule *schedule = emitter->schedule;
+  const Pass *pass = &emitter->part->passes.items[0];
+  Tiles tiles = {.emitter = emitter,
+                 .side = (int)schedule->chunk,
+                 .inner = schedule->along.slots[0],
+                 .across = schedule->rows.slots[schedule->rows.count - 1]};
+  const char *chunks = operand_text(emitter, schedule->chunks);
+  const char *strips = operand_text(
+      emitter, expr_ceil_div(emitter->algebra, emitter->body->extents[tiles.across], tiles.side));
+  text_line(emitter->out, "const %s chunk = block %% %s, strip = block / %s %% %s;",
+            emitter->index_type, chunks, chunks, strips);
+  if (schedule->rows.count > 1)
+    text_line(emitter->out, "const %s outer = block / %s / %s;", emitter->index_type, chunks,
+              strips);
+
+  Segment main = tile_segment(&tiles, schedule->width, false);
+  Values list = {0};
+  // A tile spans many rows, so what a row has only one of is computed with each vector.
+  ARRAY_EACH (value, pass->before) {
+    if ((*value)->axes)
+      ARRAY_PUSH(emitter->arena, list, *value);
+    else
+      emit_scalar(emitter, &main, *value);
+  }
+  ARRAY_EACH (value, pass->each) ARRAY_PUSH(emitter->arena, list, *value);
+  Segment *squares = NEW_ARRAY(emitter->arena, Segment, list.count);
+  for (int i = 0; i < list.count; i++) {
+    if (!treatment_of(emitter, list.items[i])->transposed) continue;
+    squares[i] = widest_segment(&tiles, list.items[i]);
+    load_square(&tiles, &squares[i], list.items[i]);
+    main.varies[list.items[i]->id] = main.width > 1;
+    main.held[list.items[i]->id] =
+        FORMAT(emitter, main.width > 1 ? "%s[k][u * %d + v]" : "%s[k][u]",
+               value_name(emitter, list.items[i], "tile"), main.width);
+  }
+  declare_early_loads(emitter, &main, list, 1);
+  issue_early_loads(emitter, &main, list, 1);
+  for (int i = 0; i < list.count; i++)
+    if (squares[i].width) share_square(&tiles, &squares[i], list.items[i]);
+  text_line(emitter->out, "__syncthreads();");
+  open_tiles(emitter, &main);
+  emit_vector(emitter, &main, list, 0);
+  text_close(emitter->out);
+}

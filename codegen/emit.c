@@ -1,0 +1,173 @@
+// The file as a whole: a header, the helpers that its kernels name, and each kernel under a comment
+// that says what it fuses and how to launch it.
+#include <string.h>
+
+#include "codegen/codegen.h"
+#include "codegen/emitter.h"
+
+enum { COMMENT_WIDTH = 97, MOST_QUOTED_LINES = 24 };
+
+const char *const *emit_flags(const Plan *plan) {
+  static const char *const cuda_strict[] = {"--std=c++17", "--fmad=false", NULL};
+  static const char *const cuda_fast[] = {"--std=c++17", "--fmad=true", NULL};
+  static const char *const cpu_strict[] = {
+      "-O2", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing", "-Wno-psabi", NULL};
+  static const char *const cpu_fast[] = {
+      "-O2", "-ffp-contract=fast", "-fno-math-errno", "-fno-strict-aliasing", "-Wno-psabi", NULL};
+  if (plan->options.target->kind == TARGET_CUDA)
+    return plan->options.fast_math ? cuda_fast : cuda_strict;
+  return plan->options.fast_math ? cpu_fast : cpu_strict;
+}
+
+void emitter_enter(Emitter *emitter, const Part *part) {
+  emitter->part = part;
+  emitter->body = part->body;
+  emitter->schedule = &part->schedule;
+  emitter->texts = NEW_ARRAY(emitter->arena, const char *, part->body->values.count);
+  ARRAY_EACH (value, part->body->values) {
+    if ((*value)->kind == VALUE_CONSTANT)
+      emitter->texts[(*value)->id] = literal_text(emitter, (*value)->type, (*value)->constant);
+  }
+}
+
+const Operand *operand_of(const Emitter *emitter, const Node *node) {
+  ARRAY_EACH (operand, emitter->launch->operands) {
+    if (operand->buffer->node == node) return operand;
+  }
+  UNREACHABLE();
+}
+
+int check_number(const Emitter *emitter, const Value *check) {
+  Span span = check->node->origin->span;
+  for (int i = 0; i < emitter->plan->gathers.count; i++) {
+    const Span *known = &emitter->plan->gathers.items[i];
+    if (known->begin == span.begin && known->end == span.end) return i + 1;
+  }
+  UNREACHABLE();
+}
+
+// Only plain ASCII is quoted, and nothing that could continue the comment onto the next line.
+static void put_quoted(Text *out, const char *text, size_t length) {
+  while (length && (*text == ' ' || *text == '\t')) text++, length--;
+  for (size_t i = 0; i < length && i < COMMENT_WIDTH - 12; i++) {
+    bool plain = text[i] >= ' ' && text[i] <= '~' && text[i] != '\\' && text[i] != '?';
+    text_append(out, plain ? &text[i] : ".", 1);
+  }
+  text_put(out, length > COMMENT_WIDTH - 12 ? "...\n" : "\n");
+}
+
+static void put_wrapped(Text *out, const char *words) {
+  while (*words) {
+    size_t length = strlen(words);
+    if (length > COMMENT_WIDTH)
+      for (length = COMMENT_WIDTH; length > 1 && words[length] != ' ';) length--;
+    text_line(out, "// %.*s", (int)length, words);
+    words += length + (words[length] == ' ');
+  }
+}
+
+static void put_source_lines(Emitter *emitter) {
+  int quoted = 0;
+  for (int last = 0, line;; last = line) {
+    line = 0;
+    ARRAY_EACH (origin, emitter->launch->operators) {
+      int own = span_line((*origin)->span);
+      if (own > last && (!line || own < line)) line = own;
+    }
+    if (!line) return;
+    if (quoted++ == MOST_QUOTED_LINES) break;
+    Span text = source_line(emitter->plan->graph->source, line);
+    text_format(emitter->out, "// %4d | ", line);
+    put_quoted(emitter->out, text.source->text + text.begin, text.end - text.begin);
+  }
+  text_line(emitter->out, "//      | ...");
+}
+
+static void put_kernel_comment(Emitter *emitter) {
+  const Launch *launch = emitter->launch;
+  put_source_lines(emitter);
+  text_line(emitter->out, "//");
+  put_wrapped(emitter->out, FORMAT(emitter, "Schedule: %s.", launch->schedule));
+  const char *blocks = index_text(emitter, launch->blocks);
+  if (emitter->cuda) {
+    put_wrapped(emitter->out,
+                FORMAT(emitter, "Launch <<<%s, %d>>>, with tensors aligned to %s.", blocks,
+                       launch->threads,
+                       emitter->plan->options.unaligned ? "their element" : "16 bytes"));
+  } else {
+    put_wrapped(emitter->out,
+                FORMAT(emitter,
+                       "Run tasks [0, %s), each thread with %s bytes of scratch aligned to 64.",
+                       blocks, index_text(emitter, launch->scratch_bytes)));
+  }
+  ARRAY_EACH (operand, launch->operands) {
+    const Buffer *buffer = operand->buffer;
+    const char *shape =
+        buffer->node ? shape_string(emitter->arena, buffer->node->shape)
+                     : FORMAT(emitter, "[%s]", expr_string(emitter->arena, buffer->elements));
+    const char *line = FORMAT(emitter, "%s %s: %s%s", operand->written ? "writes" : "reads ",
+                              buffer_name(emitter, buffer), dtype_name(buffer->dtype), shape);
+    text_put(emitter->out, "//   ");
+    put_quoted(emitter->out, line, strlen(line));
+  }
+}
+
+static void put_header(Text *out, const Plan *plan) {
+  const char *name = plan->graph->source->name, *slash = strrchr(name, '/');
+  text_format(out, "// Generated by fusec for %s from ",
+              plan->options.target->kind == TARGET_CUDA ? "CUDA" : "the CPU");
+  put_quoted(out, slash ? slash + 1 : name, strlen(slash ? slash + 1 : name));
+  text_put(out, "// Compile with:");
+  for (const char *const *flag = emit_flags(plan); *flag; flag++) text_format(out, " %s", *flag);
+  if (plan->options.target->kind == TARGET_CUDA)
+    text_format(out, " -arch=sm_%d\n", plan->options.target->gpu.arch);
+  else
+    text_put(out, " -march=native\n");
+  text_put(out, "// The helpers come first, and the kernels last.\n");
+  ARRAY_EACH (guard, plan->guards) {
+    const char *condition = arena_format(out->arena, "%s >= 0", expr_string(out->arena, *guard));
+    text_put(out, "// Valid only where ");
+    put_quoted(out, condition, strlen(condition));
+  }
+  text_put(out, "\n");
+}
+
+const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options) {
+  Arena *lasting = arena_child(arena), *passing = arena_child(arena);
+  bool cuda = plan->options.target->kind == TARGET_CUDA;
+  const Helpers *helpers = helpers_open(lasting, cuda ? HELPERS_CUDA : HELPERS_CPU);
+  Text kernels = {.arena = lasting}, states = {.arena = lasting}, file = {.arena = arena};
+  Map defined = {0};
+  for (int i = options.first; i < (options.end ? options.end : plan->launches.count); i++) {
+    if (!plan->launches.items[i].kernel) continue;
+    Emitter emitter = {.arena = passing,
+                       .out = &kernels,
+                       .plan = plan,
+                       .algebra = plan->graph->algebra,
+                       .helpers = helpers,
+                       .cuda = cuda,
+                       .launch = &plan->launches.items[i]};
+    emitter.index_type = emitter.launch->kernel->wide_indices ? "long long" : "int";
+    emitter.dim_names = NEW_ARRAY(passing, const char *, plan->graph->dims.count + 1);
+    for (int dim = 0; dim < plan->graph->dims.count; dim++)
+      emitter.dim_names[dim] = fresh_name(&emitter, plan->graph->dims.items[dim].name);
+    if (kernels.length) text_put(&kernels, "\n");
+    put_kernel_comment(&emitter);
+    if (cuda)
+      emit_cuda_kernel(&emitter, options.internal);
+    else
+      emit_cpu_kernel(&emitter, options.internal, &states, &defined);
+    arena_free(passing);
+  }
+  text_put(&states, text_string(&kernels));
+  put_header(&file, plan);
+  helpers_write(helpers, text_string(&states), &file);
+  if (!cuda && kernels.length)
+    text_format(
+        &file,
+        "_Static_assert(LANES == %d, \"these kernels were planned for another vector width\");\n\n",
+        plan->options.target->cpu.lanes);
+  text_put(&file, text_string(&states));
+  arena_free(lasting);
+  return text_string(&file);
+}

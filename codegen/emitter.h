@@ -1,0 +1,81 @@
+// What both dialects share while a kernel is written: its names, its index arithmetic and its
+// operations. None of this decides anything; the schedule has done that.
+#ifndef FUSEC_CODEGEN_EMITTER_H
+#define FUSEC_CODEGEN_EMITTER_H
+
+#include "codegen/helpers/helpers.h"
+#include "ir/access.h"
+
+typedef struct {
+  Arena *arena; // Lasts for one kernel.
+  Text *out;
+  const Plan *plan;
+  Algebra *algebra;
+  const Helpers *helpers;
+  bool cuda;
+
+  const Launch *launch;
+  const char *index_type;
+  const char **dim_names;
+  Map taken, names;
+
+  const Part *part;
+  const Body *body;
+  const Schedule *schedule;
+  const char **texts;                  // By value: how to refer to it at this point in the code.
+  const char *counters[MAX_VARIABLES]; // Likewise, by slot.
+} Emitter;
+
+#define FORMAT(emitter, ...) arena_format((emitter)->arena, __VA_ARGS__)
+
+// In names.c. Each is a legal identifier, like the user's name if there is one, and unique in the
+// kernel. `role` tells apart the things that belong to one value, and may be NULL.
+const char *fresh_name(Emitter *emitter, const char *wanted);
+const char *value_name(Emitter *emitter, const Value *value, const char *role);
+const char *buffer_name(Emitter *emitter, const Buffer *buffer);
+
+// In indices.c.
+const char *index_text(Emitter *emitter, const Expr *index);
+// The same, in brackets unless it is a single name or number.
+const char *operand_text(Emitter *emitter, const Expr *index);
+// "x + 4 * i"
+const char *address_text(Emitter *emitter, const Value *access, const Expr *offset);
+// "i >= 7"
+const char *test_text(Emitter *emitter, const Expr *index);
+// Its guards joined by &&, or NULL if it has none.
+const char *guards_text(Emitter *emitter, const Binding *binding, const Value *value);
+
+// In operations.c.
+const char *type_text(const Emitter *emitter, DType computed);
+const char *literal_text(Emitter *emitter, DType computed, Scalar constant);
+// For VALUE_OP and VALUE_CALL.
+const char *operation_text(Emitter *emitter, const Value *value);
+// Writes "const T name = text;", and refers to the value by that name from now on.
+void define_value(Emitter *emitter, const Value *value, const char *text);
+
+// In emit.c.
+void emitter_enter(Emitter *emitter, const Part *part);
+const Operand *operand_of(const Emitter *emitter, const Node *node);
+// What the status word is set to when this check fails.
+int check_number(const Emitter *emitter, const Value *check);
+
+static inline const Treatment *treatment_of(const Emitter *emitter, const Value *value) {
+  return &emitter->part->treatments[value->id];
+}
+
+static inline const Expr *extent_of(const Emitter *emitter, AxisList axes) {
+  return axes_extent(emitter->algebra, emitter->body, axes);
+}
+
+static inline bool has_lane(const Expr *index) { return index->variables & VARIABLE(SLOT_LANE); }
+
+// In spans.c: the accesses in `list` that share this one's span, by member. Returns how many
+// members a span has, or 0 if the access is not part of one. A store's span must be complete.
+int find_span(const Binding *binding, Values list, const Value *access, const Value **members,
+              const Expr **start);
+
+void emit_cuda_kernel(Emitter *emitter, bool internal);
+// Notes in `states` which reductions' states the text names.
+void emit_cpu_kernel(Emitter *emitter, bool internal, Text *states, Map *defined);
+
+#endif

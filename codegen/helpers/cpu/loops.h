@@ -1,0 +1,79 @@
+// What the loops of a kernel need besides arithmetic.
+
+#define INFINITE __builtin_inff()
+#define NOT_A_NUMBER __builtin_nanf("")
+
+// The loop that follows has at most four turns, and is written out.
+#define UNROLLED _Pragma("GCC unroll 4")
+
+INLINE long long least(long long a, long long b) { return a < b ? a : b; }
+INLINE long long most(long long a, long long b) { return a > b ? a : b; }
+
+// The lanes before `count`, which may be any number.
+INLINE vbool lanes_before(long long count) {
+  return first_lanes((int)least(most(count, 0), LANES));
+}
+
+// The lanes in which first + lane * step is not negative. The step is at most 2^24 in size.
+INLINE vbool lanes_not_negative(long long first, int step) {
+  return le_i32(splat_i32((int)least(most(-first, -(1 << 30)), 1 << 30)), lane_numbers() * step);
+}
+
+INLINE int starts_a_line(const void *p) { return ((__UINTPTR_TYPE__)p & 63) == 0; }
+
+// The largest number wins, so that the error does not depend on which thread is first.
+INLINE void report_bad_index(void *status, unsigned number) {
+  unsigned seen = __atomic_load_n((unsigned *)status, __ATOMIC_RELAXED);
+  while (seen < number && !__atomic_compare_exchange_n((unsigned *)status, &seen, number, 0,
+                                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+}
+
+// Lane i is lane from[i] of up to four vectors, laid end to end.
+INLINE vi32 pick_lanes(const vi32 *vectors, int count, vi32 from) {
+  vi32 low = shuffle_i32(vectors[0], vectors[1], from & (2 * LANES - 1));
+  if (count <= 2) return low;
+  vi32 high = shuffle_i32(vectors[2], vectors[count - 1], from & (2 * LANES - 1));
+  return select_i32(lt_i32(from, splat_i32(2 * LANES)), low, high);
+}
+
+// Every `count`th element of `count` vectors, starting from element `member`.
+INLINE vi32 unweave(const vi32 *vectors, int count, int member) {
+  if (count == 2)
+    return member ? unzip_odd_i32(vectors[0], vectors[1]) : unzip_even_i32(vectors[0], vectors[1]);
+  return pick_lanes(vectors, count, lane_numbers() * count + member);
+}
+
+// Vector `part` of the sequence that takes one lane from each member in turn.
+INLINE vi32 weave(const vi32 *members, int count, int part) {
+  vi32 at = lane_numbers() + part * LANES;
+  if (count == 2)
+    return part ? zip_high_i32(members[0], members[1]) : zip_low_i32(members[0], members[1]);
+  return pick_lanes(members, count, at % count * LANES + at / count);
+}
+
+// For a value that is an f8e5m2 already. Unlike a cast, it keeps an infinity.
+INLINE vi32 f8e5m2_bits(vf32 x) { return __builtin_convertvector(f16_from_f32(x), vi32) >> 8; }
+
+// Out of line, since Philox is long and this is for the ends of rows.
+static __attribute__((noinline, unused)) void random_vector(long long seed, int call,
+                                                            long long first, vf32 *out) {
+  *out = random_f32(splat_i64(seed), call, splat_i64(first) + i64_from_i32(lane_numbers()));
+}
+
+// Four vectors from any element on. One that starts within a block of four takes a few more words.
+INLINE void random_four(long long seed, int call, long long first, vf32 out[5]) {
+  random_run(seed, call, first & ~3LL, out);
+  if (first & 3) {
+    random_vector(seed, call, (first & ~3LL) + 4 * LANES, &out[4]);
+    UNROLLED
+    for (int i = 0; i < 4; i++) out[i] = load_f32((const float *)&out[i] + (first & 3));
+  }
+}
+
+#define PLUS(a, b) ((a) + (b))
+#define TIMES(a, b) ((a) * (b))
+INLINE vbool gt_f32(vf32 a, vf32 b) { return lt_f32(b, a); }
+INLINE vbool gt_f64(vf64 a, vf64 b) { return lt_f64(b, a); }
+INLINE vbool gt_i32(vi32 a, vi32 b) { return lt_i32(b, a); }
+INLINE vbool gt_i64(vi64 a, vi64 b) { return lt_i64(b, a); }

@@ -1,0 +1,211 @@
+// A reduction is a state that starts as its identity, adds a few terms at a time, merges with
+// another and gives a result. Merging is symmetric, so every thread ends with the same bits.
+
+template <class T> struct Sum {
+  T total = 0;
+  template <int N> __device__ void add(const T (&x)[N]) {
+    T part = x[0];
+#pragma unroll
+    for (int i = 1; i < N; i++) part += x[i];
+    total += part;
+  }
+  template <int N> __device__ void add(const T (&x)[N], const T (&y)[N]) {
+    T part = N == 1 ? fma(x[0], y[0], total) : x[0] * y[0];
+#pragma unroll
+    for (int i = 1; i < N; i++) part = fma(x[i], y[i], part);
+    total = N == 1 ? part : total + part;
+  }
+  __device__ void merge(Sum other) { total += other.total; }
+  __device__ T result() const { return total; }
+};
+
+template <class T> struct Product {
+  T total = 1;
+  template <int N> __device__ void add(const T (&x)[N]) {
+#pragma unroll
+    for (int i = 0; i < N; i++) total *= x[i];
+  }
+  __device__ void merge(Product other) { total *= other.total; }
+  __device__ T result() const { return total; }
+};
+
+// The value that loses to every other, in a search for the largest or the smallest.
+template <class T, bool LARGEST> DEVICE T worst() {
+  if constexpr (T(0.5) != 0)
+    return LARGEST ? -INFINITE : INFINITE;
+  else
+    return T((1ULL << (8 * sizeof(T) - 1)) - !LARGEST);
+}
+
+template <class T, bool LARGEST, T (*PICK)(T, T)> struct Extreme {
+  T best = worst<T, LARGEST>();
+  template <int N> __device__ void add(const T (&x)[N]) {
+#pragma unroll
+    for (int i = 0; i < N; i++) best = PICK(best, x[i]);
+  }
+  __device__ void merge(Extreme other) { best = PICK(best, other.best); }
+  __device__ T result() const { return best; }
+};
+
+// any() seeks a true, and all() a false.
+template <bool SOUGHT> struct Seek {
+  int found = 0;
+  template <int N> __device__ void add(const bool (&x)[N]) {
+#pragma unroll
+    for (int i = 0; i < N; i++) found |= x[i] == SOUGHT;
+  }
+  __device__ void merge(Seek other) { found |= other.found; }
+  __device__ bool result() const { return bool(found) == SOUGHT; }
+};
+
+// The first extreme, or the first NaN.
+template <class T, class Position, bool LARGEST> struct Arg {
+  T best = worst<T, LARGEST>();
+  Position at = worst<Position, false>();
+  __device__ void take(T x, Position where) {
+    bool wins = LARGEST ? !(x <= best) : !(x >= best);
+    if (best != best) wins = x != x && where < at;
+    if (wins || (x == best && where < at)) best = x, at = where;
+  }
+  template <class X, class Where, int N>
+  __device__ void add(const X (&x)[N], const Where (&where)[N]) {
+#pragma unroll
+    for (int i = 0; i < N; i++) take(x[i], where[i]);
+  }
+  __device__ void merge(Arg other) { take(other.best, other.at); }
+  __device__ Position result() const { return at; }
+};
+
+// sum(exp(x - max(x))) in one pass: when the maximum grows, the sum so far is scaled down. The
+// maximum starts finite, so that a run of -inf adds zeros rather than NaN.
+template <class T, T (*MAX)(T, T), T (*EXP)(T)> struct Softmax {
+  T top = sizeof(T) == 4 ? -3.4028234663852886e38 : T(-1.7976931348623157e308 * (sizeof(T) == 8));
+  T total = 0;
+  template <int N> __device__ void add(const T (&x)[N]) {
+    T old = top, part = 0;
+#pragma unroll
+    for (int i = 0; i < N; i++) top = MAX(top, x[i]);
+#pragma unroll
+    for (int i = 0; i < N; i++) part = i ? part + EXP(x[i] - top) : EXP(x[i] - top);
+    total = fma(total, EXP(old - top), part);
+  }
+  __device__ void merge(Softmax other) {
+    T old = top;
+    top = MAX(top, other.top);
+    total = total * EXP(old - top) + other.total * EXP(other.top - top);
+  }
+  __device__ T result() const { return total == 0 ? NOT_A_NUMBER : total; }
+};
+
+// sum((x - mean(x))^2) in one pass: each few terms are centred on their own mean, and the distance
+// between two means is added when they merge.
+template <class T> struct Moments {
+  T count = 0, mean = 0, spread = 0;
+  template <int N> __device__ void add(const T (&x)[N]) {
+    T centre = x[0], part = 0;
+#pragma unroll
+    for (int i = 1; i < N; i++) centre += x[i];
+    centre *= T(1) / N;
+#pragma unroll
+    for (int i = 0; i < N; i++) part = fma(x[i] - centre, x[i] - centre, part);
+    T distance = centre - mean, step = distance * (N / (count + N));
+    spread += fma(step * count, distance, part);
+    mean += step;
+    count += N;
+  }
+  __device__ void merge(Moments other) {
+    T all = count + other.count, share = all > 0 ? 1 / all : 0, distance = other.mean - mean;
+    spread = spread + other.spread + distance * (count * other.count * share) * distance;
+    mean = T(0.5) * (mean + other.mean) + distance * (T(0.5) * (other.count - count) * share);
+    count = all;
+  }
+  __device__ T result() const { return spread; }
+};
+
+template <class State> struct Words {
+  static constexpr int COUNT = sizeof(State) / 4;
+  unsigned word[COUNT];
+  __device__ Words(State state) { memcpy(word, &state, sizeof state); }
+  __device__ State state() const {
+    State copy;
+    memcpy(&copy, word, sizeof copy);
+    return copy;
+  }
+};
+
+// Merges within each group of LANES lanes, among the lanes that are a multiple of APART apart.
+template <int LANES, int APART = 1, class State> DEVICE void merge_lanes(State &state) {
+  const unsigned group = (0xffffffff >> (32 - LANES)) << (threadIdx.x % 32 / LANES * LANES);
+#pragma unroll
+  for (int distance = LANES / 2; distance >= APART; distance /= 2) {
+    Words<State> other = state;
+#pragma unroll
+    for (int w = 0; w < other.COUNT; w++)
+      other.word[w] = __shfl_xor_sync(group, other.word[w], distance);
+    state.merge(other.state());
+  }
+}
+
+// Merges a whole block: each warp by shuffles, and then the warps' states by shuffles again.
+template <int THREADS, class State> DEVICE void merge_block(State &state) {
+  constexpr int WARPS = THREADS / 32, LANES = WARPS > 8 ? 16 : WARPS > 4 ? 8 : WARPS > 2 ? 4 : 2;
+  __shared__ unsigned board[Words<State>::COUNT][WARPS];
+  merge_lanes<32>(state);
+  Words<State> mine = state, theirs = State();
+#pragma unroll
+  for (int w = 0; w < mine.COUNT; w++)
+    if (threadIdx.x % 32 == 0) board[w][threadIdx.x / 32] = mine.word[w];
+  __syncthreads();
+#pragma unroll
+  for (int w = 0; w < mine.COUNT; w++)
+    if (threadIdx.x % LANES < WARPS) theirs.word[w] = board[w][threadIdx.x % LANES];
+  __syncthreads();
+  state = theirs.state();
+  merge_lanes<LANES>(state);
+}
+
+// Merges the threads of a block that have the same threadIdx.x % ACROSS.
+template <int ACROSS, int THREADS, class State> DEVICE void merge_down(State &state) {
+  constexpr int WIDTH = ACROSS < 32 ? 32 : ACROSS;
+  __shared__ unsigned board[Words<State>::COUNT][THREADS];
+  if constexpr (ACROSS < 32) merge_lanes<32, ACROSS>(state);
+  Words<State> words = state;
+#pragma unroll
+  for (int w = 0; w < words.COUNT; w++) board[w][threadIdx.x] = words.word[w];
+  __syncthreads();
+  state = State();
+#pragma unroll
+  for (int down = 0; down < THREADS; down += WIDTH) {
+#pragma unroll
+    for (int w = 0; w < words.COUNT; w++) words.word[w] = board[w][down + threadIdx.x % WIDTH];
+    state.merge(words.state());
+  }
+  __syncthreads();
+}
+
+DEVICE void sync_cluster() {
+  asm volatile("barrier.cluster.arrive;\n\tbarrier.cluster.wait;" ::: "memory");
+}
+
+// Merges the blocks of a cluster, each of which has merged its own threads, by reading the others'
+// shared memory. Each use needs its own NUMBER, and the kernel must end in sync_cluster().
+template <int BLOCKS, int NUMBER, class State> DEVICE void merge_cluster(State &state) {
+  __shared__ unsigned board[Words<State>::COUNT];
+  Words<State> words = state;
+#pragma unroll
+  for (int w = 0; w < words.COUNT; w++)
+    if (threadIdx.x == 0) board[w] = words.word[w];
+  sync_cluster();
+  unsigned remote;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;"
+      : "=r"(remote)
+      : "r"(unsigned(__cvta_generic_to_shared(board))), "r"(threadIdx.x % BLOCKS));
+#pragma unroll
+  for (int w = 0; w < words.COUNT; w++)
+    asm volatile("ld.shared::cluster.u32 %0, [%1];"
+                 : "=r"(words.word[w])
+                 : "r"(remote + 4 * w)
+                 : "memory");
+  state = words.state();
+  merge_lanes<BLOCKS>(state);
+}
