@@ -31,7 +31,7 @@ typedef struct {
 // In names.c. Each is a legal identifier, like the user's name if there is one, and unique in the
 // kernel. `role` tells apart the things that belong to one value, and may be NULL.
 const char *fresh_name(Emitter *emitter, const char *wanted);
-const char *value_name(Emitter *emitter, const Value *value, const char *role);
+const char *name_of(Emitter *emitter, const Value *value, const char *role);
 const char *buffer_name(Emitter *emitter, const Buffer *buffer);
 
 // In indices.c.

@@ -77,7 +77,7 @@ static const char *natural_name(const Value *value) {
   }
 }
 
-const char *value_name(Emitter *emitter, const Value *value, const char *role) {
+const char *name_of(Emitter *emitter, const Value *value, const char *role) {
   const char *key = FORMAT(emitter, "%p %s", (const void *)value, role ? role : "");
   const char *name = map_get_string(&emitter->names, key);
   if (name) return name;

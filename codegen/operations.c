@@ -103,6 +103,6 @@ const char *operation_text(Emitter *emitter, const Value *value) {
 }
 
 void define_value(Emitter *emitter, const Value *value, const char *text) {
-  const char *name = emitter->texts[value->id] = value_name(emitter, value, NULL);
+  const char *name = emitter->texts[value->id] = name_of(emitter, value, NULL);
   text_line(emitter->out, "const %s %s = %s;", type_text(emitter, value->type), name, text);
 }

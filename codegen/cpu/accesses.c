@@ -126,7 +126,7 @@ void emit_load(Lanes *lanes, Values list, const Value *load) {
   if (treatment_of(emitter, load)->transposed) {
     define_value(emitter, load,
                  FORMAT(emitter, "load_%s(%s + (row - first) * %" PRId64 " + (%s - start))",
-                        dtype_name(load->type), value_name(emitter, load, "tile"),
+                        dtype_name(load->type), name_of(emitter, load, "tile"),
                         schedule_tile_pitch(emitter->schedule), emitter->counters[SLOT_VECTOR]));
     return;
   }
@@ -149,7 +149,7 @@ void emit_load(Lanes *lanes, Values list, const Value *load) {
     text = FORMAT(emitter, "gather_%s(%s, lane_numbers() * %" PRId64 ", %s)", dtype, address,
                   access.stride, mask ? mask : "splat_bool(1)");
   } else {
-    const char *array = value_name(emitter, load, "lanes");
+    const char *array = name_of(emitter, load, "lanes");
     text_line(emitter->out, "%s %s[LANES] = {0};", memory_type(load->narrow), array);
     for_each_lane(lanes, load, array, access.offset);
     text = FORMAT(emitter, "load_%s(%s)", dtype, array);
@@ -165,7 +165,7 @@ static void store_span(Lanes *lanes, const Value *store, const Value *const *mem
     if (members[i]->id > store->id) return; // The last member stores them all.
     text_format(&all, "%s(vi32)%s", i ? ", " : "", emitter->texts[members[i]->args[0]->id]);
   }
-  const char *array = value_name(emitter, store, "members");
+  const char *array = name_of(emitter, store, "members");
   text_line(emitter->out, "const vi32 %s[] = {%s};", array, text_string(&all));
   for (int part = 0; part < count; part++) {
     const char *mask, *address = part_of_span(lanes, store, start, count, part, &mask);
@@ -203,7 +203,7 @@ void emit_store(Lanes *lanes, Values list, const Value *store) {
   } else if ((count = span_members(lanes, list, store, members, &start))) {
     store_span(lanes, store, members, count, start);
   } else {
-    const char *array = value_name(emitter, store, "lanes");
+    const char *array = name_of(emitter, store, "lanes");
     text_line(emitter->out, "%s %s[LANES];", memory_type(store->narrow), array);
     text_line(emitter->out, "store_%s(%s, %s);", dtype, array, vector);
     if (access.regular && !access.stride)

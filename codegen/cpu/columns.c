@@ -51,8 +51,8 @@ static void per_column(Columns *columns, Values list, int tiles) {
     const Value *value = *each;
     if (value->kind == VALUE_REDUCE) {
       bool merges = treatment_of(emitter, value)->source;
-      const char *state = merges ? value_name(emitter, value, "state")
-                                 : FORMAT(emitter, "%s[k]", value_name(emitter, value, "states"));
+      const char *state = merges ? name_of(emitter, value, "state")
+                                 : FORMAT(emitter, "%s[k]", name_of(emitter, value, "states"));
       if (merges)
         merge_partials(columns->lanes, value, state, result_number(columns), columns->results);
       define_value(emitter, value,
@@ -61,15 +61,15 @@ static void per_column(Columns *columns, Values list, int tiles) {
       emit_value(columns->lanes, list, value);
     }
     if (value->kind == VALUE_STORE || value->kind == VALUE_CHECK) continue;
-    text_line(emitter->out, "%s[k] = %s;", value_name(emitter, value, "kept"),
+    text_line(emitter->out, "%s[k] = %s;", name_of(emitter, value, "kept"),
               emitter->texts[value->id]);
-    emitter->texts[value->id] = FORMAT(emitter, "%s[k]", value_name(emitter, value, "kept"));
+    emitter->texts[value->id] = FORMAT(emitter, "%s[k]", name_of(emitter, value, "kept"));
   }
 }
 
 // The states of a batch lie after the running ones.
 static const char *state_at(Columns *columns, const Value *reduction, bool batch) {
-  const char *states = value_name(columns->emitter, reduction, "states");
+  const char *states = name_of(columns->emitter, reduction, "states");
   return batch ? FORMAT(columns->emitter, "%s[%" PRId64 " + k]", states,
                         columns->schedule->stretch / columns->schedule->width)
                : FORMAT(columns->emitter, "%s[k]", states);

@@ -34,13 +34,13 @@ static void put_scratch(Lanes *lanes) {
         FORMAT(emitter, "(char *)scratch + %s", operand_text(emitter, offsets[value->id]));
     if (treatment->kept || treatment->transposed) {
       text_line(emitter->out, "%s *const %s = (void *)(%s);", memory_type(value->type),
-                value_name(emitter, value, treatment->kept ? "kept" : "tile"), place);
+                name_of(emitter, value, treatment->kept ? "kept" : "tile"), place);
     } else if (value->kind != VALUE_STORE && value->kind != VALUE_CHECK) {
       text_line(emitter->out, "%s *const %s = (void *)(%s);", type_text(emitter, value->type),
-                value_name(emitter, value, "kept"), place);
+                name_of(emitter, value, "kept"), place);
       if (value->kind == VALUE_REDUCE && !treatment->source)
         text_line(emitter->out, "%s *const %s = (void *)(%s + %lld);", state_of(lanes, value),
-                  value_name(emitter, value, "states"), place,
+                  name_of(emitter, value, "states"), place,
                   8 * (long long)emitter->schedule->stretch);
     }
   }

@@ -45,14 +45,14 @@ static Run run_for(Rows *rows, int number, const bool *goals) {
 static void declare_state(Rows *rows, const Value *reduction, const char *role) {
   const char *type = state_of(rows->lanes, reduction);
   text_line(rows->emitter->out, "%s %s = %s_start();", type,
-            value_name(rows->emitter, reduction, role), type);
+            name_of(rows->emitter, reduction, role), type);
 }
 
 static void finish_reduction(Rows *rows, const Value *reduction) {
   Emitter *emitter = rows->emitter;
   const Partials *source = treatment_of(emitter, reduction)->source;
   const char *type = state_of(rows->lanes, reduction),
-             *state = value_name(emitter, reduction, "state");
+             *state = name_of(emitter, reduction, "state");
   if (source)
     merge_partials(rows->lanes, reduction, state,
                    FORMAT(emitter, "row * %s", operand_text(emitter, source->count)), "1");
@@ -158,16 +158,16 @@ static void walk_row(Rows *rows, int number) {
   emit_step(rows, number);
   if (stepped) text_close(emitter->out);
   ARRAY_EACH (sum, sums) {
-    const char *state = value_name(emitter, *sum, "state");
+    const char *state = name_of(emitter, *sum, "state");
     if (batched)
       text_line(emitter->out, "%s = %s_merge(%s, %s);", state, state_of(rows->lanes, *sum), state,
-                value_name(emitter, *sum, "batch"));
+                name_of(emitter, *sum, "batch"));
   }
   if (batched) text_close(emitter->out);
   ARRAY_EACH (sum, sums) {
     if (treatment_of(emitter, *sum)->sink)
       text_line(emitter->out, "%s[task] = %s;", sink_text(rows->lanes, *sum),
-                value_name(emitter, *sum, "state"));
+                name_of(emitter, *sum, "state"));
   }
 }
 
@@ -196,8 +196,7 @@ static void start_columns(Rows *rows) {
                expr_ceil_div(emitter->algebra, rows->length, rows->schedule->width));
   ARRAY_EACH (value, emitter->body->values) {
     if (!value_reduces(*value, SCOPE_ACROSS) || !treatment_of(emitter, *value)->live) continue;
-    const char *type = state_of(rows->lanes, *value),
-               *states = value_name(emitter, *value, "states"),
+    const char *type = state_of(rows->lanes, *value), *states = name_of(emitter, *value, "states"),
                *count = operand_text(emitter, vectors);
     text_line(emitter->out, "%s *const restrict %s = %s + task * %s;", type, states,
               sink_text(rows->lanes, *value), count);

@@ -8,7 +8,7 @@ enum { SHORTEST_STREAMED_RUN = 1024 };
 
 static const char *kept_address(const Run *run, const Value *value) {
   Emitter *emitter = run->lanes->emitter;
-  const char *name = value_name(emitter, value, "kept"), *at = emitter->counters[SLOT_VECTOR];
+  const char *name = name_of(emitter, value, "kept"), *at = emitter->counters[SLOT_VECTOR];
   if (!schedule_outside_run(emitter->schedule).count) return FORMAT(emitter, "%s + %s", name, at);
   return FORMAT(emitter, "%s + outer * %s + %s", name,
                 operand_text(emitter, schedule_padded_run(emitter->algebra, emitter->body,
@@ -43,11 +43,11 @@ static void emit_vector(const Run *run, int tiles) {
                                                             lanes->binding.width)),
                         vector);
       add_term_arrays(lanes, value,
-                      FORMAT(emitter, "%s[%s]", value_name(emitter, value, "states"), vector), 1);
+                      FORMAT(emitter, "%s[%s]", name_of(emitter, value, "states"), vector), 1);
     } else if (value->kind == VALUE_REDUCE) {
       fill_term_arrays(lanes, value, tiles > 1 ? "u" : NULL);
     } else if (is_random_run(run, value, tiles)) {
-      emitter->texts[value->id] = FORMAT(emitter, "%s[u]", value_name(emitter, value, "four"));
+      emitter->texts[value->id] = FORMAT(emitter, "%s[u]", name_of(emitter, value, "four"));
     } else {
       emit_value(lanes, run->list, value);
     }
@@ -79,10 +79,10 @@ static void emit_step(const Run *run, int tiles) {
     if (value->kind == VALUE_REDUCE && value->scope != SCOPE_ACROSS)
       declare_term_arrays(lanes, value, tiles);
     if (!is_random_run(run, value, tiles)) continue;
-    text_line(emitter->out, "vf32 %s[5];", value_name(emitter, value, "four"));
+    text_line(emitter->out, "vf32 %s[5];", name_of(emitter, value, "four"));
     text_line(emitter->out, "random_four(%s[0], %d, %s, %s);", emitter->texts[value->args[0]->id],
               value->node->as.call, index_text(emitter, access_of(&lanes->binding, value).base),
-              value_name(emitter, value, "four"));
+              name_of(emitter, value, "four"));
   }
   if (tiles > 1) {
     text_line(emitter->out, "UNROLLED");
@@ -96,8 +96,8 @@ static void emit_step(const Run *run, int tiles) {
     if ((*value)->kind == VALUE_REDUCE && (*value)->scope != SCOPE_ACROSS)
       add_term_arrays(
           lanes, *value,
-          value_name(emitter, *value,
-                     (*value)->scope == SCOPE_ROW && emitter->schedule->batch ? "batch" : "state"),
+          name_of(emitter, *value,
+                  (*value)->scope == SCOPE_ROW && emitter->schedule->batch ? "batch" : "state"),
           tiles);
   }
 }

@@ -7,7 +7,7 @@
 static void transpose_operand(Lanes *lanes, const Value *load) {
   Emitter *emitter = lanes->emitter;
   const Schedule *schedule = emitter->schedule;
-  const char *dtype = dtype_name(load->narrow), *square = value_name(emitter, load, "square");
+  const char *dtype = dtype_name(load->narrow), *square = name_of(emitter, load, "square");
   bool ragged_rows =
       expr_divisor(emitter->body->extents[(int)schedule->rows.slots[schedule->rows.count - 1]]) %
       schedule->width;
@@ -31,7 +31,7 @@ static void transpose_operand(Lanes *lanes, const Value *load) {
   text_line(emitter->out, "_Pragma(\"GCC unroll 16\")");
   text_line(emitter->out, "for (int j = 0; j < LANES; j++)");
   text_line(emitter->out, "  store_f32(%s + (row - first + j) * %" PRId64 " + (i - start), %s[j]);",
-            value_name(emitter, load, "tile"), schedule_tile_pitch(schedule), square);
+            name_of(emitter, load, "tile"), schedule_tile_pitch(schedule), square);
   text_close(emitter->out);
   text_close(emitter->out);
 }

@@ -4,7 +4,7 @@
 static void emit_random(Lanes *lanes, const Value *value) {
   Emitter *emitter = lanes->emitter;
   Access access = access_of(&lanes->binding, value);
-  const char *seed = emitter->texts[value->args[0]->id], *name = value_name(emitter, value, NULL);
+  const char *seed = emitter->texts[value->args[0]->id], *name = name_of(emitter, value, NULL);
   if (access.stride != 1) {
     define_value(emitter, value,
                  FORMAT(emitter, "random_f32(%s, %d, %s)", seed, value->node->as.call,
@@ -45,7 +45,7 @@ static int terms_per_vector(const Value *reduction) {
 }
 
 static const char *array_name(Lanes *lanes, const Value *reduction, int half) {
-  return value_name(lanes->emitter, reduction, half ? "partners" : "terms");
+  return name_of(lanes->emitter, reduction, half ? "partners" : "terms");
 }
 
 void declare_term_arrays(Lanes *lanes, const Value *reduction, int tiles) {

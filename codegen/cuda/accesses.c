@@ -107,7 +107,7 @@ void declare_early_loads(Emitter *emitter, Segment *segment, Values list, int64_
     const Value *load = *each;
     if (segment->held[load->id] || !loads_early(emitter, segment, list, load, rows, &packing))
       continue;
-    const char *name = value_name(emitter, leader_of(&packing), segment->role);
+    const char *name = name_of(emitter, leader_of(&packing), segment->role);
     if (leader_of(&packing) == load)
       text_line(emitter->out, "%s %s%s[%d];", pack_type(emitter, segment, load, &packing), name,
                 rows > 1 ? FORMAT(emitter, "[%" PRId64 "]", rows) : "", segment->tiles);
@@ -129,7 +129,7 @@ void issue_early_loads(Emitter *emitter, Segment *segment, Values list, int64_t 
     if (leader_of(&packing) != load) continue;
     if (!opened) open_tiles(emitter, segment);
     opened = true;
-    text_line(emitter->out, "%s%s[t] = %s;", value_name(emitter, load, segment->role),
+    text_line(emitter->out, "%s%s[t] = %s;", name_of(emitter, load, segment->role),
               rows > 1 ? "[k]" : "", load_pack_text(emitter, segment, load, &packing));
   }
   if (opened) text_close(emitter->out);

@@ -26,7 +26,7 @@ const char *state_type(Emitter *emitter, const Value *reduction) {
 }
 
 const char *state_name(Emitter *emitter, const Value *reduction) {
-  return value_name(emitter, reduction, "state");
+  return name_of(emitter, reduction, "state");
 }
 
 const char *partials_text(Emitter *emitter, const Value *reduction, const Partials *partials,

@@ -68,7 +68,7 @@ static void load_square(Tiles *tiles, const Segment *segment, const Value *load)
   Emitter *emitter = tiles->emitter;
   Packing packing = {
       .members = 1, .each = segment->width, .start = access_of(&segment->binding, load).base};
-  const char *name = value_name(emitter, load, segment->role);
+  const char *name = name_of(emitter, load, segment->role);
   text_line(emitter->out, "%s %s[%d];", pack_type(emitter, segment, load, &packing), name,
             segment->tiles);
   open_tiles(emitter, segment);
@@ -78,13 +78,13 @@ static void load_square(Tiles *tiles, const Segment *segment, const Value *load)
 
 static void share_square(Tiles *tiles, const Segment *segment, const Value *load) {
   Emitter *emitter = tiles->emitter;
-  const char *tile = value_name(emitter, load, "tile");
+  const char *tile = name_of(emitter, load, "tile");
   text_line(emitter->out, "__shared__ %s %s[%d][%d];", type_text(emitter, load->type), tile,
             tiles->side, tiles->side + 1);
   open_tiles(emitter, segment);
   open_unrolled(emitter, "v", segment->width);
   text_line(emitter->out, "%s[u * %d + v][k] = %s[t][v];", tile, segment->width,
-            value_name(emitter, load, segment->role));
+            name_of(emitter, load, segment->role));
   text_close(emitter->out);
   text_close(emitter->out);
 }
@@ -123,7 +123,7 @@ void emit_cuda_tiles(Emitter *emitter) {
     main.varies[list.items[i]->id] = main.width > 1;
     main.held[list.items[i]->id] =
         FORMAT(emitter, main.width > 1 ? "%s[k][u * %d + v]" : "%s[k][u]",
-               value_name(emitter, list.items[i], "tile"), main.width);
+               name_of(emitter, list.items[i], "tile"), main.width);
   }
   declare_early_loads(emitter, &main, list, 1);
   issue_early_loads(emitter, &main, list, 1);

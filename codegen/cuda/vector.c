@@ -132,7 +132,7 @@ static bool is_kept_here(const Emitter *emitter, const Segment *segment, const V
 }
 
 static const char *kept_name(Emitter *emitter, const Segment *segment, const Value *value) {
-  return value_name(emitter, value, FORMAT(emitter, "kept_%s", segment->role));
+  return name_of(emitter, value, FORMAT(emitter, "kept_%s", segment->role));
 }
 
 void declare_kept(Emitter *emitter, Segment *segment, Values list, int pass) {
@@ -152,7 +152,7 @@ static int terms_per_lane(const Value *reduction) {
 }
 
 static const char *terms_name(Emitter *emitter, const Value *reduction, int half) {
-  return value_name(emitter, reduction, half ? "partners" : "terms");
+  return name_of(emitter, reduction, half ? "partners" : "terms");
 }
 
 static const char *terms_text(Emitter *emitter, const Value *reduction, const char *subscript) {
@@ -223,7 +223,7 @@ static void before_lanes(Vector *vector, const Value *value) {
   Emitter *emitter = vector->emitter;
   Segment *segment = vector->segment;
   const Packing *packing = &vector->packing[value->id];
-  const char *lanes = value_name(emitter, packing->members ? last_member(packing) : value, "lanes");
+  const char *lanes = name_of(emitter, packing->members ? last_member(packing) : value, "lanes");
   if (value->kind == VALUE_REDUCE) {
     if (!is_columns(emitter) && value->scope != SCOPE_ACROSS)
       declare_terms(emitter, value, "", segment->width);
@@ -246,7 +246,7 @@ static void before_lanes(Vector *vector, const Value *value) {
   }
   if (vector->outlives[value->id])
     text_line(emitter->out, "%s %s[%d];", type_text(emitter, value->type),
-              value_name(emitter, value, "all"), segment->width);
+              name_of(emitter, value, "all"), segment->width);
 }
 
 static void in_lanes(Vector *vector, const Value *value) {
@@ -256,20 +256,19 @@ static void in_lanes(Vector *vector, const Value *value) {
   if (value->kind == VALUE_REDUCE) {
     take_terms(vector, value);
   } else if (packing->members) {
-    const char *lane =
-        lane_text(emitter, segment, value_name(emitter, last_member(packing), "lanes"), packing,
-                  packing->member);
+    const char *lane = lane_text(emitter, segment, name_of(emitter, last_member(packing), "lanes"),
+                                 packing, packing->member);
     if (value->kind == VALUE_LOAD)
       emitter->texts[value->id] = lane;
     else
       text_line(emitter->out, "%s = %s;", lane, emitter->texts[value->args[0]->id]);
   } else if (is_random_block(vector, value)) {
-    emitter->texts[value->id] = FORMAT(emitter, "%s[v]", value_name(emitter, value, "lanes"));
+    emitter->texts[value->id] = FORMAT(emitter, "%s[v]", name_of(emitter, value, "lanes"));
   } else {
     emit_scalar(emitter, segment, value);
   }
   if (vector->outlives[value->id])
-    text_line(emitter->out, "%s[v] = %s;", value_name(emitter, value, "all"),
+    text_line(emitter->out, "%s[v] = %s;", name_of(emitter, value, "all"),
               emitter->texts[value->id]);
 }
 
@@ -278,7 +277,7 @@ static void after_lanes(Vector *vector, const Value *value) {
   Segment *segment = vector->segment;
   const Packing *packing = &vector->packing[value->id];
   if (vector->outlives[value->id])
-    emitter->texts[value->id] = FORMAT(emitter, "%s[v]", value_name(emitter, value, "all"));
+    emitter->texts[value->id] = FORMAT(emitter, "%s[v]", name_of(emitter, value, "all"));
   if (value_reduces(value, SCOPE_BLOCK)) {
     text_line(emitter->out, "%s %s;", state_type(emitter, value), state_name(emitter, value));
     add_terms(emitter, value, "", "");
@@ -291,13 +290,13 @@ static void after_lanes(Vector *vector, const Value *value) {
     put_guarded(emitter, segment->writer,
                 FORMAT(emitter, "store<%d>(%s, pack<%s>(%s))", packing->each,
                        store_address(emitter, value, packing->start), storage_text(value->narrow),
-                       value_name(emitter, value, "lanes")));
+                       name_of(emitter, value, "lanes")));
   }
   if (!is_kept_here(emitter, segment, value, vector->pass)) return;
   const char *kept = kept_name(emitter, segment, value);
   if (segment->varies[value->id])
     text_line(emitter->out, "%s[t] = pack<%s>(%s);", kept, storage_text(held_type(value)),
-              value_name(emitter, value, "all"));
+              name_of(emitter, value, "all"));
   else
     text_line(emitter->out, "%s[t] = %s;", kept, emitter->texts[value->id]);
 }
