@@ -21,6 +21,7 @@
 #define NAMED() (yylval->symbol = symbol_of(yyextra->symbols, yytext, (size_t)yyleng), T_NAME)
 #define LITERAL(...) (yylval->value = __VA_ARGS__, T_LITERAL)
 #define LOOKALIKE(what, meant, token) (report_lookalike(yyextra, *yylloc, what, meant), token)
+#define IF(is_valid, token) ((is_valid) ? (token) : T_FUSEC_YYerror)
 #define REFUSED(...) (syntax_error(yyextra, *yylloc, __VA_ARGS__), T_FUSEC_YYerror)
 %}
 
@@ -34,6 +35,8 @@ integer     {digits}|0[xX](_?[0-9A-Fa-f])+|0[bB](_?[01])+
 real        ({digits}\.{digits}?|\.{digits}){exponent}?|{digits}{exponent}
 character   [\xC0-\xFF][\x80-\xBF]*
 dash        \xE2\x80[\x90-\x95]|\xE2\x88\x92|\xEF\xBC\x8D
+times       \xC3\x97|\xC2\xB7|\xE2\x88\x97|\xE2\x8B\x85
+comment     "/*"([^*]|"*"+[^*/])*("*"+"/")?
 quote       \xE2\x80[\x98-\x9F]|\xC2[\xAB\xBB]
 
 %%
@@ -65,10 +68,16 @@ nan                           return LITERAL(real_value(NAN));
 pi                            return LITERAL(real_value(M_PI));
 {name}                        return NAMED();
 
-{integer}                     return read_integer(yyextra, *yylloc, &yylval->value) ? T_LITERAL : T_FUSEC_YYerror;
+{integer}                     return IF(read_integer(yyextra, *yylloc, &yylval->value), T_LITERAL);
 {real}                        return LITERAL(read_real(yyextra, *yylloc));
-({integer}|{real})[fFuUlL]    return REFUSED("a number takes no suffix; drop the '%c'", yytext[yyleng - 1]);
-({integer}|{real}){name}      return REFUSED("'%.40s' is not a number; a product needs its '*'", yytext);
+({integer}|{real})[fFuUlL]    {
+                                return REFUSED("a number takes no suffix; drop the '%c'",
+                                               yytext[yyleng - 1]);
+                              }
+({integer}|{real}){name}      {
+                                return REFUSED("'%.40s' is not a number; a product needs its '*'",
+                                               yytext);
+                              }
 \"[^"\n]*\"                   {
                                 if (!yyextra->is_prelude) return T_FOREIGN;
                                 char *text = arena_string(yyextra->arena, yytext + 1, yyleng - 2);
@@ -85,13 +94,13 @@ pi                            return LITERAL(real_value(M_PI));
 ">="                          return T_GE;
 "..."                         return T_ELLIPSIS;
 [-+*/%@&|^~<>=,:{}]           return yytext[0];
-[(\[]                         return open_bracket(yyextra, *yylloc) ? yytext[0] : T_FUSEC_YYerror;
+[(\[]                         return IF(open_bracket(yyextra, *yylloc), yytext[0]);
 [)\]]                         close_bracket(yyextra); return yytext[0];
 
 <INITIAL>"//".*               report_lookalike(yyextra, *yylloc, "a C comment", "#");
-"/*"([^*]|"*"+[^*/])*("*"+"/")? report_lookalike(yyextra, *yylloc, "a C comment", "#");
+{comment}                     report_lookalike(yyextra, *yylloc, "a C comment", "#");
 {dash}                        return LOOKALIKE("a typographic minus or dash", "-", '-');
-\xC3\x97|\xC2\xB7|\xE2\x88\x97|\xE2\x8B\x85 return LOOKALIKE("a typographic times sign", "*", '*');
+{times}                       return LOOKALIKE("a typographic times sign", "*", '*');
 \xC3\xB7                      return LOOKALIKE("a typographic division sign", "/", '/');
 \xE2\x89\xA4|"=<"             return LOOKALIKE("not a comparison", "<=", T_LE);
 \xE2\x89\xA5|"=>"             return LOOKALIKE("not a comparison", ">=", T_GE);
@@ -99,9 +108,15 @@ pi                            return LITERAL(real_value(M_PI));
 \xE2\x80\xA6                  return LOOKALIKE("a typographic ellipsis", "...", T_ELLIPSIS);
 \xEF\xBC\x8C                  return LOOKALIKE("a full-width comma", ",", ',');
 \xEF\xBC\x9A                  return LOOKALIKE("a full-width colon", ":", ':');
-{quote}                       return REFUSED("'%s' is a typographic quote; remove it, since the language has no strings", yytext);
+{quote}                       {
+                                return REFUSED("'%s' is a typographic quote; remove it, since the "
+                                               "language has no strings", yytext);
+                              }
 [\x00-\x08\x0E-\x1F\x7F]      return REFUSED("stray control character 0x%02X", yytext[0]);
-{character}                   return REFUSED("'%s' may stand only in a comment; names and signs are ASCII", yytext);
+{character}                   {
+                                return REFUSED("'%s' may stand only in a comment; names and signs "
+                                               "are ASCII", yytext);
+                              }
 "&&"|"||"|"->"                return T_FOREIGN;
 ([-+*/%@&|^]|"**"|"//")"="    return T_FOREIGN;
 .                             return T_FOREIGN;
@@ -122,7 +137,8 @@ int fusec_yylex(YYSTYPE *value, Span *span, Parser *parser) {
   }
   int kind = scan(value, span, yyg);
   if (parser->operators > MAX_OPERATORS) {
-    syntax_error(parser, *span, "the program has more than 1,000,000 operators, which is the limit");
+    syntax_error(parser, *span,
+                 "the program has more than 1,000,000 operators, which is the limit");
     parser->is_garbled = parser->is_abandoned = true;
   }
   if (parser->is_abandoned || parser->diagnostics->errors >= MAX_ERRORS) return T_YYEOF;
@@ -137,7 +153,9 @@ void lexer_start(Parser *parser) {
   yy_scan_bytes(parser->source->text, (int)parser->source->length, parser->scanner);
 }
 
-void *yyalloc(size_t bytes, void *scanner) { return arena_alloc(yyget_extra(scanner)->arena, bytes); }
+void *yyalloc(size_t bytes, void *scanner) {
+  return arena_alloc(yyget_extra(scanner)->arena, bytes);
+}
 void yyfree(void *memory, void *scanner) {}
 // The whole text is in one buffer, which never grows.
 void *yyrealloc(void *memory, size_t bytes, void *scanner) { UNREACHABLE(); }

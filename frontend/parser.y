@@ -29,8 +29,10 @@ int fusec_yylex(FUSEC_YYSTYPE *value, Span *span, Parser *parser);
                     YYRHSLOC(parts, count).end})
 
 #define ADD(KIND, ...) add_statement(parser, (Statement){.kind = STATEMENT_##KIND, __VA_ARGS__})
-#define BINARY(function, a, b, span) new_sign(parser, function, append_expressions(a, b), span)
-#define NONE(span) new_literal(parser, (Value){.kind = VALUE_NONE}, span)
+#define JOIN(head, tail) append_expressions(head, tail)
+#define SLICE(a, b, c, span) new_group(parser, AST_SLICE, JOIN(JOIN(a, b), c), span)
+#define BINARY(function, a, b, span) new_sign(parser, function, JOIN(a, b), span)
+#define MARKER(which, span) new_literal(parser, (Value){.kind = (which)}, span)
 
 static void yyerror(const Span *span, Parser *parser, const char *message);
 }
@@ -135,7 +137,7 @@ parameter_list:
 | parameter_list ',' name '=' expression
     {
       $3->has_default = true;
-      $$ = (Labelled){append_expressions($1.values, $5), append_name($1.names, $3)};
+      $$ = (Labelled){JOIN($1.values, $5), append_name($1.names, $3)};
     }
 ;
 
@@ -157,22 +159,23 @@ draw:
 values: value_list comma ;
 value_list:
   expression
-| value_list ',' expression        { $$ = append_expressions($1, $3); }
+| value_list ',' expression        { $$ = JOIN($1, $3); }
 ;
 
 arguments:
   %empty                           { $$ = (Labelled){0}; }
 | argument_list comma
 | keywords comma
-| argument_list ',' keywords comma { $$ = (Labelled){append_expressions($1.values, $3.values), $3.names}; }
+| argument_list ',' keywords comma { $$ = (Labelled){JOIN($1.values, $3.values), $3.names}; }
 ;
 argument_list:
   expression                       { $$ = (Labelled){.values = $1}; }
-| argument_list ',' expression     { $$ = (Labelled){.values = append_expressions($1.values, $3)}; }
+| argument_list ',' expression     { $$ = (Labelled){.values = JOIN($1.values, $3)}; }
 ;
 keywords:
   name '=' expression              { $$ = (Labelled){$3, append_name((Names){0}, $1)}; }
-| keywords ',' name '=' expression { $$ = (Labelled){append_expressions($1.values, $5), append_name($1.names, $3)}; }
+| keywords ',' name '=' expression { $$ = (Labelled){JOIN($1.values, $5),
+                                                     append_name($1.names, $3)}; }
 ;
 
 expression:
@@ -182,7 +185,7 @@ expression:
 | '(' expression ')'               { $$ = $2; }
 | '(' ')'                          { $$ = new_group(parser, AST_LIST, (Expressions){0}, @$); }
 | '(' expression ',' ')'           { $$ = new_group(parser, AST_LIST, $2, @$); }
-| '(' expression ',' values ')'    { $$ = new_group(parser, AST_LIST, append_expressions($2, $4), @$); }
+| '(' expression ',' values ')'    { $$ = new_group(parser, AST_LIST, JOIN($2, $4), @$); }
 | '[' ']'                          { $$ = new_group(parser, AST_LIST, (Expressions){0}, @$); }
 | '[' values ']'                   { $$ = new_group(parser, AST_LIST, $2, @$); }
 | expression '[' subscripts comma ']'
@@ -216,16 +219,16 @@ expression:
 
 subscripts:
   subscript
-| subscripts ',' subscript         { $$ = append_expressions($1, $3); }
+| subscripts ',' subscript         { $$ = JOIN($1, $3); }
 ;
 subscript:
   expression
-| ELLIPSIS                         { $$ = new_literal(parser, (Value){.kind = VALUE_ELLIPSIS}, @1); }
-| bound ':' bound                  { $$ = new_group(parser, AST_SLICE, append_expressions(append_expressions($1, $3), NONE(@$)), @$); }
-| bound ':' bound ':' bound        { $$ = new_group(parser, AST_SLICE, append_expressions(append_expressions($1, $3), $5), @$); }
+| ELLIPSIS                         { $$ = MARKER(VALUE_ELLIPSIS, @1); }
+| bound ':' bound                  { $$ = SLICE($1, $3, MARKER(VALUE_NONE, @$), @$); }
+| bound ':' bound ':' bound        { $$ = SLICE($1, $3, $5, @$); }
 ;
 bound:
-  %empty                           { $$ = NONE(@$); }
+  %empty                           { $$ = MARKER(VALUE_NONE, @$); }
 | expression
 ;
 

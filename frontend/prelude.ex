@@ -1,7 +1,7 @@
 # The library, in the language itself.
 #
 # A call from a user's program is one operator. Inside it nothing is rounded: a bf16 argument is
-# widened, `x * y` stays in f32, and only the result is rounded, to the dtype that promotion gave it.
+# widened, `x * y` stays in f32, and only the result is rounded, to its promoted dtype.
 # A function whose body is `...` is written in C, and found through the table in primitives.c.
 # Only the functions that a program calls are parsed, so each must start its line with "def".
 # A name that starts with an underscore is hidden from users. So are `if`, which chooses at compile

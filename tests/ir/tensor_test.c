@@ -24,6 +24,7 @@ static int64_t truncated(double value, DType dtype) {
 }
 
 static void known_encodings(void **state) {
+  (void)state;
   assert_true(value_of(DTYPE_F16, 0x3C00) == 1 && value_of(DTYPE_F16, 0xFBFF) == -65504);
   assert_true(value_of(DTYPE_F16, 1) == 0x1p-24 && isinf(value_of(DTYPE_F16, 0x7C00)));
   assert_true(value_of(DTYPE_BF16, 0x3FC0) == 1.5 && value_of(DTYPE_BF16, 1) == 0x1p-133);
@@ -32,6 +33,7 @@ static void known_encodings(void **state) {
 }
 
 static void neighbours_round_to_nearest_even(void **state) {
+  (void)state;
   for (DType dtype = DTYPE_F8E4M3; dtype <= DTYPE_BF16; dtype++)
     for (uint16_t bits = 0; isfinite(value_of(dtype, bits + 1)); bits++) {
       double low = value_of(dtype, bits), high = value_of(dtype, bits + 1);
@@ -44,6 +46,7 @@ static void neighbours_round_to_nearest_even(void **state) {
 }
 
 static void only_8_bit_floats_saturate(void **state) {
+  (void)state;
   assert_true(rounded(65519, DTYPE_F16) == 65504 && isinf(rounded(65520, DTYPE_F16)));
   assert_true(rounded(INFINITY, DTYPE_F8E4M3) == 448 && rounded(-1e9, DTYPE_F8E5M2) == -57344);
   for (DType dtype = DTYPE_F8E4M3; dtype <= DTYPE_F64; dtype++)
@@ -51,6 +54,7 @@ static void only_8_bit_floats_saturate(void **state) {
 }
 
 static void floats_saturate_and_integers_wrap(void **state) {
+  (void)state;
   assert_true(truncated(-2.9, DTYPE_I8) == -2 && truncated(-2.9, DTYPE_U8) == 0);
   assert_true(truncated(1e30, DTYPE_I64) == INT64_MAX && truncated(-1e30, DTYPE_I32) == INT32_MIN);
   assert_true(truncated(NAN, DTYPE_I32) == 0 && truncated(NAN, DTYPE_BOOL) == 1);
@@ -60,6 +64,7 @@ static void floats_saturate_and_integers_wrap(void **state) {
 }
 
 static void every_dtype_stores_what_it_loads(void **state) {
+  (void)state;
   for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) {
     char bytes[17] = {0};
     Tensor tensor = {dtype, 1, {2}, bytes + 1};
@@ -71,6 +76,7 @@ static void every_dtype_stores_what_it_loads(void **state) {
 }
 
 static void spellings(void **state) {
+  (void)state;
   DType dtype;
   assert_true(dtype_parse("BFloat16", &dtype) && dtype == DTYPE_BF16);
   assert_true(dtype_parse("float8_e4m3fn", &dtype) && dtype == DTYPE_F8E4M3);
