@@ -121,7 +121,7 @@ bool is_rehearsed_away(const Elaborator *e, const Function *function, const Valu
 bool report(Elaborator *e, const char *format, ...) PRINTF_LIKE(2);
 _Noreturn void abandon(Elaborator *e);
 _Noreturn void fail(Elaborator *e, const char *format, ...) PRINTF_LIKE(2);
-void warn(Elaborator *e, const char *format, ...) PRINTF_LIKE(2);
+void report_warning(Elaborator *e, const char *format, ...) PRINTF_LIKE(2);
 // Runs `work`, and returns false if it was abandoned.
 bool attempt(Elaborator *e, void (*work)(Elaborator *, Statement *), Statement *statement);
 // Puts the diagnostics from `first` on in the order of the source.

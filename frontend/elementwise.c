@@ -77,8 +77,8 @@ static Value check_fit(Elaborator *e, Op op, Value value, DType common) {
     fail(e, "%s does not fit in %s; cast the tensor to a wider type", describe(e, value),
          dtype_name(common));
   default:
-    warn(e, "%s does not fit in %s, and wraps to %s", describe(e, value), dtype_name(common),
-         describe(e, wrapped));
+    report_warning(e, "%s does not fit in %s, and wraps to %s", describe(e, value),
+                   dtype_name(common), describe(e, wrapped));
     return value;
   }
 }

@@ -55,7 +55,7 @@ void fail(Elaborator *e, const char *format, ...) {
   abandon(e);
 }
 
-void warn(Elaborator *e, const char *format, ...) {
+void report_warning(Elaborator *e, const char *format, ...) {
   if (e->is_rehearsal || !is_new(e, format)) return;
   va_list arguments;
   va_start(arguments, format);

@@ -48,9 +48,9 @@ const Node *node_as(Elaborator *e, Value value, DType dtype) {
   if (value.kind == VALUE_TENSOR) return convert(e, value.node, dtype, false);
   if (value.kind == VALUE_NUMBER) {
     if (value.is_wrapped && dtype_is_float(dtype))
-      warn(e,
-           "an integer here overflowed 64 bits and wrapped to %s; a float such as 1e20 would not",
-           describe(e, value));
+      report_warning(
+          e, "an integer here overflowed 64 bits and wrapped to %s; a float such as 1e20 would not",
+          describe(e, value));
     return constant_node(e, dtype, scalar_cast(value.number, value.dtype, dtype));
   }
   Attributes as = blank_attributes();
