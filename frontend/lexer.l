@@ -112,6 +112,7 @@ pi                            return LITERAL(real_value(M_PI));
                                 return REFUSED("'%s' is a typographic quote; remove it, since the "
                                                "language has no strings", yytext);
                               }
+\x1B\[[0-9;]*m                return REFUSED("this is a terminal's colour code; remove it");
 [\x00-\x08\x0E-\x1F\x7F]      return REFUSED("stray control character 0x%02X", yytext[0]);
 {character}                   {
                                 return REFUSED("'%s' may stand only in a comment; names and signs "

@@ -75,11 +75,14 @@ const Source *frontend_source(Arena *arena, const char *name, const char *bytes,
   Arena *scratch = arena_child(arena);
   const Source *source = NULL;
   Buffer text;
-  if (decode(scratch, (Buffer){(char *)bytes, length}, &text) &&
-      !memchr(text.bytes, 0, text.length))
-    source = source_new(arena, name, text.bytes, unify_newlines(text));
+  const char *problem = NULL;
+  if (!decode(scratch, (Buffer){(char *)bytes, length}, &text))
+    problem = "it starts as UTF-16 or UTF-32 does, and then breaks off";
+  else if (memchr(text.bytes, 0, text.length))
+    problem = "it holds a NUL byte";
   else
-    diag_fail(diagnostics, STATUS_PROGRAM, "%s is not a text file, so it is no program", name);
+    source = source_new(arena, name, text.bytes, unify_newlines(text));
+  if (problem) diag_fail(diagnostics, STATUS_PROGRAM, "%s is not a text file: %s", name, problem);
   arena_free(scratch);
   return source;
 }

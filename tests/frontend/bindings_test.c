@@ -33,7 +33,7 @@ static void files_as_editors_save_them(void **state) {
     assert_int_equal(span_line(result.graph->outputs.items[0].span), i == 3 ? 3 : 2);
   }
   assert_mentions(elaborate_bytes(*state, "\x93NUMPY\1\0", 8, (Bindings){0}).messages,
-                  "not a text file");
+                  "holds a NUL byte");
   assert_mentions(elaborate_text(*state, "").messages,
                   "t.ex:1:1: error: the program has no output");
 }

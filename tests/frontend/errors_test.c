@@ -50,6 +50,7 @@ static void habits_from_other_languages(void **state) {
       {"dim N = 1,000\noutput y = x * N", "2:10", "1_000"},
       {"output y = leaky_relu(x, 0,2)", "2:12", "write 0.2"},
       {"output y = x * (0,5)", "2:14", "write 0.5"},
+      {"\033[1moutput x", "2:1", "colour code"},
       {"output y = x * 1.0f", "2:16", "drop the 'f'"},
       {"output y = 2x", "2:12", "needs its '*'"},
       {"x += 1\noutput x", "2:3", "x = x + y"},
