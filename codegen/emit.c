@@ -146,6 +146,7 @@ const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options) {
                        .algebra = plan->graph->algebra,
                        .helpers = helpers,
                        .cuda = cuda,
+                       .named_rounding = cuda && options.internal && !plan->options.fast_math,
                        .launch = &plan->launches.items[i]};
     emitter.index_type = emitter.launch->kernel->wide_indices ? "long long" : "int";
     emitter.dim_names = NEW_ARRAY(passing, const char *, plan->graph->dims.count + 1);

@@ -13,6 +13,7 @@ typedef struct {
   Algebra *algebra;
   const Helpers *helpers;
   bool cuda;
+  bool named_rounding; // For an nvcc that may be left to contract, as it does by default.
 
   const Launch *launch;
   const char *index_type;

@@ -95,6 +95,10 @@ const char *operation_text(Emitter *emitter, const Value *value) {
   const char *callee =
       cheaper && type == DTYPE_F32 ? FORMAT(emitter, "%s_%s", info->name, cheaper) : NULL;
   if (callee && helpers_define(emitter->helpers, callee)) return call_text(emitter, callee, value);
+  if (emitter->named_rounding && dtype_is_float(type) &&
+      (value->op == OP_ADD || value->op == OP_SUB || value->op == OP_MUL))
+    return call_text(
+        emitter, FORMAT(emitter, "__%c%s_rn", type == DTYPE_F32 ? 'f' : 'd', info->name), value);
   const char *infix = infix_for(emitter, value->op, type);
   if (infix)
     return info->arity == 1 ? FORMAT(emitter, "%s%s", infix, first)

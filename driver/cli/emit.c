@@ -3,6 +3,7 @@
 
 #include "codegen/codegen.h"
 #include "driver/cli/command.h"
+#include "driver/export.h"
 #include "driver/tune.h"
 #include "ir/print.h"
 #include "passes/passes.h"
@@ -48,6 +49,9 @@ bool command_emit(Command *command, const Program *program) {
                      "a cubin is binary; write it to a file with -o");
   PlanOptions options = job_options(job, program, job->options.fuse);
   options.variant = tune_recall(command->arena, job, program, options.fuse);
+  const char *folder = command->options.export_folder;
+  if (folder)
+    return export_program(command->arena, program->graph, options, folder, command->diagnostics);
 
   Text file = {.arena = command->arena};
   return put_code(command, program->graph, options, path ? &file : &command->out) &&

@@ -1,0 +1,248 @@
+// Exported code cannot plan again, so it carries a plan for whatever it may meet.
+//
+// For a GPU there are two, each in a namespace: the one that fusec itself would run, and a general
+// one for when the pointers or the dims do not suit that. For the CPU there is a general plan for
+// each width of vector, and the flags that the file is built with pick one.
+#include "driver/export.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "codegen/codegen.h"
+#include "codegen/helpers/helpers.h"
+#include "driver/compile.h"
+#include "driver/export_launcher.h"
+#include "passes/passes.h"
+#include "runtime/files/replace.h"
+
+extern const char export_common_text[], export_cpu_text[], export_cpu_matmul_text[];
+extern const char export_cuda_text[], export_cuda_matmul_text[];
+
+typedef struct {
+  Arena *arena;
+  const Graph *graph;
+  const char *name;
+  Spelling spelling;
+  bool on_cpu;
+  // On the CPU, by width from the widest. For a GPU, the tuned plan and then the general one.
+  ARRAY(const Plan *) plans;
+} Export;
+
+static const char *identifier_for(Arena *arena, const char *path) {
+  const char *file = strrchr(path, '/') ? strrchr(path, '/') + 1 : path, *dot = strrchr(file, '.');
+  int length = dot ? (int)(dot - file) : (int)strlen(file);
+  if (!length || *file == '<') return "graph";
+  char *name =
+      arena_format(arena, "%s%.*s", isdigit((unsigned char)*file) ? "graph_" : "", length, file);
+  for (char *c = name; *c; c++)
+    if (!isascii(*c) || !isalnum(*c)) *c = '_';
+  return name;
+}
+
+// Where there is an NVRTC, it says whether the plan must be relieved of spills.
+static const Plan *settled_plan(Arena *arena, const Graph *graph, PlanOptions options) {
+  const CudaImage *cubin;
+  const Plan *plan =
+      compile_to_cubin(arena, graph, options, &cubin, &(Diagnostics){.arena = arena});
+  return plan ? plan : plan_graph(graph, &options);
+}
+
+static void make_plans(Export *export, PlanOptions options) {
+  Arena *arena = export->arena;
+  if (!export->on_cpu)
+    ARRAY_PUSH(arena, export->plans, settled_plan(arena, export->graph, options));
+  options.general = options.unaligned = true;
+  if (!export->on_cpu)
+    ARRAY_PUSH(arena, export->plans, settled_plan(arena, export->graph, options));
+  for (int lanes = 16; export->on_cpu && lanes >= 4; lanes /= 2) {
+    Target *target = arena_copy(arena, options.target, sizeof *target);
+    target->cpu.lanes = lanes;
+    options.target = target;
+    ARRAY_PUSH(arena, export->plans, plan_graph(export->graph, &options));
+  }
+}
+
+static bool has_matmul(const Export *export) {
+  ARRAY_EACH (plan, export->plans)
+    ARRAY_EACH (launch, (*plan)->launches)
+      if (launch->matmul) return true;
+  return false;
+}
+
+static void write_build_command(const Export *export, Text *out) {
+  const Plan *plan = export->plans.items[0];
+  if (export->on_cpu)
+    text_put(out, "//   cc -march=native -fopenmp");
+  else
+    text_format(out, "//   nvcc -arch=sm_%d", plan->options.target->gpu.arch);
+  for (const char *const *flag = emit_flags(plan); *flag; flag++) text_format(out, " %s", *flag);
+  text_format(out, " -c %s.%s\n", export->name, export->on_cpu ? "c" : "cu");
+  if (export->on_cpu || has_matmul(export))
+    text_format(out, "//\n// Link with%s%s.\n", export->on_cpu ? " -fopenmp -lm" : "",
+                !has_matmul(export) ? ""
+                : export->on_cpu    ? " and a CBLAS, such as -lopenblas"
+                                    : " -lcublas");
+}
+
+static void describe_tensor(const Export *export, const char *name, const Node *node,
+                            const char *remark, Text *out) {
+  text_line(out, "//   %-18s %s%s%s", name, dtype_name(node->dtype),
+            shape_string(export->arena, node->shape), remark);
+}
+
+static void describe_parameters(const Export *export, Text *out) {
+  const Graph *graph = export->graph;
+  const bool *needed = graph_needed(export->arena, graph);
+  Map inputs = {0};
+  for (int port = 0; port < graph->inputs.count; port++) {
+    Input *input = &graph->inputs.items[port];
+    describe_tensor(export, export->spelling.inputs[port], input->node,
+                    needed[input->node->id] ? "" : ", unused", out);
+    map_put_string(export->arena, &inputs, input->name, input);
+  }
+  for (int port = 0; port < graph->outputs.count; port++) {
+    const Output *output = &graph->outputs.items[port];
+    const Input *twin = map_get_string(&inputs, output->name);
+    bool in_place = twin && twin->node->dtype == output->node->dtype &&
+                    memcmp(twin->node->shape, output->node->shape, sizeof(Shape)) == 0;
+    ARRAY_EACH (plan, export->plans) in_place &= (*plan)->safe_in_place[port];
+    describe_tensor(
+        export, export->spelling.outputs[port], output->node,
+        in_place ? arena_format(export->arena, ", which may be in_%s itself", output->name) : "",
+        out);
+  }
+  for (int i = 0; i < graph->dims.count; i++)
+    text_line(out, "//   %-18s tuned for %lld", export->spelling.dims[i],
+              (long long)graph->dims.items[i].tuned);
+}
+
+static void write_header(const Export *export, Text *out) {
+  const char *name = export->name;
+  text_format(out, "// Written by fusec " FUSEC_VERSION
+                   ". Build the source beside this file with:\n//\n");
+  write_build_command(export, out);
+  text_format(out, "#ifndef FUSEC_EXPORTED_%s_H\n#define FUSEC_EXPORTED_%s_H\n\n", name, name);
+  text_put(
+      out,
+      "#include <stddef.h>\n#include <stdint.h>\n\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n");
+  text_format(out, "size_t %s_workspace_bytes(%s);\n\n", name, export->spelling.dim_parameters);
+  text_format(out,
+              "// Tensors are dense, row-major, in %s memory and aligned to their elements.\n//\n",
+              export->on_cpu ? "the host's" : "the GPU's");
+  describe_parameters(export, out);
+  text_put(out, "//\n// Except as noted, no output may overlap anything. The workspace is aligned "
+                "to 4 bytes. Its first\n"
+                "// four are a status word, for the caller to clear and read: a gather that meets "
+                "a bad index sets it.\n");
+  const Plan *plan = export->plans.items[0];
+  for (int i = 0; i < plan->gathers.count; i++)
+    text_line(out, "//   %d means the gather on line %d", i + 1, span_line(plan->gathers.items[i]));
+  text_put(out, "//\n// Returns 0, or -1 if the program does not allow these dims, -2 if an output "
+                "lies on an input\n"
+                "// that it may not, or -3 if a matmul fails. ");
+  text_put(out, export->on_cpu ? "The stream is ignored.\n"
+                               : "A positive result is a cudaError_t.\n// The work is only "
+                                 "submitted to the stream, which is a cudaStream_t.\n");
+  text_format(out, "int %s_launch(%svoid *workspace, void *stream);\n\n", name,
+              export->spelling.parameters);
+  text_put(out, "#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
+}
+
+// Adds " && size >= 0" to a condition.
+static void require(const Export *export, const Expr *size, Text *condition) {
+  text_format(condition, " && %s >= 0", emit_size(export->arena, size, export->spelling.dims));
+}
+
+static void write_dims_check(const Export *export, Text *out) {
+  Text condition = {.arena = export->arena};
+  for (int i = 0; i < export->graph->dims.count; i++)
+    text_format(&condition, " && %s >= 0", export->spelling.dims[i]);
+  ARRAY_EACH (requirement, export->graph->requirements)
+    require(export, requirement->size, &condition);
+  if (condition.length)
+    text_line(out, "if (!(%s)) return FUSEC_BAD_DIMS;", condition.data + strlen(" && "));
+}
+
+static void write_choice_of_plan(const Export *export, Text *out) {
+  const Plan *tuned = export->plans.items[0];
+  text_line(out, "uintptr_t addresses = 0;");
+  ARRAY_EACH (buffer, tuned->buffers)
+    if ((*buffer)->kind != BUFFER_WORKSPACE)
+      text_line(out, "addresses |= (uintptr_t)%s;",
+                ((*buffer)->kind == BUFFER_INPUT ? export->spelling.inputs
+                                                 : export->spelling.outputs)[(*buffer)->port]);
+  Text guards = {.arena = export->arena};
+  ARRAY_EACH (guard, tuned->guards) require(export, *guard, &guards);
+  text_line(out, "if (addresses %% 16 == 0%s)", text_string(&guards));
+  text_line(out, "  return fusec_run_tuned(%sworkspace, stream);", export->spelling.arguments);
+}
+
+static void write_entry_points(const Export *export, Text *out) {
+  const Spelling *spelling = &export->spelling;
+  text_open(out, "size_t %s_workspace_bytes(%s)", export->name, spelling->dim_parameters);
+  text_line(out, "size_t bytes = fusec_room_general(%s);", spelling->dim_arguments);
+  if (!export->on_cpu)
+    text_line(out, "size_t tuned = fusec_room_tuned(%s);", spelling->dim_arguments);
+  text_line(out, "return %s;", export->on_cpu ? "bytes" : "tuned > bytes ? tuned : bytes");
+  text_close(out);
+  text_put(out, "\n");
+  text_open(out, "int %s_launch(%svoid *workspace, void *stream)", export->name,
+            spelling->parameters);
+  write_dims_check(export, out);
+  if (!export->on_cpu) write_choice_of_plan(export, out);
+  text_line(out, "return fusec_run_general(%sworkspace, stream);", spelling->arguments);
+  text_close(out);
+}
+
+static void write_source(const Export *export, Text *out) {
+  Arena *arena = export->arena;
+  text_format(out, "// Written by fusec " FUSEC_VERSION ". %s.h says how to build and call it.\n",
+              export->name);
+  text_format(out, "#include \"%s.h\"\n\n%s\n%s\n", export->name, export_common_text,
+              export->on_cpu ? export_cpu_text : export_cuda_text);
+  if (has_matmul(export))
+    text_format(out, "%s\n", export->on_cpu ? export_cpu_matmul_text : export_cuda_matmul_text);
+  if (export->on_cpu && !export->plans.items[0]->options.fast_math)
+    text_put(out, "// Each operator rounds its own result, whatever the flags.\n"
+                  "#ifdef __clang__\n#pragma STDC FP_CONTRACT OFF\n#else\n"
+                  "#pragma GCC optimize(\"fp-contract=off\")\n#endif\n\n");
+  if (export->on_cpu) helpers_write(helpers_open(arena, HELPERS_CPU), "LANES", out);
+
+  for (int i = 0; i < export->plans.count; i++) {
+    const Plan *plan = export->plans.items[i];
+    const char *kernels = emit_kernels(arena, plan, (EmitOptions){.internal = true});
+    const char *name = export->on_cpu || i ? "general" : "tuned";
+    if (export->on_cpu)
+      text_format(out, "#if LANES == %d\n%s\n", plan->options.target->cpu.lanes, kernels);
+    else
+      text_format(out, "namespace {\nnamespace %s {\n%s}\n}\n\n", name, kernels);
+    export_launcher(out, plan, &export->spelling, name,
+                    export->on_cpu ? "" : arena_format(arena, "%s::", name));
+    text_put(out, export->on_cpu ? "#endif\n\n" : "\n");
+  }
+  write_entry_points(export, out);
+}
+
+bool export_program(Arena *arena, const Graph *graph, PlanOptions options, const char *folder,
+                    Diagnostics *diagnostics) {
+  Export export = {.arena = arena,
+                   .graph = graph,
+                   .name = identifier_for(arena, graph->source->name),
+                   .spelling = export_spelling(arena, graph),
+                   .on_cpu = options.target->kind == TARGET_CPU};
+  make_plans(&export, options);
+  Text texts[] = {{.arena = arena}, {.arena = arena}};
+  write_header(&export, &texts[0]);
+  write_source(&export, &texts[1]);
+
+  if (!make_directory(arena, folder, diagnostics)) return false;
+  const char *endings[] = {"h", export.on_cpu ? "c" : "cu"};
+  Replacement *files[COUNT_OF(texts)];
+  for (int i = 0; i < COUNT_OF(texts); i++) {
+    files[i] =
+        replacement_write(arena, arena_format(arena, "%s/%s.%s", folder, export.name, endings[i]),
+                          &(Bytes){texts[i].data, texts[i].length}, 1, diagnostics);
+    if (!files[i]) return false;
+  }
+  return replacement_commit(files[0], diagnostics) && replacement_commit(files[1], diagnostics);
+}
