@@ -34,3 +34,4 @@ if(FUSEC_TESTS)
 endif()
 
 fusec_subdirectories()
+include(cmake/install.cmake)

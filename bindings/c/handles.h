@@ -1,0 +1,96 @@
+// What lies behind the library's handles.
+//
+// A program has a Version for each set of static dims that has been bound, and a version has a
+// Build for each plan that a run has needed. Both are made under the program's lock and never
+// change after, so a context that has found its build runs without the lock.
+#ifndef FUSEC_BINDINGS_C_HANDLES_H
+#define FUSEC_BINDINGS_C_HANDLES_H
+
+#include <pthread.h>
+
+#include "bindings/c/fusec.h"
+#include "driver/job.h"
+
+typedef struct Build {
+  Compiled compiled;
+  struct Build *next;
+} Build;
+
+typedef struct Version {
+  const Program *program;
+  GivenInputs given; // The shapes that it was elaborated for.
+  const bool *used;  // By input.
+  const int *twins;  // By output: the input that it may overwrite, or -1.
+  Build *builds;     // Oldest first. Only this list needs the lock.
+  struct Version *next;
+} Version;
+
+struct fusec_program {
+  Arena arena;
+  pthread_mutex_t lock;
+  Job job;
+  const char *device, *warnings;
+  Version *declared; // It leads the list of versions.
+  Arena *spare;      // For the next version, so that one that fails leaves nothing behind.
+};
+
+// A build, with one context's memory for running it.
+typedef struct {
+  Arena *arena;
+  const Version *version;
+  const Plan *plan;
+  Context *context; // NULL if the slot is free.
+  uint64_t last_run;
+} Slot;
+
+typedef struct {
+  Arena *arena;
+  size_t bytes;
+} Staging;
+
+enum { SLOTS = 8 };
+
+struct fusec_context {
+  Arena arena;
+  fusec_program *program;
+  Version *version;
+  int64_t *dims, *trial_dims;
+  int input_count, output_count;
+  fusec_port *ports; // The inputs, then the outputs.
+
+  Slot slots[SLOTS];
+  Slot *serving[2]; // For these sizes, if known: with aligned pointers, and with others.
+  uint64_t runs, last_wait;
+
+  Staging *staging; // By port, for fusec_run_host.
+  void **staged;
+  Arena *report;
+};
+
+// error.c
+
+typedef bool Work(void *subject, Diagnostics *diagnostics);
+
+// Does work that allocates only in `arena` and its children, and makes an error of any failure.
+fusec_error *guarded(Arena *arena, Work *work, void *subject);
+fusec_error *out_of_memory(void);
+
+// program.c. Both take the lock.
+
+// Sets `dims` for the version that it finds or makes. They come in as the context's.
+fusec_error *program_version(fusec_program *program, const fusec_type *inputs, int64_t *dims,
+                             Version **version);
+fusec_error *program_build(fusec_program *program, Version *version, const int64_t *dims,
+                           bool unaligned, Compiled *compiled);
+
+// shapes.c
+
+fusec_type type_of(const Node *node, const int64_t *dims);
+bool types_equal(const fusec_type *a, const fusec_type *b);
+const char *type_string(Arena *arena, const fusec_type *type);
+
+// Sets the dynamic dims that the inputs' shapes decide. Returns the first input that still does not
+// have its type, or -1.
+int fit_inputs(const Graph *graph, const fusec_type *inputs, int64_t *dims);
+
+#endif

@@ -1,0 +1,297 @@
+// A program, and the versions and builds that it gathers as callers bring it other shapes.
+#include <stdlib.h>
+#include <string.h>
+
+#include "bindings/c/handles.h"
+#include "driver/gpu.h"
+#include "driver/tune.h"
+#include "passes/passes.h"
+
+// After this many plans for particular dynamic dims, the next one serves them all.
+enum { MOST_SPECIAL_BUILDS = 6 };
+
+const char *fusec_version(void) { return FUSEC_VERSION; }
+
+static void find_ports(Arena *arena, Version *version) {
+  const Graph *graph = version->program->graph;
+  const bool *needed = graph_needed(arena, graph);
+  bool *used = NEW_ARRAY(arena, bool, graph->inputs.count);
+  int *twins = NEW_ARRAY(arena, int, graph->outputs.count);
+  Map inputs = {0};
+  ARRAY_EACH (input, graph->inputs) {
+    used[input - graph->inputs.items] = needed[input->node->id];
+    map_put_string(arena, &inputs, input->name, input);
+  }
+  for (int port = 0; port < graph->outputs.count; port++) {
+    const Input *twin = map_get_string(&inputs, graph->outputs.items[port].name);
+    twins[port] = twin ? (int)(twin - graph->inputs.items) : -1;
+  }
+  version->used = used;
+  version->twins = twins;
+}
+
+static Arena *spare_arena(fusec_program *program) {
+  if (!program->spare) program->spare = arena_child(&program->arena);
+  arena_free(program->spare);
+  return program->spare;
+}
+
+static Version *elaborate(Arena *arena, const fusec_program *program, GivenInputs given,
+                          Diagnostics *diagnostics) {
+  Job job = program->job;
+  job.given = given;
+  Version *version = NEW(arena, Version);
+  *version = (Version){.program = job_program(arena, &job, diagnostics), .given = given};
+  if (!version->program) return NULL;
+  find_ports(arena, version);
+  return version;
+}
+
+// An axis that a dynamic dim sizes keeps its declared length, which is the one to tune for.
+static GivenInputs shapes_for_static_dims(Arena *arena, const Program *declared,
+                                          const fusec_type *inputs) {
+  GivenInputs given = {0};
+  for (int port = 0; port < declared->graph->inputs.count; port++) {
+    const Input *input = &declared->graph->inputs.items[port];
+    GivenShape shape = {input->name, "the argument", inputs[port].rank, {0}};
+    if (shape.rank != input->node->shape->rank) continue;
+    for (int axis = 0; axis < shape.rank; axis++) {
+      const Expr *size = input->node->shape->sizes[axis];
+      shape.sizes[axis] =
+          expr_is_constant(size) ? inputs[port].shape[axis] : expr_value(size, declared->dims);
+    }
+    ARRAY_PUSH(arena, given.shapes, shape);
+  }
+  return given;
+}
+
+typedef struct {
+  fusec_program *program;
+  const fusec_type *inputs;
+  int64_t *dims;
+  Version **found;
+} VersionSearch;
+
+static bool types_are_sound(const Graph *graph, const fusec_type *inputs,
+                            Diagnostics *diagnostics) {
+  for (int port = 0; port < graph->inputs.count; port++) {
+    const fusec_type *type = &inputs[port];
+    bool sound = (unsigned)type->dtype < DTYPE_COUNT && (unsigned)type->rank <= MAX_RANK;
+    for (int axis = 0; sound && axis < type->rank; axis++) sound = type->shape[axis] >= 0;
+    if (!sound)
+      return diag_fail(diagnostics, STATUS_USAGE,
+                       "the type given for '%s' has no valid dtype, rank and shape",
+                       graph->inputs.items[port].name);
+  }
+  return true;
+}
+
+static bool find_version(void *subject, Diagnostics *diagnostics) {
+  const VersionSearch *search = subject;
+  fusec_program *program = search->program;
+  const Program *declared = program->declared->program;
+  if (!types_are_sound(declared->graph, search->inputs, diagnostics)) return false;
+  Version **last = &program->declared;
+  for (; *last; last = &(*last)->next) {
+    *search->found = *last;
+    if (fit_inputs((*last)->program->graph, search->inputs, search->dims) < 0) return true;
+  }
+
+  Arena *arena = spare_arena(program);
+  Version *version = elaborate(
+      arena, program, shapes_for_static_dims(arena, declared, search->inputs), diagnostics);
+  if (!version) return false;
+  int misfit = fit_inputs(version->program->graph, search->inputs, search->dims);
+  if (misfit >= 0) {
+    const Input *input = &version->program->graph->inputs.items[misfit];
+    fusec_type wanted = type_of(input->node, search->dims);
+    return diag_error(diagnostics, input->span, "the input '%s' is %s, but its argument is %s",
+                      input->name, type_string(arena, &wanted),
+                      type_string(arena, &search->inputs[misfit]));
+  }
+  program->spare = NULL;
+  *search->found = *last = version;
+  return true;
+}
+
+static fusec_error *guarded_with_lock(fusec_program *program, Work *work, void *subject) {
+  pthread_mutex_lock(&program->lock);
+  fusec_error *error = guarded(&program->arena, work, subject);
+  pthread_mutex_unlock(&program->lock);
+  return error;
+}
+
+fusec_error *program_version(fusec_program *program, const fusec_type *inputs, int64_t *dims,
+                             Version **version) {
+  return guarded_with_lock(program, find_version, &(VersionSearch){program, inputs, dims, version});
+}
+
+typedef struct {
+  fusec_program *program;
+  Version *version;
+  const int64_t *dims;
+  bool unaligned;
+  Compiled *found;
+} BuildSearch;
+
+static bool find_build(void *subject, Diagnostics *diagnostics) {
+  const BuildSearch *search = subject;
+  const Job *job = &search->program->job;
+  const Program *program = search->version->program;
+  int alike = 0;
+  Build **last = &search->version->builds;
+  for (; *last; last = &(*last)->next) {
+    *search->found = (*last)->compiled;
+    if (search->found->plan->options.unaligned != search->unaligned) continue;
+    if (plan_serves(search->found->plan, search->dims)) return true;
+    alike++;
+  }
+
+  Arena *arena = program->graph->arena;
+  PlanOptions options = job_options(job, program, job->options.fuse);
+  options.variant = tune_recall(diagnostics->arena, job, program, options.fuse);
+  options.unaligned = search->unaligned;
+  options.general = alike >= MOST_SPECIAL_BUILDS;
+  // The plan for the declared dims is preferred. Relief from spills may narrow what it serves.
+  Build *build = NEW(arena, Build);
+  bool serves = !program->graph->dims.count ||
+                plan_serves(plan_graph(program->graph, &options), search->dims);
+  if (serves && !compile_for_device(arena, job->device, program->graph, options, &build->compiled,
+                                    diagnostics))
+    return false;
+  if (!serves || !plan_serves(build->compiled.plan, search->dims)) {
+    options.dims =
+        arena_copy(arena, search->dims, sizeof(int64_t) * (size_t)program->graph->dims.count);
+    if (!compile_for_device(arena, job->device, program->graph, options, &build->compiled,
+                            diagnostics))
+      return false;
+  }
+  *last = build;
+  *search->found = build->compiled;
+  return true;
+}
+
+fusec_error *program_build(fusec_program *program, Version *version, const int64_t *dims,
+                           bool unaligned, Compiled *compiled) {
+  return guarded_with_lock(program, find_build,
+                           &(BuildSearch){program, version, dims, unaligned, compiled});
+}
+
+static bool read_defines(Arena *arena, const char *const *texts, Job *job,
+                         Diagnostics *diagnostics) {
+  ARRAY(Define) defines = {0};
+  for (; texts && *texts; texts++) {
+    const char *equals = strchr(*texts, '=');
+    if (!equals || equals == *texts)
+      return diag_fail(diagnostics, STATUS_USAGE, "the define '%s' is not NAME=VALUE", *texts);
+    ARRAY_PUSH(arena, defines,
+               {arena_string(arena, *texts, (size_t)(equals - *texts)),
+                arena_format(arena, "%s", equals + 1)});
+  }
+  job->defines = defines.items;
+  job->define_count = defines.count;
+  return true;
+}
+
+static bool read_planning_options(const fusec_options *options, PlanOptions *plan,
+                                  Diagnostics *diagnostics) {
+  const char *fuse = options->fuse ? options->fuse : "full",
+             *math = options->math ? options->math : "strict";
+  while (plan->fuse < FUSE_FULL && strcmp(fuse, fuse_name(plan->fuse)) != 0) plan->fuse++;
+  if (strcmp(fuse, fuse_name(plan->fuse)) != 0)
+    return diag_fail(diagnostics, STATUS_USAGE, "fuse is '%s', and must be none, pointwise or full",
+                     fuse);
+  plan->fast_math = strcmp(math, "fast") == 0;
+  return plan->fast_math || strcmp(math, "strict") == 0 ||
+         diag_fail(diagnostics, STATUS_USAGE, "math is '%s', and must be strict or fast", math);
+}
+
+static bool open_device(fusec_program *program, const fusec_options *options,
+                        Diagnostics *diagnostics) {
+  Arena *arena = &program->arena;
+  DeviceOptions wanted = {.threads = options->threads};
+  if (options->device && !device_parse(options->device, &wanted))
+    return diag_fail(diagnostics, STATUS_USAGE,
+                     "the device is '%s', and must be auto, cpu, cuda, cuda:N or sim",
+                     options->device);
+  if (options->threads < 0)
+    return diag_fail(diagnostics, STATUS_USAGE, "there cannot be %d threads", options->threads);
+  if (options->gpu && wanted.kind != DEVICE_SIM)
+    return diag_fail(diagnostics, STATUS_USAGE, "only the device sim can pose as the GPU '%s'",
+                     options->gpu);
+  if (options->gpu) wanted.model = gpu_named(arena, options->gpu, diagnostics);
+  const Device *device =
+      options->gpu && !wanted.model ? NULL : device_open(arena, wanted, diagnostics);
+  if (!device) return false;
+  program->job.device = device;
+  program->job.options.target = device_target(device);
+  program->job.rates = *device_target(device);
+  program->device = device_kind(device) == DEVICE_CPU ? "cpu"
+                    : device_kind(device) == DEVICE_SIM
+                        ? "sim"
+                        : arena_format(arena, "cuda:%d", wanted.ordinal);
+  return true;
+}
+
+typedef struct {
+  fusec_program *program;
+  const char *text;
+  size_t length;
+  fusec_options options;
+} Opening;
+
+static bool open_program(void *subject, Diagnostics *diagnostics) {
+  const Opening *opening = subject;
+  const fusec_options *options = &opening->options;
+  fusec_program *program = opening->program;
+  Arena *arena = &program->arena;
+  Job *job = &program->job;
+  if (!read_planning_options(options, &job->options, diagnostics) ||
+      !read_defines(arena, options->defines, job, diagnostics) ||
+      !open_device(program, options, diagnostics))
+    return false;
+  job->source = frontend_source(arena, options->name ? options->name : "<text>", opening->text,
+                                opening->length, diagnostics);
+  program->declared = job->source ? elaborate(arena, program, (GivenInputs){0}, diagnostics) : NULL;
+  if (!program->declared) return false;
+  Text warnings = {.arena = arena};
+  diag_render(diagnostics, &warnings, false);
+  program->warnings = text_string(&warnings);
+  return true;
+}
+
+fusec_error *fusec_compile(const char *text, size_t length, const fusec_options *options,
+                           fusec_program **program) {
+  *program = NULL;
+  fusec_program *made = calloc(1, sizeof *made);
+  if (!made) return out_of_memory();
+  made->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  Opening opening = {made, text ? text : "", text ? length : 0,
+                     options ? *options : (fusec_options){0}};
+  fusec_error *error = guarded(&made->arena, open_program, &opening);
+  if (!error && !opening.options.lazy)
+    error =
+        program_build(made, made->declared, made->declared->program->dims, false, &(Compiled){0});
+  if (error)
+    fusec_program_free(made);
+  else
+    *program = made;
+  return error;
+}
+
+void fusec_program_free(fusec_program *program) {
+  if (!program) return;
+  arena_free(&program->arena);
+  pthread_mutex_destroy(&program->lock);
+  free(program);
+}
+
+const char *fusec_device(const fusec_program *program) { return program->device; }
+const char *fusec_warnings(const fusec_program *program) { return program->warnings; }
+
+int fusec_input_count(const fusec_program *program) {
+  return program->declared->program->graph->inputs.count;
+}
+int fusec_output_count(const fusec_program *program) {
+  return program->declared->program->graph->outputs.count;
+}

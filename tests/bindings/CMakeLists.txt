@@ -1,0 +1,19 @@
+find_package(Threads REQUIRED)
+fusec_unit_tests(libfusec Threads::Threads m)
+foreach(test library threads)
+  add_dependencies(bindings_${test}_test fusec-sim)
+endforeach()
+
+if(FUSEC_SANITIZE)
+  set(sanitize -fsanitize=${FUSEC_SANITIZE})
+endif()
+foreach(script export_cpu export_cuda install)
+  add_test(NAME bindings/${script}
+           COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh" "${PROJECT_BINARY_DIR}")
+  set_tests_properties(bindings/${script} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
+    "FUSEC_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;SANITIZE=${sanitize}")
+endforeach()
+
+add_executable(call-cost "${PROJECT_SOURCE_DIR}/bench/call-cost.c")
+target_link_libraries(call-cost PRIVATE libfusec)
+set_target_properties(call-cost PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench")

@@ -1,0 +1,27 @@
+# Exported C builds with nothing of fusec, however plain or wide the flags, and gives the right bits.
+. "$(dirname "$0")/prologue.sh"
+
+blas=
+for library in -l:libopenblas.so.0 -l:libblas.so.3; do
+  echo 'void cblas_sgemm(void); int main(void) { cblas_sgemm(); }' |
+    cc -x c - $library -o probe 2>/dev/null && blas=$library && break
+done
+[ "$blas" ] || skip "no CBLAS"
+
+"$build/fusec" "$here/export/block.ex" --device cpu --export "new folder/code"
+mv "new folder/code"/* .
+check() {
+  "$@" -Wall -Werror -c block.c
+  test "$(defined_symbols block.o)" = "block_launch block_workspace_bytes "
+  "$@" -I. "$here/export/caller.c" block.o $blas -lm -o caller
+  ./caller
+}
+check cc
+check cc -O2 -march=native -fopenmp
+if command -v clang >/dev/null; then check clang -O2 -march=native; fi
+if [ "$(uname -m)" = x86_64 ]; then cc -march=skylake-avx512 -fsyntax-only block.c; fi
+
+# Names that C does not allow are mended, in the files and in the parameters.
+printf 'input int: f32[4]\noutput int = int + 1\noutput stream = int' >'2 wörds.ex'
+"$build/fusec" '2 wörds.ex' --device cpu --export .
+cc -c graph_2_w__rds.c

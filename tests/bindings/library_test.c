@@ -1,0 +1,246 @@
+// libfusec as a caller sees it, through its header alone.
+#include <fusec.h>
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+typedef struct {
+  const char *device;
+  fusec_program *program;
+  fusec_context *context;
+} Session;
+
+static void succeeds(fusec_error *error) {
+  if (error) fail_msg("%s", error->message);
+}
+
+static void fails(fusec_error *error, fusec_status status, const char *words) {
+  assert_non_null(error);
+  if (!strstr(error->message, words)) fail_msg("no '%s' in:\n%s", words, error->message);
+  assert_int_equal(error->status, status);
+  fusec_error_free(error);
+}
+
+static fusec_context *open_with(void **state, const char *text, fusec_options options) {
+  Session *session = *state;
+  options.device = session->device;
+  fusec_error *error = fusec_compile(text, strlen(text), &options, &session->program);
+  if (error && strstr(error->message, "NVRTC") && strstr(error->message, "was not found")) {
+    fusec_error_free(error);
+    skip();
+  }
+  succeeds(error);
+  succeeds(fusec_context_new(session->program, &session->context));
+  return session->context;
+}
+
+static fusec_context *open_text(void **state, const char *text) {
+  return open_with(state, text, (fusec_options){0});
+}
+
+static int close_session(void **state) {
+  Session *session = *state;
+  fusec_context_free(session->context);
+  fusec_program_free(session->program);
+  return 0;
+}
+
+#define INPUTS(...) ((const void *[]){__VA_ARGS__})
+#define OUTPUTS(...) ((void *[]){__VA_ARGS__})
+#define VECTOR(length) ((fusec_type){FUSEC_F32, 1, {length}})
+#define MATRIX(rows, columns) ((fusec_type){FUSEC_F32, 2, {rows, columns}})
+
+static void ports_describe_the_program(void **state) {
+  fusec_context *context =
+      open_with(state, "dim N = 4; input x: bf16[N, 3]; input idle: i64\noutput y = sum(f32(x), 1)",
+                (fusec_options){.defines = (const char *[]){"N=5", NULL}, .lazy = 1});
+  const fusec_program *program = ((Session *)*state)->program;
+  assert_string_equal(fusec_device(program), "cpu");
+  assert_non_null(strstr(fusec_warnings(program), "idle"));
+  assert_true(fusec_input_count(program) == 2 && fusec_output_count(program) == 1);
+  const fusec_port *x = fusec_input(context, 0), *y = fusec_output(context, 0);
+  assert_string_equal(x->name, "x");
+  assert_true(x->type.dtype == FUSEC_BF16 && x->type.rank == 2 && x->bytes == 30 && x->used);
+  assert_true(y->type.dtype == FUSEC_F32 && y->type.shape[0] == 5 && y->bytes == 20);
+  assert_false(fusec_input(context, 1)->used);
+  assert_true(!fusec_input(context, 2) && !fusec_input(context, -1) && !fusec_output(context, 1));
+  float sums[5] = {1};
+  succeeds(fusec_run_host(context, INPUTS((uint16_t[15]){0x3F80, 0x4000}, NULL), OUTPUTS(sums)));
+  assert_true(sums[0] == 3 && sums[4] == 0);
+}
+
+static void errors_are_values(void **state) {
+  (void)state;
+  static const char good[] = "input x: f32[4]; output y = x",
+                    bad[] = "input x: f32[4]\noutput y = relu(z)";
+  const struct {
+    fusec_options options;
+    const char *words;
+  } misuses[] = {
+      {{.device = "gpu"}, "the device is 'gpu'"},
+      {{.fuse = "all"}, "fuse is 'all'"},
+      {{.math = "quick"}, "math is 'quick'"},
+      {{.threads = -1}, "-1 threads"},
+      {{.device = "cpu", .gpu = "t4"}, "only the device sim"},
+      {{.device = "sim", .gpu = "t5"}, "t5"},
+      {{.defines = (const char *[]){"N", NULL}}, "not NAME=VALUE"},
+      {{.defines = (const char *[]){"N=1", NULL}}, "N"},
+  };
+  fusec_program *program;
+  for (size_t i = 0; i < sizeof misuses / sizeof *misuses; i++)
+    fails(fusec_compile(good, strlen(good), &misuses[i].options, &program), FUSEC_ERROR_USAGE,
+          misuses[i].words);
+  fails(fusec_compile(bad, strlen(bad), &(fusec_options){.name = "model.ex"}, &program),
+        FUSEC_ERROR_PROGRAM, "model.ex:2:17: error:");
+  assert_null(program);
+  setenv("FUSEC_CC", "no-such-cc", 1);
+  fusec_error *error =
+      fusec_compile(good, strlen(good), &(fusec_options){.device = "cpu"}, &program);
+  unsetenv("FUSEC_CC");
+  fails(error, FUSEC_ERROR_ENVIRONMENT, "no C compiler");
+}
+
+static void check_row_sums(fusec_context *context, int rows, int columns) {
+  float *x = calloc((size_t)rows * columns + 1, sizeof *x), *sums = calloc(rows + 1, sizeof *sums);
+  for (int i = 0; i < rows * columns; i++) x[i] = (float)(i / columns % 100);
+  succeeds(fusec_bind(context, &MATRIX(rows, columns)));
+  assert_int_equal(fusec_output(context, 0)->type.shape[0], rows);
+  succeeds(fusec_run_host(context, INPUTS(x), OUTPUTS(sums)));
+  for (int row = 0; row < rows; row++) assert_true(sums[row] == (float)(row % 100 * columns));
+  free(x);
+  free(sums);
+}
+
+static void static_dims_bind_from_shapes(void **state) {
+  fusec_context *context =
+      open_text(state, "dynamic dim B = 64; dim D = 8; input x: f32[B, D]; output s = sum(x, 1)");
+  // More shapes than a context keeps memory for, and then the first again.
+  for (int i = 0; i <= 10; i++) check_row_sums(context, 3 + i, 1 + i % 10);
+}
+
+static void dynamic_dims_serve_every_size(void **state) {
+  static const int shapes[][2] = {{64, 256}, {1, 1},     {0, 5},    {7, 0},
+                                  {3, 257},  {2, 70001}, {3000, 3}, {64, 256}};
+  fusec_context *context = open_text(
+      state, "dynamic dim B = 64; dynamic dim D = 256; input x: f32[B, D]; output s = sum(x, 1)");
+  for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+    check_row_sums(context, shapes[i][0], shapes[i][1]);
+}
+
+static void sizes_that_do_not_suit_change_nothing(void **state) {
+  fusec_context *context = open_with(
+      state, "dynamic dim N = 4\ninput a: f32[2 * N + 1]\ninput b: f32[N]\noutput y = max(b) + a",
+      (fusec_options){.lazy = 1});
+  succeeds(fusec_bind(context, (fusec_type[]){VECTOR(7), VECTOR(3)}));
+  fails(fusec_bind(context, (fusec_type[]){VECTOR(7), VECTOR(4)}), FUSEC_ERROR_PROGRAM,
+        "'b' is f32[3], but its argument is f32[4]");
+  fails(fusec_bind(context, (fusec_type[]){VECTOR(8), VECTOR(3)}), FUSEC_ERROR_PROGRAM,
+        "'a' is f32[7]");
+  fails(fusec_bind(context, (fusec_type[]){VECTOR(7), {FUSEC_F64, 1, {3}}}), FUSEC_ERROR_PROGRAM,
+        "f64[3]");
+  fails(fusec_bind(context, (fusec_type[]){VECTOR(7), MATRIX(3, 1)}), FUSEC_ERROR_PROGRAM,
+        "f32[3, 1]");
+  fails(fusec_bind(context, (fusec_type[]){VECTOR(7), {FUSEC_F32, 9, {3}}}), FUSEC_ERROR_USAGE,
+        "'b'");
+  fails(fusec_bind(context, (fusec_type[]){VECTOR(7), VECTOR(-3)}), FUSEC_ERROR_USAGE, "'b'");
+  fails(fusec_set_dim(context, "N", 0), FUSEC_ERROR_PROGRAM, ":4:");
+  fails(fusec_set_dim(context, "N", -1), FUSEC_ERROR_PROGRAM, "cannot be -1");
+  fails(fusec_set_dim(context, "N", INT64_MAX), FUSEC_ERROR_PROGRAM, "2^48");
+  fails(fusec_set_dim(context, "M", 1), FUSEC_ERROR_USAGE, "no dynamic dim 'M'");
+  assert_int_equal(fusec_output(context, 0)->type.shape[0], 7);
+  succeeds(fusec_set_dim(context, "N", 10));
+  assert_int_equal(fusec_output(context, 0)->type.shape[0], 21);
+}
+
+static void any_element_aligned_pointer_gives_the_same_bits(void **state) {
+  enum { COUNT = 37 * 1001 };
+  fusec_context *context = open_text(state, "input x: f32[37, 1001]; output y = softmax(x)");
+  static _Alignas(64) float x[COUNT + 4], y[COUNT + 4], first[COUNT];
+  for (int shift = 0; shift < 4; shift++) {
+    for (int i = 0; i < COUNT; i++) x[shift + i] = sinf((float)i);
+    succeeds(fusec_run(context, INPUTS(x + shift), OUTPUTS(shift ? y + 4 - shift : first), NULL));
+    if (shift) assert_memory_equal(y + 4 - shift, first, sizeof first);
+  }
+  fails(fusec_run(context, INPUTS((char *)x + 2), OUTPUTS(y), NULL), FUSEC_ERROR_USAGE,
+        "not aligned");
+  fails(fusec_run(context, INPUTS(x), OUTPUTS(NULL), NULL), FUSEC_ERROR_USAGE,
+        "output 'y' is NULL");
+}
+
+static void only_a_namesake_may_be_overwritten(void **state) {
+  enum { SIDE = 100, COUNT = SIDE * SIDE };
+  fusec_context *context = open_text(
+      state, "input x, m: f32[100, 100]\nt = transpose(x) + m\noutput m = 2 * m\noutput x = t");
+  static float x[COUNT + 4], m[COUNT], other[COUNT];
+  for (int i = 0; i < COUNT; i++) x[i] = (float)i, m[i] = (float)(i % 7);
+  succeeds(fusec_run_host(context, INPUTS(x, m), OUTPUTS(m, x)));
+  for (int i = 0; i < COUNT; i++) {
+    int mirrored = i % SIDE * SIDE + i / SIDE;
+    assert_true(m[i] == (float)(2 * (i % 7)) && x[i] == (float)(mirrored + i % 7));
+  }
+  fails(fusec_run_host(context, INPUTS(x, m), OUTPUTS(x, other)), FUSEC_ERROR_USAGE,
+        "'m' overlaps the input 'x'");
+  fails(fusec_run_host(context, INPUTS(x, m), OUTPUTS(m, x + 4)), FUSEC_ERROR_USAGE,
+        "'x' overlaps the input 'x'");
+  fails(fusec_run_host(context, INPUTS(x, x), OUTPUTS(other, x)), FUSEC_ERROR_USAGE,
+        "'x' overlaps the input 'm'");
+  fails(fusec_run_host(context, INPUTS(x, m), OUTPUTS(other, other)), FUSEC_ERROR_USAGE,
+        "overlaps the output 'm'");
+}
+
+static void a_bad_index_is_an_error_of_the_wait(void **state) {
+  fusec_context *context =
+      open_text(state, "input table: f32[3]; input i: i64[2]\noutput y = take(table, i)");
+  _Alignas(16) float table[] = {5, 6, 7}, y[2];
+  _Alignas(16) int64_t bad[] = {2, 3}, good[] = {2, 0};
+  fails(fusec_run_host(context, INPUTS(table, bad), OUTPUTS(y)), FUSEC_ERROR_PROGRAM,
+        ":2:12: error:");
+  succeeds(fusec_run_host(context, INPUTS(table, good), OUTPUTS(y)));
+  assert_true(y[0] == 7 && y[1] == 5);
+  if (strcmp(((Session *)*state)->device, "cpu") != 0) return;
+  succeeds(fusec_run(context, INPUTS(table, bad), OUTPUTS(y), NULL));
+  succeeds(fusec_run(context, INPUTS(table, good), OUTPUTS(y), NULL));
+  fails(fusec_wait(context), FUSEC_ERROR_PROGRAM, "out of range");
+  succeeds(fusec_wait(context));
+}
+
+static void the_report_follows_the_sizes(void **state) {
+  static const char *const marks[] = {"h100", "\"floor_bytes\": 12000000", "<html", "kernel"};
+  fusec_context *context =
+      open_with(state, "dynamic dim N = 8; input a, b: f32[N]; output y = relu(a + b)",
+                (fusec_options){.lazy = 1});
+  succeeds(fusec_set_dim(context, "N", 1000000));
+  const char *text;
+  for (int format = FUSEC_REPORT_TABLE; format <= FUSEC_REPORT_EXPLANATION; format++) {
+    succeeds(fusec_report(context, (fusec_report_format)format, &text));
+    if (!strcasestr(text, marks[format])) fail_msg("no '%s' in:\n%s", marks[format], text);
+  }
+  fails(fusec_report(context, (fusec_report_format)9, &text), FUSEC_ERROR_USAGE, "format 9");
+}
+
+#define ON(where, test)                                                                            \
+  {                                                                                                \
+#test " on " where, test, NULL, close_session, &(Session) { .device = (where) }                \
+  }
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      ON("cpu", ports_describe_the_program),
+      cmocka_unit_test(errors_are_values),
+      ON("cpu", static_dims_bind_from_shapes),
+      ON("cpu", dynamic_dims_serve_every_size),
+      ON("sim", dynamic_dims_serve_every_size),
+      ON("cpu", sizes_that_do_not_suit_change_nothing),
+      ON("cpu", any_element_aligned_pointer_gives_the_same_bits),
+      ON("cpu", only_a_namesake_may_be_overwritten),
+      ON("sim", only_a_namesake_may_be_overwritten),
+      ON("cpu", a_bad_index_is_an_error_of_the_wait),
+      ON("sim", a_bad_index_is_an_error_of_the_wait),
+      ON("sim", the_report_follows_the_sizes),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
