@@ -78,6 +78,7 @@ typedef struct {
   uint64_t bytes_loaded, bytes_stored; // Global memory, as the threads asked.
   uint64_t thread_instructions;        // PTX.
   uint64_t special_instructions;       // Those of them that need the special-function unit.
+  uint64_t warp_instructions;          // Issued, each for as many as 32 threads.
   uint64_t bank_conflicts;             // Passes over shared memory beyond the fewest possible.
   uint64_t local_bytes;                // Loaded from and stored to local memory.
   // Over the operands that are not broadcast. Both are 1 if there are none.

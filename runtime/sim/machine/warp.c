@@ -85,6 +85,7 @@ VECTORISED static bool run_path(Warp *warp, Path path, int horizon) {
     }
     path.pc++;
     counters->thread_instructions += threads;
+    counters->warp_instructions++;
     if (!active) continue;
     if (traits & TRAIT_SPECIAL) counters->special_instructions += lane_count(active);
     if (warp->has_loads_in_flight) track_loads(warp, in);
