@@ -161,7 +161,8 @@ Report *job_report(Arena *arena, const Job *job, const Program *program, Diagnos
   if (!inputs_suit(arena, program, &job->given, false, diagnostics)) return NULL;
   Report *report = report_new(arena, job);
   int count = job->options.fuse == FUSE_NONE ? 1 : PLANS;
-  if (job->check || job->bench || job->tune) {
+  report->ran = job->check || job->bench || job->tune;
+  if (report->ran) {
     Trial trial = {arena, arena_child(arena), job, program, report, diagnostics, .count = count};
     bool tried = try_plans(&trial);
     arena_free(trial.scratch);

@@ -93,6 +93,7 @@ bool safetensors_read_header(Arena *arena, Stream stream, TensorFile *file,
 }
 
 static json_t *describe(const Tensor *tensor, size_t begin) {
+  size_t end = begin + tensor_bytes(tensor);
   json_t *shape = json_array();
   for (int axis = 0; axis < tensor->rank; axis++)
     if (json_array_append_new(shape, json_integer(tensor->sizes[axis])) != 0) {
@@ -100,7 +101,7 @@ static json_t *describe(const Tensor *tensor, size_t begin) {
       return NULL;
     }
   return json_pack("{s:s, s:o, s:[II]}", "dtype", codes[tensor->dtype], "shape", shape,
-                   "data_offsets", (json_int_t)begin, (json_int_t)(begin + tensor_bytes(tensor)));
+                   "data_offsets", (json_int_t)begin, (json_int_t)end);
 }
 
 bool safetensors_write_header(Text *out, const char *const *names, const Tensor *tensors, int count,

@@ -5,7 +5,7 @@
 #include "runtime/report/svg.h"
 #include "runtime/report/words.h"
 
-static const Box PLOT = {72, 34, 540, 290};
+static const Box PLOT = {72, 34, 470, 290};
 
 static double seconds_of(const Report *report, Marker marker) {
   const PlanReport *plan = marker.fused ? &report->fused : &report->unfused;
@@ -61,11 +61,11 @@ void draw_sweep(Text *out, Sweep sweep) {
       if (seconds > 0) least = fmin(least, seconds);
       most = fmax(most, seconds);
     }
-  LogAxis up = axis_spanning(least, fmax(least, most), PLOT.bottom, PLOT.top);
+  LogAxis up = axis_spanning(least / 1.5, 1.5 * fmax(least, most), PLOT.bottom, PLOT.top);
   const double *xs = positions(arena, sweep);
 
   Canvas canvas =
-      canvas_open(out, 560, timed ? 385 : 365, arena_format(arena, "Time against %s", name), NULL);
+      canvas_open(out, 480, timed ? 385 : 365, arena_format(arena, "Time against %s", name), NULL);
   canvas_label(&canvas, (Point){10, PLOT.top - 22}, ALIGN_LEFT, "plain", "time for one run");
   canvas_label(&canvas, (Point){(PLOT.left + PLOT.right) / 2, PLOT.bottom + 37}, ALIGN_CENTRE,
                "plain", clipped(arena, name, 40));
@@ -75,7 +75,7 @@ void draw_sweep(Text *out, Sweep sweep) {
     canvas_label(&canvas, (Point){xs[i], PLOT.bottom + 18}, ALIGN_CENTRE, "quiet",
                  arena_format(arena, " %s", ARRAY_LAST(sweep.items[i]->defines).value));
   }
-  canvas_legend(&canvas, (Point){PLOT.left - 4, PLOT.bottom + 61}, timed);
+  canvas_legend(&canvas, (Point){24, PLOT.bottom + 61}, timed);
   for (int i = 0; i < 4; i++) draw_series(&canvas, sweep, xs, up, series(i));
   canvas_close(&canvas);
 }

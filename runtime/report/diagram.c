@@ -7,9 +7,9 @@
 #include "runtime/report/words.h"
 
 enum {
-  MOST_BOXES = 40,
+  MOST_BOXES = 25,
   WIDTH = 460,
-  BOX_LEFT = 172,
+  BOX_LEFT = 176,
   BOX_RIGHT = 392,
   BOX_HEIGHT = 46,
   PITCH = 76,
@@ -42,9 +42,8 @@ static void flow_add(Flow *flow, const Plan *plan, const Buffer *buffer) {
 }
 
 static const char *flow_name(Arena *arena, Flow flow) {
-  const char *more = flow.count > 1 ? arena_format(arena, "+%d", flow.count - 1) : "";
-  return arena_format(arena, "%s%s %s", clipped(arena, flow.first, flow.count > 1 ? 6 : 9), more,
-                      show_bytes(arena, flow.bytes));
+  const char *name = flow.count > 1 ? show_count(arena, flow.count, "tensor") : flow.first;
+  return arena_format(arena, "%s %s", clipped(arena, name, 10), show_bytes(arena, flow.bytes));
 }
 
 static void draw_port(Diagram *diagram, Flow flow, double y, bool inward) {

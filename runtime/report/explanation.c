@@ -25,12 +25,26 @@ static void put_source(Text *out, const Plan *plan) {
   if (lines > MOST_LINES) text_line(out, "      and %d more lines", lines - MOST_LINES);
 }
 
-static const char *list_operands(Arena *arena, const Launch *launch, bool written) {
+// A value with no name is known by the kernel that wrote it.
+static const char *operand_name(Arena *arena, const Plan *plan, const Launch *launch,
+                                const Operand *operand) {
+  const Buffer *buffer = operand->buffer;
+  if (buffer->kind != BUFFER_WORKSPACE || !buffer->node || buffer->node->name) return buffer->name;
+  for (int i = (int)(launch - plan->launches.items) - 1; i >= 0; i--)
+    ARRAY_EACH (earlier, plan->launches.items[i].operands)
+      if (earlier->buffer == buffer && earlier->written)
+        return arena_format(arena, "kernel %d's result", i + 1);
+  return value_name(arena, buffer->node);
+}
+
+static const char *list_operands(Arena *arena, const Plan *plan, const Launch *launch,
+                                 bool written) {
   Text names = {.arena = arena};
   int count = 0;
   ARRAY_EACH (operand, launch->operands)
     if (operand->written == written && count++ < MOST_VALUES)
-      text_format(&names, "%s%s", names.length ? ", " : "", operand->buffer->name);
+      text_format(&names, "%s%s", names.length ? ", " : "",
+                  operand_name(arena, plan, launch, operand));
   if (count > MOST_VALUES) text_format(&names, " and %d more", count - MOST_VALUES);
   return arena_format(
       arena, "%s (%s)", count ? text_string(&names) : "nothing",
@@ -46,8 +60,8 @@ static void put_kernel(Text *out, const Report *report, int index) {
   put_paragraph(out, arena_format(arena, "Kernel %d: ", index + 1),
                 show_operators(arena, launch, 300));
   if (launch->schedule) put_paragraph(out, "  schedule     ", launch->schedule);
-  put_paragraph(out, "  reads        ", list_operands(arena, launch, false));
-  put_paragraph(out, "  writes       ", list_operands(arena, launch, true));
+  put_paragraph(out, "  reads        ", list_operands(arena, report->fused.plan, launch, false));
+  put_paragraph(out, "  writes       ", list_operands(arena, report->fused.plan, launch, true));
   if (kept) put_paragraph(out, "  never stores ", kept);
   text_line(out, "  predicted    %s, bound by %s", show_seconds(arena, kernel->predicted.seconds),
             bound_name(kernel->predicted.bound));
@@ -63,6 +77,7 @@ static void put_boundaries(Text *out, const Plan *plan) {
   for (int i = 0; i < plan->boundaries.count && i < MOST_KERNELS; i++) {
     const Boundary *boundary = &plan->boundaries.items[i];
     put_paragraph(out, "  ", show_value(arena, plan, boundary->node));
+    if (i + 1 < MOST_KERNELS && same_cause_follows(plan, boundary)) continue;
     put_paragraph(out, "    why: ", boundary->reason);
     if (boundary->advice) put_paragraph(out, "    try: ", boundary->advice);
   }

@@ -90,9 +90,8 @@ static void put_graphs(Text *out, const Report *report) {
     const PlanReport *plan = fused ? &report->fused : &report->unfused;
     text_line(out, "<section>");
     put_element(out, "h3", plan_title(out->arena, plan, fused));
-    text_line(out, "<div class=\"tall\">");
     draw_plan(out, plan, fused);
-    text_line(out, "</div></section>");
+    text_line(out, "</section>");
   }
   text_line(out, "</div>");
 }
@@ -136,10 +135,11 @@ static void put_explanation(Text *out, const Report *report) {
   if (plan->boundaries.count) put_element(out, "h2", "Why each boundary is there");
   for (int i = 0; i < plan->boundaries.count && i < MOST_ROWS; i++) {
     const Boundary *boundary = &plan->boundaries.items[i];
-    text_line(out, "<p><code>%s</code><br>%s%s%s</p>",
-              escaped(arena, show_value(arena, plan, boundary->node)),
-              escaped(arena, boundary->reason), boundary->advice ? "<br>Try: " : "",
-              boundary->advice ? escaped(arena, boundary->advice) : "");
+    text_line(out, "<div><code>%s</code></div>",
+              escaped(arena, show_value(arena, plan, boundary->node)));
+    if (i + 1 < MOST_ROWS && same_cause_follows(plan, boundary)) continue;
+    put_element(out, "p", arena_format(arena, "Why: %s.", boundary->reason));
+    if (boundary->advice) put_element(out, "p", arena_format(arena, "Try: %s.", boundary->advice));
   }
   put_element(out, "h2", "What would help next");
   ARRAY_EACH (suggestion, report->suggestions)

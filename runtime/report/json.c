@@ -44,6 +44,7 @@ static json_t *simulated_json(const FusecSimCounters *counters) {
   json = with(json, "bytes_stored", count((double)counters->bytes_stored));
   json = with(json, "thread_instructions", count((double)counters->thread_instructions));
   json = with(json, "special_instructions", count((double)counters->special_instructions));
+  json = with(json, "lane_efficiency", real(lane_efficiency(counters)));
   json = with(json, "bank_conflicts", count((double)counters->bank_conflicts));
   json = with(json, "local_bytes", count((double)counters->local_bytes));
   json = with(json, "bytes_in_flight", real(counters->bytes_in_flight));

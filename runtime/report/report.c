@@ -1,6 +1,7 @@
 #include "runtime/report/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 PlanReport plan_report(Arena *arena, const Plan *plan, const Target *rates) {
   PlanReport report = {.plan = plan};
@@ -34,6 +35,21 @@ double plan_ceiling(const PlanReport *plan, const Target *target) {
   return ceiling;
 }
 
+Shares outside_matmuls(const PlanReport *plan) {
+  Shares outside = {0}, whole = {0};
+  ARRAY_EACH (kernel, plan->kernels) {
+    double seconds =
+        plan->measured.whole.samples ? kernel->measured.seconds : kernel->predicted.seconds;
+    whole.flops += kernel->launch->cost.flops;
+    whole.seconds += seconds;
+    if (kernel->launch->matmul) continue;
+    outside.flops += kernel->launch->cost.flops;
+    outside.seconds += seconds;
+  }
+  return (Shares){whole.flops > 0 ? outside.flops / whole.flops : 1,
+                  whole.seconds > 0 ? outside.seconds / whole.seconds : 1};
+}
+
 static int ascending(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
 
 Lines launch_lines(Arena *arena, const Launch *launch) {
@@ -56,6 +72,14 @@ const Lines *kernels_by_line(Arena *arena, const Plan *plan) {
     ARRAY_EACH (line, lines) ARRAY_PUSH(arena, kernels[*line], i + 1);
   }
   return kernels;
+}
+
+static bool same_text(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
+
+bool same_cause_follows(const Plan *plan, const Boundary *boundary) {
+  return boundary != &ARRAY_LAST(plan->boundaries) &&
+         same_text(boundary[0].reason, boundary[1].reason) &&
+         same_text(boundary[0].advice, boundary[1].advice);
 }
 
 bool report_passed(const Report *report) {

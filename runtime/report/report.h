@@ -56,6 +56,7 @@ typedef struct {
   ReportKind kind;
   Target target;        // With the rates that the predictions used.
   const char *hardware; // The real device's own name, or NULL.
+  bool ran;             // Else the plans were only made.
   ARRAY(Setting) defines;
   PlanReport unfused, fused;
   ARRAY(Comparison) comparisons;
@@ -72,11 +73,21 @@ PlanReport plan_report(Arena *arena, const Plan *plan, const Target *rates);
 // What holds the plan back for most of its predicted time.
 Bound plan_bound(const PlanReport *plan);
 
+// The shares of the plan's FLOPs and of its time that are not in matmuls. The time is the measured
+// one if the kernels were timed.
+typedef struct {
+  double flops, seconds;
+} Shares;
+Shares outside_matmuls(const PlanReport *plan);
+
 // The source lines that a launch computes, ascending.
 typedef ARRAY(int) Lines;
 Lines launch_lines(Arena *arena, const Launch *launch);
 // The reverse: for each line, the numbers of its kernels. Both count from 1.
 const Lines *kernels_by_line(Arena *arena, const Plan *plan);
+
+// Whether the next boundary has the same reason and advice, so that they can be given once.
+bool same_cause_follows(const Plan *plan, const Boundary *boundary);
 
 // True also if nothing was checked.
 bool report_passed(const Report *report);
@@ -91,6 +102,12 @@ static inline double planned_bytes(const Plan *plan, const Buffer *buffer) {
 static inline double intensity(double flops, double bytes) { return bytes > 0 ? flops / bytes : 0; }
 static inline double speed_up(double before, double after) {
   return after > 0 ? before / after : 1;
+}
+// The share of a warp's 32 lanes that an average instruction ran on.
+static inline double lane_efficiency(const FusecSimCounters *counters) {
+  return counters->warp_instructions
+             ? (double)counters->thread_instructions / 32 / (double)counters->warp_instructions
+             : 1;
 }
 static inline bool report_is_timed(const Report *report) {
   return report->fused.measured.whole.samples > 0 && report->unfused.measured.whole.samples > 0;

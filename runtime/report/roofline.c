@@ -6,7 +6,7 @@
 #include "runtime/report/svg.h"
 #include "runtime/report/words.h"
 
-static const Box PLOT = {62, 74, 540, 360};
+static const Box PLOT = {52, 70, 470, 360};
 
 typedef struct {
   const char *name;
@@ -62,14 +62,15 @@ static void choose_axes(Chart *chart) {
   const Report *report = chart->report;
   double bandwidth = report->target.bytes_per_second, highest = 0;
   ARRAY_EACH (roof, chart->roofs) highest = fmax(highest, roof->rate);
-  double left = 0.2, right = 4 * highest / bandwidth, lowest = left * bandwidth;
+  double left = report->target.f32_flops_per_second / bandwidth / 30,
+         right = 3 * highest / bandwidth, lowest = left * bandwidth;
   for (int side = 0; side < 4; side++)
     ARRAY_EACH (kernel, (side & 1 ? &report->fused : &report->unfused)->kernels) {
       double rate = rate_of(kernel, side & 2);
       if (rate == 0) continue;
-      left = fmin(left, intensity_of(kernel) / 1.2);
-      right = fmax(right, intensity_of(kernel) * 1.2);
-      lowest = fmin(lowest, rate / 1.2);
+      left = fmin(left, intensity_of(kernel) / 2);
+      right = fmax(right, intensity_of(kernel) * 2);
+      lowest = fmin(lowest, rate / 3);
       highest = fmax(highest, rate);
     }
   chart->across = axis_spanning(left, right, PLOT.left, PLOT.right);
@@ -94,19 +95,17 @@ static void label_roofs(Chart *chart) {
     Point ridge = place(chart, roof->rate / bandwidth, roof->rate);
     const char *name = arena_format(canvas->arena, "%s %s", roof->name,
                                     show_amount(canvas->arena, roof->rate, "FLOP/s"));
-    // The corner above the slope is always empty, as no kernel can be there.
-    if (!canvas_label(canvas, (Point){ridge.x - 12, ridge.y - 8}, ALIGN_RIGHT, "plain", name))
-      canvas_label(canvas, (Point){PLOT.right - 4, ridge.y - 16}, ALIGN_RIGHT, "plain", name);
+    if (!canvas_label(canvas, (Point){PLOT.right - 2, ridge.y - 11}, ALIGN_RIGHT, "plain", name))
+      canvas_label(canvas, (Point){ridge.x - 12, ridge.y - 8}, ALIGN_RIGHT, "plain", name);
     lowest = fmin(lowest, roof->rate);
   }
   const char *name =
       arena_format(canvas->arena, "memory %s", show_amount(canvas->arena, bandwidth, "B/s"));
-  for (int step = 3; step > 0; step--) {
+  // The corner above the slope is empty, as no kernel can be there.
+  for (int step = 3; step >= 0; step--) {
     double rate = lowest / pow(2.5, step);
     Point on = place(chart, rate / bandwidth, rate);
-    if (on.x > PLOT.left + 150 &&
-        canvas_label(canvas, (Point){on.x - 14, on.y - 10}, ALIGN_RIGHT, "plain", name))
-      return;
+    if (canvas_label(canvas, (Point){on.x - 10, on.y - 10}, ALIGN_RIGHT, "plain", name)) return;
   }
   canvas_label(canvas, (Point){PLOT.right - 4, PLOT.bottom - 12}, ALIGN_RIGHT, "plain",
                arena_format(canvas->arena, "slope: %s", name));
@@ -127,11 +126,8 @@ static void draw_arrows(Chart *chart, bool measured) {
         map_get(&successors, &ARRAY_LAST(before->launch->operators)->id, sizeof(int));
     if (!after || rate_of(after, measured) == 0) continue;
     Point from = place_kernel(chart, before, measured), to = place_kernel(chart, after, measured);
-    double clear = 7 / hypot(to.x - from.x, to.y - from.y);
-    Point inset = {(to.x - from.x) * clear, (to.y - from.y) * clear};
-    if (clear < 0.4 && is_new(chart, -1, from, to))
-      canvas_arrow(&chart->canvas, (Point){from.x + inset.x, from.y + inset.y},
-                   (Point){to.x - inset.x, to.y - inset.y}, "move", 1);
+    if (hypot(to.x - from.x, to.y - from.y) > 20 && is_new(chart, -1, from, to))
+      canvas_bowed_arrow(&chart->canvas, from, to, "move");
   }
 }
 
@@ -176,21 +172,21 @@ void draw_roofline(Text *out, const Report *report, const char *style) {
   Arena *arena = out->arena;
   bool timed = report_is_timed(report);
   const char *program = show_program(arena, report, report->defines.count);
-  Chart chart = {canvas_open(out, 560, timed ? 455 : 435,
+  Chart chart = {canvas_open(out, 480, timed ? 455 : 435,
                              arena_format(arena, "The roofline of %s", program), style),
                  .report = report};
   Canvas *canvas = &chart.canvas;
   choose_roofs(&chart);
   choose_axes(&chart);
-  canvas_label(canvas, (Point){10, 14}, ALIGN_LEFT, "strong", clipped(arena, program, 66));
+  canvas_label(canvas, (Point){10, 14}, ALIGN_LEFT, "strong", clipped(arena, program, 57));
   canvas_label(canvas, (Point){10, 32}, ALIGN_LEFT, "quiet",
-               clipped(arena, show_device(arena, report), 66));
+               clipped(arena, show_device(arena, report), 57));
   canvas_label(canvas, (Point){10, PLOT.top - 19}, ALIGN_LEFT, "plain", "FLOP/s");
   canvas_label(canvas, (Point){(PLOT.left + PLOT.right) / 2, PLOT.bottom + 37}, ALIGN_CENTRE,
                "plain", "arithmetic intensity, FLOP/byte");
   canvas_x_grid(canvas, PLOT, chart.across, plain_tick);
   canvas_y_grid(canvas, PLOT, chart.up, rate_tick);
-  canvas_legend(canvas, (Point){PLOT.left + 6, PLOT.bottom + 61}, timed);
+  canvas_legend(canvas, (Point){24, PLOT.bottom + 61}, timed);
 
   draw_roofs(&chart);
   draw_arrows(&chart, timed);

@@ -93,6 +93,18 @@ void canvas_arrow(Canvas *canvas, Point from, Point to, const char *class, doubl
             neck.y + half * along.x, neck.x + half * along.y, neck.y - half * along.x);
 }
 
+void canvas_bowed_arrow(Canvas *canvas, Point from, Point to, const char *class) {
+  double dx = to.x - from.x, dy = to.y - from.y, bow = dx < 0 ? -0.3 : 0.3;
+  Point control = {from.x + dx / 2 - bow * dy, from.y + dy / 2 + bow * dx};
+  double reach = hypot(to.x - control.x, to.y - control.y);
+  Point step = {(to.x - control.x) / reach, (to.y - control.y) / reach};
+  Point tip = {to.x - MARKER_RADIUS * step.x, to.y - MARKER_RADIUS * step.y};
+  Point neck = {tip.x - 7 * step.x, tip.y - 7 * step.y};
+  text_line(canvas->out, "<path class=\"%s\" d=\"M%.1f %.1fQ%.1f %.1f %.1f %.1f\"/>", class, from.x,
+            from.y, control.x, control.y, neck.x, neck.y);
+  canvas_arrow(canvas, neck, tip, class, 1);
+}
+
 void canvas_marker(Canvas *canvas, Point at, Marker marker, const char *tooltip) {
   const double radius = MARKER_RADIUS;
   text_format(canvas->out, "<g class=\"marker %s %s\"><title>%s</title>",
@@ -112,7 +124,7 @@ void canvas_marker(Canvas *canvas, Point at, Marker marker, const char *tooltip)
 void canvas_legend(Canvas *canvas, Point at, bool measured) {
   for (int row = 0; row <= measured; row++)
     for (int fused = 0; fused < 2; fused++) {
-      Point place = {at.x + 235 * fused, at.y + 20 * row};
+      Point place = {at.x + 230 * fused, at.y + 20 * row};
       const char *name = arena_format(canvas->arena, "%s fusion, %s", fused ? "after" : "before",
                                       row ? "measured" : "predicted");
       canvas_marker(canvas, place, (Marker){fused, row}, name);
@@ -121,8 +133,9 @@ void canvas_legend(Canvas *canvas, Point at, bool measured) {
 }
 
 LogAxis axis_spanning(double least, double most, double start, double end) {
-  double low = floor(log10(least));
-  return (LogAxis){low, fmax(low + 1, ceil(log10(most))), start, end};
+  // Two decades are sure to hold two grid lines.
+  double margin = fmax(0, 2 - log10(most / least)) / 2;
+  return (LogAxis){log10(least) - margin, log10(most) + margin, start, end};
 }
 
 double axis_position(LogAxis axis, double value) {
@@ -130,7 +143,7 @@ double axis_position(LogAxis axis, double value) {
 }
 
 void canvas_x_grid(Canvas *canvas, Box plot, LogAxis axis, TickName *name) {
-  for (int power = (int)axis.low; power <= axis.high; power++) {
+  for (int power = (int)ceil(axis.low); power <= axis.high; power++) {
     double value = pow(10, power), x = axis_position(axis, value);
     canvas_line(canvas, (Point){x, plot.top}, (Point){x, plot.bottom}, "grid");
     canvas_label(canvas, (Point){x, plot.bottom + 18}, ALIGN_CENTRE, "quiet",
@@ -139,7 +152,7 @@ void canvas_x_grid(Canvas *canvas, Box plot, LogAxis axis, TickName *name) {
 }
 
 void canvas_y_grid(Canvas *canvas, Box plot, LogAxis axis, TickName *name) {
-  for (int power = (int)axis.low; power <= axis.high; power++) {
+  for (int power = (int)ceil(axis.low); power <= axis.high; power++) {
     double value = pow(10, power), y = axis_position(axis, value);
     canvas_line(canvas, (Point){plot.left, y}, (Point){plot.right, y}, "grid");
     canvas_label(canvas, (Point){plot.left - 6, y}, ALIGN_RIGHT, "quiet",

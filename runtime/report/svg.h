@@ -37,6 +37,9 @@ void canvas_line(Canvas *canvas, Point from, Point to, const char *class);
 // The head is drawn at `to`.
 void canvas_arrow(Canvas *canvas, Point from, Point to, const char *class, double width);
 
+// From one marker to another, sagging so that it stays clear of a line through both.
+void canvas_bowed_arrow(Canvas *canvas, Point from, Point to, const char *class);
+
 // Shape and colour tell before from after. A prediction is hollow, and a measurement is solid.
 typedef struct {
   bool fused, measured;
@@ -46,7 +49,7 @@ void canvas_marker(Canvas *canvas, Point at, Marker marker, const char *tooltip)
 // Two rows, from `at` downwards. The second is for measurements.
 void canvas_legend(Canvas *canvas, Point at, bool measured);
 
-// Whole decades, mapped to a range of pixels.
+// A range of values, mapped to a range of pixels.
 typedef struct {
   double low, high; // Exponents.
   double start, end;

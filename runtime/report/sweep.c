@@ -35,13 +35,33 @@ static void put_measured(Text *out, const Report *report) {
             show_number(arena, speed_up(unfused.seconds, fused.seconds)), 100 * fused.spread);
 }
 
+// The counters of the kernel that moves most, and how it fills the GPU.
+static void put_simulated(Text *out, const Report *report) {
+  Arena *arena = out->arena;
+  const KernelReport *largest = NULL;
+  ARRAY_EACH (kernel, report->fused.kernels)
+    if (kernel->simulated && kernel->resources && (!largest || kernel->bytes > largest->bytes))
+      largest = kernel;
+  if (!largest) return;
+  const FusecSimCounters *counted = largest->simulated;
+  text_line(out, "%s %9s %13s %6s %8s %5s %10d %10s",
+            padded(arena, valid_text(arena, ARRAY_LAST(report->defines).value), 11),
+            show_bytes(arena, (double)(counted->bytes_loaded + counted->bytes_stored)),
+            show_amount(arena, (double)counted->thread_instructions, ""),
+            show_share(arena, lane_efficiency(counted)),
+            show_share(arena, counted->sector_efficiency),
+            show_share(arena, counted->wide_fraction), largest->resources->registers,
+            show_share(arena, largest->resources->occupancy));
+}
+
 void render_sweep_table(Text *out, Sweep sweep) {
   Arena *arena = out->arena;
   const Report *first = sweep.items[0];
   const char *name = ARRAY_LAST(first->defines).name;
-  put_heading(out, first, first->defines.count - 1);
+  put_heading(out, ARRAY_LAST(sweep), first->defines.count - 1);
 
-  text_line(out, "\n%-21s %16s %19s", "Predicted", "after fusion", "time");
+  text_line(out,
+            "\nPredicted times before and after fusion, with the fused plan's bytes and bound");
   put_row(out, name,
           (const char *[]){"kernels", "bytes", "FLOP/B", "before", "after", "gain", "bound"});
   int checked = 0, failed = 0, timed = 0;
@@ -52,11 +72,18 @@ void render_sweep_table(Text *out, Sweep sweep) {
     failed += !report_passed(*report);
   }
   if (timed) {
-    text_line(out, "\n%-21s %16s %19s", "Measured", "after fusion", "time");
+    text_line(out,
+              "\nMeasured times before and after fusion, with the fused plan's rates and spread");
     text_line(out, "%s %12s %13s %9s %9s %7s  %s", padded(arena, name, 11), "bandwidth",
               "arithmetic", "before", "after", "gain", "spread");
     ARRAY_EACH (report, sweep)
       if (report_is_timed(*report)) put_measured(out, *report);
+  }
+  if (first->kind == REPORT_SIM && first->ran) {
+    text_line(out, "\nSimulated, the largest kernel after fusion");
+    text_line(out, "%s     bytes  instructions  lanes  sectors  wide  registers  occupancy",
+              padded(arena, name, 11));
+    ARRAY_EACH (report, sweep) put_simulated(out, *report);
   }
   if (checked)
     text_line(out, "\nThe check %s for %s.", failed ? "failed" : "passed",

@@ -27,7 +27,7 @@ static const bool *choose_rows(Arena *arena, const PlanReport *plan) {
   return shown;
 }
 
-static int operator_columns(bool timed) { return timed ? 19 : 29; }
+static int operator_columns(bool timed) { return timed ? 18 : 28; }
 
 static void put_row(Text *out, const char *number, const char *operators,
                     const char *const cells[6]) {
@@ -105,13 +105,15 @@ static void put_simulated(Text *out, const PlanReport *plan, const bool *shown) 
     if (!shown[i] || !counted) continue;
     if (!titled)
       text_line(out,
-                "   # simulated    loaded   stored  instructions  sectors  wide  bank conflicts");
+                "   # simulated    loaded   stored  instructions  lanes  sectors  wide  conflicts");
     titled = true;
-    text_line(out, "%4d %19s %8s %13s %7.0f%% %4.0f%% %15s", i + 1,
+    text_line(out, "%4d %19s %8s %13s %6s %8s %5s %10s", i + 1,
               show_bytes(arena, (double)counted->bytes_loaded),
               show_bytes(arena, (double)counted->bytes_stored),
               show_amount(arena, (double)counted->thread_instructions, ""),
-              100 * counted->sector_efficiency, 100 * counted->wide_fraction,
+              show_share(arena, lane_efficiency(counted)),
+              show_share(arena, counted->sector_efficiency),
+              show_share(arena, counted->wide_fraction),
               show_amount(arena, (double)counted->bank_conflicts, ""));
   }
 }
@@ -205,6 +207,11 @@ static void put_summary(Text *out, const Report *report) {
            show_number(arena, intensity(after->flops, after->bytes)), "");
   put_times(out, "predicted time", before->predicted_seconds, after->predicted_seconds);
   if (report_is_timed(report)) put_measurements(out, report);
+  Shares unfused = outside_matmuls(before), fused = outside_matmuls(after);
+  if (unfused.seconds > 0 && unfused.seconds < 1)
+    put_pair(out, "time outside matmuls", show_share(arena, unfused.seconds),
+             show_share(arena, fused.seconds),
+             arena_format(arena, "for %s of the FLOPs", show_share(arena, fused.flops)));
 }
 
 static void put_check(Text *out, const Report *report) {

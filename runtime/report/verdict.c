@@ -5,15 +5,7 @@
 
 static const double WORTHWHILE = 1.1;
 
-static double matmul_share(const PlanReport *plan) {
-  double seconds = 0, whole = 0;
-  ARRAY_EACH (kernel, plan->kernels) {
-    double each = kernel->measured.samples ? kernel->measured.seconds : kernel->predicted.seconds;
-    whole += each;
-    if (kernel->launch->matmul) seconds += each;
-  }
-  return whole > 0 ? seconds / whole : 0;
-}
+static double matmul_share(const PlanReport *plan) { return 1 - outside_matmuls(plan).seconds; }
 
 static const char *why_faster(Arena *arena, const PlanReport *before, const PlanReport *after) {
   const char *launches =

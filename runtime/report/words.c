@@ -8,7 +8,7 @@ const char *show_number(Arena *arena, double value) {
   double size = fabs(value);
   if (value == 0) return "0";
   if (!isfinite(value) || size < 1e-3 || size >= 1e7) return arena_format(arena, "%.2g", value);
-  int decimals = size >= 99.95 ? 0 : size >= 9.995 ? 1 : size >= 0.09995 ? 2 : 3;
+  int decimals = size >= 99.95 ? 0 : size >= 9.995 ? 1 : size >= 0.9995 ? 2 : 3;
   return arena_format(arena, "%.*f", decimals, value);
 }
 
@@ -28,6 +28,11 @@ const char *show_seconds(Arena *arena, double seconds) {
   int step = 0;
   for (; seconds > 0 && seconds < 0.9995 && step < COUNT_OF(units) - 1; step++) seconds *= 1000;
   return arena_format(arena, "%s %s", show_number(arena, seconds), units[step]);
+}
+
+const char *show_share(Arena *arena, double share) {
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  return arena_format(arena, "%.*f%%", share > 0 && share < 0.0995, 100 * share);
 }
 
 const char *show_count(Arena *arena, int64_t count, const char *noun) {
@@ -59,13 +64,14 @@ const char *show_operators(Arena *arena, const Launch *launch, int columns) {
   }
   if (tallies.count == 0) return "copy";
 
+  // The last operators say most about a kernel, so the first ones give way.
   const char *shown = "", *fitting = NULL;
   int left = launch->operators.count;
-  ARRAY_EACH (tally, tallies) {
+  for (const Tally *tally = &ARRAY_LAST(tallies); left > 0; tally--) {
     const char *uses = tally->uses > 1 ? arena_format(arena, " x%d", tally->uses) : "";
-    shown = arena_format(arena, "%s%s%s%s", shown, *shown ? ", " : "", tally->name, uses);
+    shown = arena_format(arena, "%s%s%s%s", tally->name, uses, *shown ? ", " : "", shown);
     left -= tally->uses;
-    const char *whole = left ? arena_format(arena, "%s +%d", shown, left) : shown;
+    const char *whole = left ? arena_format(arena, "+%d, %s", left, shown) : shown;
     if (!fitting || (int)strlen(whole) <= columns) fitting = whole;
   }
   return clipped(arena, fitting, columns);
@@ -113,8 +119,7 @@ const char *show_intermediates(Arena *arena, const Launch *launch) {
       text_format(&text, " on line %d", value_line(kept->node));
   }
   if (count > MOST_VALUES) text_format(&text, " and %d more", count - MOST_VALUES);
-  text_format(&text, ": %s that would be written and then read, which saves at least %s",
-              show_bytes(arena, bytes), show_bytes(arena, 2 * bytes));
+  text_format(&text, "; that saves %s of writing and reading back", show_bytes(arena, 2 * bytes));
   return text_string(&text);
 }
 

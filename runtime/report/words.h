@@ -12,12 +12,14 @@ const char *show_number(Arena *arena, double value);
 const char *show_amount(Arena *arena, double value, const char *unit);
 const char *show_bytes(Arena *arena, double bytes);
 const char *show_seconds(Arena *arena, double seconds);
+// "97%", "0.4%"
+const char *show_share(Arena *arena, double share);
 // "1 kernel", "3 kernels".
 const char *show_count(Arena *arena, int64_t count, const char *noun);
 // "3-5, 9"
 const char *show_lines(Arena *arena, Lines lines);
 
-// "add x2, layernorm", or as many as fit and then "+N".
+// "add x2, layernorm", or "+2, layernorm" if that is all that fits.
 const char *show_operators(Arena *arena, const Launch *launch, int columns);
 
 // The values that a launch keeps out of memory, and what that saves. NULL if there are none.
