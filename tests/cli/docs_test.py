@@ -1,0 +1,130 @@
+"""Runs the commands in the README and the docs, and holds what the pages quote against the output.
+
+Each page gets an empty folder, in which `fusec`, `build/fusec` and `examples/` are the real ones.
+
+- In a `console` block, each `$ ` line is run. The lines below it must be its whole output, where a
+  line of `...` stands for any lines, and `...` inside a line for any text. There may be none.
+- In an `sh` block, the lines that start with `fusec` or `build/fusec` are run.
+- A block whose language is followed by a file name is written to that file, or must equal it if it
+  is one of the project's.
+- A **bold figure** must occur in the output of its section's commands so far.
+
+FUSEC_UPDATE_DOCS=1 rewrites the figures in quoted output, and the README's picture.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from harness import FUSEC, ROOT, CommandTest, lacks_optional_library, main
+
+UPDATING = bool(os.environ.get("FUSEC_UPDATE_DOCS"))
+PART = re.compile(
+    r"^```(?P<language>\w*) ?(?P<file>\S*)\n(?P<body>.*?)^```$"
+    r"|^(?P<heading>\#\#)\s"
+    r"|\*\*(?P<figure>\d[^*]*)\*\*",
+    re.MULTILINE | re.DOTALL,
+)
+
+
+def pattern_of(quoted: str) -> str:
+    return "".join(
+        r"(?:.*\n)*?" if line.strip() == "..." else re.escape(line).replace(r"\.\.\.", ".*") + "\n"
+        for line in quoted.splitlines()
+    )
+
+
+def shape_of(line: str) -> str:
+    return " ".join(re.sub(r"\d[\d.]*( [kMGTmun]?[Bs]?\b)?", "0", line).split())
+
+
+def refreshed(quoted: str, output: str) -> str:
+    """The quotation, with each line replaced by the output's line that differs only in figures."""
+    if "..." not in quoted:
+        return output
+    rest, lines = output.splitlines(), []
+    for line in quoted.splitlines():
+        alike = [each for each in rest if shape_of(each) == shape_of(line)]
+        best = next((each for each in alike if each.split()[:1] == line.split()[:1]), line)
+        lines.append(best)
+        if best in rest:
+            rest = rest[rest.index(best) + 1 :]
+    return "\n".join(lines) + "\n"
+
+
+def commands_in(language: str, body: str) -> list[tuple[str, str]]:
+    body = body.replace("\\\n", "")
+    if language == "console":
+        return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", body, re.MULTILINE)
+    if language == "sh":
+        return re.findall(r"^((?:\./)?(?:build/)?fusec .*)()", body, re.MULTILINE)
+    return []
+
+
+class DocsTest(CommandTest):
+    def run_command(self, page: Path, command: str, quoted: str) -> str:
+        result = subprocess.run(
+            ["bash", "-o", "pipefail", "-c", command],
+            cwd=self.folder,
+            env=self.environment,
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+        if lacks_optional_library(result):
+            self.skipTest(f"NVRTC is not installed: {command}")
+        if "--device cuda" in command and result.returncode == 3:
+            return ""
+        output = result.stderr + result.stdout
+        self.assertEqual(result.returncode != 0, "error:" in quoted, f"{command}\n{output}")
+        if quoted.strip() and not re.fullmatch(pattern_of(quoted.rstrip()), output):
+            if UPDATING:
+                old, new = (f"{command}\n{text}" for text in (quoted, refreshed(quoted, output)))
+                page.write_text(
+                    page.read_text(encoding="utf-8").replace(old, new), encoding="utf-8"
+                )
+            self.fail(f"{command}\nis quoted as\n{quoted}\nbut prints\n{output}")
+        return output
+
+    def follow(self, page: Path) -> None:
+        (self.folder / "examples").symlink_to(ROOT / "examples")
+        (self.folder / "build").symlink_to(FUSEC.parent)
+        folders = [FUSEC.parent, Path(sys.executable).parent, os.environ["PATH"]]
+        self.environment["PATH"] = os.pathsep.join(map(str, folders))
+        printed = ""
+        for part in PART.finditer(page.read_text(encoding="utf-8")):
+            if part["heading"]:
+                printed = ""
+            elif part["figure"] and printed:
+                figure = re.escape(" ".join(part["figure"].split()))
+                with self.subTest(figure=part["figure"]):
+                    self.assertRegex(" ".join(printed.split()), rf"(?<![\d.]){figure}(?!\.?\d)")
+            elif part["file"] and (ROOT / part["file"]).is_file():
+                self.assertEqual(part["body"], (ROOT / part["file"]).read_text(encoding="utf-8"))
+            elif part["file"]:
+                self.program(part["body"], part["file"])
+            elif part["language"]:
+                for command, quoted in commands_in(part["language"], part["body"]):
+                    with self.subTest(command):
+                        printed += self.run_command(page, command, quoted)
+
+    def test_every_page(self) -> None:
+        pages = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]
+        self.assertIn(ROOT / "docs/lessons.md", pages)
+        for page in pages:
+            with self.subTest(page.name):
+                self.setUp()
+                self.follow(page)
+
+    def test_the_picture_in_the_readme_is_current(self) -> None:
+        (self.folder / "examples").symlink_to(ROOT / "examples")
+        picture = ROOT / "docs/roofline.svg"
+        self.fusec("examples/add_layernorm.ex", "--svg", str(picture) if UPDATING else picture.name)
+        if not UPDATING:
+            self.assertEqual((self.folder / picture.name).read_text(), picture.read_text())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,169 @@
+"""--run takes tensors as NumPy saves them, and NumPy reads its results."""
+
+import json
+import os
+import pickle
+import struct
+import subprocess
+import zipfile
+from typing import Any
+
+from harness import FUSEC, CommandTest, main, skip_all
+
+try:
+    import numpy as np
+except ImportError:
+    skip_all("NumPy is not installed")
+
+CUBE = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
+
+
+class TensorsTest(CommandTest):
+    def identity(self, declared: str) -> list[str]:
+        return [self.program(f"input x: {declared}\noutput y = x"), "--run", "--device", "cpu"]
+
+    def through(self, declared: str, *inputs: str) -> Any:
+        given = [f"--input={each}" for each in inputs or ["x=x.npy"]]
+        self.notes = self.fusec(*self.identity(declared), *given, "-o", "y.npy").stderr
+        return np.load(self.folder / "y.npy")
+
+    def assert_same(self, got: Any, wanted: Any) -> None:
+        self.assertEqual((got.dtype, got.shape), (wanted.dtype, wanted.shape))
+        self.assertEqual(got.tobytes(), wanted.tobytes())
+
+    def save_safetensors(self, name: str, tensors: dict[str, Any]) -> None:
+        header: dict[str, Any] = {"__metadata__": {"format": "pt"}}
+        data = b""
+        for key, array in tensors.items():
+            code = f"{array.dtype.kind.upper()}{8 * array.itemsize}"
+            offsets = [len(data), len(data) + array.nbytes]
+            header[key] = {"dtype": code, "shape": array.shape, "data_offsets": offsets}
+            data += array.tobytes()
+        text = json.dumps(header).encode()
+        (self.folder / name).write_bytes(struct.pack("<Q", len(text)) + text + data)
+
+    def test_each_version_order_and_endianness(self) -> None:
+        for version in (1, 2, 3):
+            for array in (CUBE, np.asfortranarray(CUBE), np.asfortranarray(CUBE.astype(">f4"))):
+                with (self.folder / "x.npy").open("wb") as file:
+                    np.lib.format.write_array(file, array, version=(version, 0))
+                self.assert_same(self.through("f32[2, 3, 4]"), CUBE)
+
+    def test_each_dtype(self) -> None:
+        names = {"bool": "?", "i8": "i1", "u8": "u1", "i32": "i4", "i64": "i8", "f16": "f2"}
+        for dtype, code in {**names, "f64": "f8"}.items():
+            np.save(self.folder / "x.npy", CUBE.astype(code))
+            self.assert_same(self.through(f"{dtype}[2, 3, 4]"), CUBE.astype(code))
+
+    def test_rank_0_and_empty(self) -> None:
+        for declared, array in (
+            ("f32", np.array(2.5, "f4")),
+            ("i32[0, 3]", np.zeros((0, 3), "i4")),
+        ):
+            np.save(self.folder / "x.npy", array)
+            self.assert_same(self.through(declared), array)
+
+    def test_bf16_as_ml_dtypes_saves_it(self) -> None:
+        halves = (CUBE.view("u4") >> 16).astype("u2").view("V2")
+        np.save(self.folder / "x.npy", halves)
+        self.assert_same(self.through("bf16[2, 3, 4]"), halves)
+        self.assertIn("ml_dtypes", self.notes)
+
+    def test_wide_arrays_are_converted_with_a_note(self) -> None:
+        wide = np.asfortranarray(np.random.default_rng(0).normal(size=(300, 301)))
+        np.save(self.folder / "x.npy", wide)
+        self.assert_same(self.through("f32[300, 301]"), wide.astype("f4"))
+        self.assertIn("note: converting x.npy from f64 to f32", self.notes)
+        np.save(self.folder / "x.npy", np.array([-128, 127]))
+        self.assert_same(self.through("i8[2]"), np.array([-128, 127], "i1"))
+        self.refused(1, ["x.npy", "-128", "u8"], *self.identity("u8[2]"), "--input", "x=x.npy")
+
+    def test_any_other_mismatch_names_both_types(self) -> None:
+        np.save(self.folder / "x.npy", CUBE)
+        for declared in ("f16[2, 3, 4]", "i32[2, 3, 4]", "f64[2, 3, 4]", "f32[2, 3, 5]", "f32[24]"):
+            words = ["x.npy", "'x'", declared, "f32[2, 3, 4]"]
+            self.refused(1, words, *self.identity(declared), "--input", "x=x.npy")
+
+    def test_npz(self) -> None:
+        for save in (np.savez, np.savez_compressed):
+            save(self.folder / "all.npz", w=-CUBE, x=CUBE, extra=np.zeros(2, complex))
+            self.assert_same(self.through("f32[2, 3, 4]", "all.npz"), CUBE)
+            self.assert_same(self.through("f32[2, 3, 4]", "x=all.npz:w"), -CUBE)
+
+    def test_a_damaged_npz_is_refused(self) -> None:
+        np.savez(self.folder / "x.npz", x=CUBE)
+        whole = (self.folder / "x.npz").read_bytes()
+        for damaged in (whole[:-30], whole.replace(CUBE.tobytes(), (-CUBE).tobytes())):
+            (self.folder / "x.npz").write_bytes(damaged)
+            self.refused(1, ["x.npz"], *self.identity("f32[2, 3, 4]"), "--input", "x.npz")
+
+    def test_safetensors_by_name_and_by_dotted_name(self) -> None:
+        tensors = {"x": CUBE, "h.0.ln_1.weight": -CUBE, "extra": np.zeros(3, "i2")}
+        self.save_safetensors("a:b=c.safetensors", tensors)
+        self.assert_same(self.through("f32[2, 3, 4]", "a:b=c.safetensors"), CUBE)
+        chosen = "x=a:b=c.safetensors:h.0.ln_1.weight"
+        self.assert_same(self.through("f32[2, 3, 4]", chosen, "a:b=c.safetensors"), -CUBE)
+        words = ["no tensor named 'h.1'", "h.0.ln_1.weight"]
+        self.refused(1, words, *self.identity("f32"), "--input", "x=a:b=c.safetensors:h.1")
+
+    def test_pickles_are_never_loaded(self) -> None:
+        np.save(self.folder / "objects.npy", np.array([{}], object))
+        (self.folder / "plain.pkl").write_bytes(pickle.dumps([1.0] * 9))
+        with zipfile.ZipFile(self.folder / "model.pt", "w") as archive:
+            archive.writestr("model/data.pkl", pickle.dumps({}))
+        for name in ("objects.npy", "plain.pkl", "model.pt"):
+            self.refused(1, [name, "pickled"], *self.identity("f32[1]"), "--input", f"x={name}")
+
+    def test_numbers(self) -> None:
+        self.assertEqual(self.through("i64", "x=9007199254740993"), 9007199254740993)
+        self.assertEqual(self.through("f32", "x=-1e-3"), np.float32(-1e-3))
+        self.assertEqual(self.through("bool", "x=true"), True)
+        for declared, number in (("i32", "1.5"), ("u8", "256"), ("bool", "2"), ("f32[2]", "1")):
+            self.refused(1, [declared, number], *self.identity(declared), "--input", f"x={number}")
+
+    def test_dims_come_from_the_data(self) -> None:
+        source = "dim A = 9\ndynamic dim B = 9\ninput x: f32[A, B, 4]\ninput unused: f32[3]\n"
+        run = [self.program(source + "output s = sum(x) / B"), "--run", "--input", "x=x.npy"]
+        np.save(self.folder / "x.npy", CUBE)
+        self.assertEqual(self.fusec(*run).stdout, "s: f32 = 92\n")
+        self.refused(1, ["A", "x.npy"], *run, "-DA=3")
+
+    def test_a_pipe(self) -> None:
+        np.save(self.folder / "x.npy", CUBE)
+        command = [str(FUSEC), *self.identity("f32[2, 3, 4]"), "--input=x=/dev/stdin", "-oy.npy"]
+        subprocess.run(
+            command, input=(self.folder / "x.npy").read_bytes(), cwd=self.folder, check=True
+        )
+        self.assert_same(np.load(self.folder / "y.npy"), CUBE)
+
+    def test_an_output_may_replace_its_input_but_a_failed_run_may_not(self) -> None:
+        source = "input x: i64[2]\noutput y = take(iota(4), x) + 2"
+        run = [self.program(source), "--run", "--input", "x=x.npy", "-o", "x.npy"]
+        np.save(self.folder / "x.npy", np.array([1, 2]))
+        self.fusec(*run)
+        self.refused(1, ["p.ex:2:", "index"], *run)
+        self.assert_same(np.load(self.folder / "x.npy"), np.array([3, 4]))
+        self.assertEqual(sorted(os.listdir(self.folder)), ["p.ex", "x.npy"])
+
+    def test_several_outputs_go_to_a_directory(self) -> None:
+        run = [self.program("output a = iota(3)\noutput b = iota(2) > 0"), "--run", "-o"]
+        self.refused(2, ["2 outputs"], *run, "both.npy")
+        self.fusec(*run, "new/results")
+        self.assert_same(np.load(self.folder / "new/results/a.npy"), np.arange(3))
+        self.assert_same(np.load(self.folder / "new/results/b.npy"), np.array([False, True]))
+
+    def test_a_converted_input_is_never_held_twice(self) -> None:
+        elements = 30_000_000
+        np.lib.format.open_memmap(self.folder / "x.npy", "w+", "f8", (elements,)).flush()
+        source = self.program(f"input x: f32[{elements}]\noutput s = sum(x)")
+        command = [str(FUSEC), source, "--run", "--device=cpu", "--input=x=x.npy", "-os.npy"]
+        peaks = []
+        for _ in ("compiling", "cached"):
+            with subprocess.Popen(command, cwd=self.folder) as process:
+                peaks.append(os.wait4(process.pid, 0)[2].ru_maxrss * 1024)
+        self.assertEqual(np.load(self.folder / "s.npy"), 0)
+        self.assertLess(peaks[-1], 4 * elements + 64e6)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+fusec_unit_tests(fusec_driver)
