@@ -13,7 +13,8 @@ static inline double source_value(const Instruction *in, uint64_t bits) {
 static inline double to_whole(double value, Rounding rounding) {
   switch (rounding) {
   case ROUND_ZERO: return trunc(value);
-  case ROUND_DOWN: return floor(value);
+  case ROUND_DOWN:
+    return copysign(floor(value), value); // GCC's inline floor can lose a zero's sign.
   case ROUND_UP: return ceil(value);
   default: return rint(value);
   }
