@@ -176,7 +176,8 @@ static void write_needs(const Helpers *helpers, const char *begin, const char *e
   for (Token token = next_token(begin); token.begin < end; token = next_token(token.end)) {
     if (!is_letter(*token.begin)) continue;
     const Definition *definition = map_get(&helpers->definitions, token.begin, token_length(token));
-    for (; definition; definition = definition->next) {
+    // A helper that names itself does not need the later definitions, such as its specialisations.
+    for (; definition && definition->helper->begin != begin; definition = definition->next) {
       const Helper *helper = definition->helper;
       if (written[helper->number]) continue;
       written[helper->number] = true;
