@@ -19,6 +19,13 @@ install(FILES "${PROJECT_BINARY_DIR}/fusec.pc" DESTINATION "${CMAKE_INSTALL_LIBD
 install(DIRECTORY examples DESTINATION "${CMAKE_INSTALL_DATADIR}/fusec")
 install(DIRECTORY docs/ TYPE DOC OPTIONAL)
 install(FILES LICENSE TYPE DOC RENAME copyright)
+install(FILES driver/cli/fusec.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(FILES driver/cli/completion/fusec.bash RENAME fusec
+        DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+install(FILES driver/cli/completion/fusec.zsh RENAME _fusec
+        DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/site-functions")
+install(FILES driver/cli/completion/fusec.fish
+        DESTINATION "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_CONTACT "The fusec developers")

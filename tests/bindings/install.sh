@@ -4,6 +4,7 @@
 
 cmake --install "$build" --prefix "$work/first" >/dev/null
 mv first prefix
+test -f prefix/share/man/man1/fusec.1 -a -f prefix/share/bash-completion/completions/fusec
 test -z "$(defined_symbols --dynamic prefix/lib/libfusec.so | tr ' ' '\n' | grep -v '^fusec_')"
 
 check_command() {
