@@ -227,3 +227,15 @@ Tensor *inputs_load(Arena *arena, const Graph *graph, const int64_t *dims, const
   }
   return tensors;
 }
+
+bool inputs_hint_ranges(const Graph *graph, const GivenInputs *given, Diagnostics *diagnostics) {
+  ARRAY_EACH (input, graph->inputs) {
+    if (diagnostics->status != STATUS_PROGRAM || !dtype_is_integer(input->node->dtype) ||
+        input->distribution.kind != DRAW_DEFAULT || map_get_string(&given->by_input, input->name))
+      continue;
+    diag_note(diagnostics, input->span, "'%s' was drawn from 0 to 99", input->name);
+    diag_help(diagnostics, "end its declaration with a range, such as ~ uniform(0, 10)");
+    break;
+  }
+  return false;
+}

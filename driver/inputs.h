@@ -29,4 +29,7 @@ double inputs_bytes(Arena *arena, const Graph *graph, const int64_t *dims);
 Tensor *inputs_load(Arena *arena, const Graph *graph, const int64_t *dims, const GivenInputs *given,
                     uint64_t seed, Diagnostics *diagnostics);
 
+// After a run has met a bad index, says how to bound the integers that were drawn. Returns false.
+bool inputs_hint_ranges(const Graph *graph, const GivenInputs *given, Diagnostics *diagnostics);
+
 #endif

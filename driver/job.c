@@ -90,7 +90,7 @@ static bool run_plans(Trial *trial) {
       return false;
     job_announce(job, i == FUSED ? "running the fused plan" : "running the unfused plan");
     if (!run_once(scratch, job->device, plans[i], trial->inputs, &trial->runs[i], diagnostics))
-      return false;
+      return inputs_hint_ranges(program->graph, &job->given, diagnostics);
     record_run(trial, &trial->runs[i], side(trial->report, i));
   }
   return true;

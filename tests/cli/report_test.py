@@ -136,6 +136,11 @@ class RunningTest(CommandTest):
         self.assertNotIn("measured time", result.stdout)
         self.assertRegex(result.stderr, r"p.ex:2:\d+: note: y\[\d+, \d+\] is .*, and should be")
 
+    def test_drawn_indices_can_be_bounded(self) -> None:
+        source = "input ids: i32[99] {}\noutput y = take(iota(10), ids)".format
+        self.refused(1, ["index", "~ uniform(0, 10)"], self.program(source("")), "--check")
+        self.fusec(self.program(source("~ uniform(0, 10)")), "--check")
+
     def test_the_seed_decides_the_data(self) -> None:
         source = self.program("input x: f32[100]\noutput y = exp(x)")
         checks = [self.report(source, "--check", "--seed", seed)["check"] for seed in "112"]
