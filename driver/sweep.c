@@ -53,11 +53,6 @@ static void announce_row(void *context, const char *step) {
   job_announce(progress->whole, arena_format(progress->arena, "%s: %s", progress->row, step));
 }
 
-// Every row would repeat the first one's warnings.
-static void drop_warnings(Diagnostics *diagnostics, int from, int errors) {
-  if (diagnostics->errors == errors) diagnostics->list.count = from;
-}
-
 bool sweep_run(Arena *arena, const Job *job, const SweepValues *values, Sweep *sweep,
                Diagnostics *diagnostics) {
   ARRAY_EACH (value, values->values) {
@@ -74,7 +69,9 @@ bool sweep_run(Arena *arena, const Job *job, const SweepValues *values, Sweep *s
     if (diagnostics->errors > errors)
       diag_note(diagnostics, NOWHERE, "this is with %s=%s", values->name, *value);
     if (!report) return false;
-    if (sweep->count > 0) drop_warnings(diagnostics, said, errors);
+    // Every row would repeat the first one's warnings. Only the tuner has news for each.
+    if (sweep->count > 0 && diagnostics->errors == errors && !job->tune)
+      diagnostics->list.count = said;
     ARRAY_PUSH(arena, *sweep, report);
   }
   return true;
