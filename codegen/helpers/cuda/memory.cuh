@@ -31,15 +31,23 @@ template <class T, class Wide, int N> DEVICE Pack<T, N> pack(const Wide (&elemen
   return packed;
 }
 
-template <int BYTES> struct Piece { using Type = uint4; };
-template <> struct Piece<8> { using Type = uint2; };
-template <> struct Piece<4> { using Type = unsigned; };
-template <> struct Piece<2> { using Type = unsigned short; };
-template <> struct Piece<1> { using Type = unsigned char; };
+// Something of this size that one instruction moves.
+template <int BYTES> DEVICE auto piece_of() {
+  if constexpr (BYTES == 16)
+    return uint4();
+  else if constexpr (BYTES == 8)
+    return uint2();
+  else if constexpr (BYTES == 4)
+    return 0U;
+  else if constexpr (BYTES == 2)
+    return (unsigned short)0;
+  else
+    return (unsigned char)0;
+}
 
 // Reads N elements, EACH to an instruction. What is read ONCE is the first to leave the cache.
 template <int N, int EACH = N, bool ONCE = false, class T> DEVICE Pack<T, N> load(const T *from) {
-  using Type = typename Piece<EACH * sizeof(T)>::Type;
+  using Type = decltype(piece_of<EACH * sizeof(T)>());
   Pack<T, N> loaded = {};
 #pragma unroll
   for (int i = 0; i < N / EACH; i++) {
@@ -57,7 +65,7 @@ template <int N, int EACH = N, class T> DEVICE Pack<T, N> load_once(const T *fro
 }
 
 template <int EACH, class T, int N> DEVICE void store(T *to, Pack<T, N> packed) {
-  using Type = typename Piece<EACH * sizeof(T)>::Type;
+  using Type = decltype(piece_of<EACH * sizeof(T)>());
 #pragma unroll
   for (int i = 0; i < N / EACH; i++) {
     Type piece;
