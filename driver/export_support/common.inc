@@ -1,3 +1,7 @@
+// A program may need only some of the names in this file.
+#ifdef __CUDACC__
+#pragma nv_diag_suppress declared_but_not_referenced, set_but_not_used
+#endif
 #pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wunused-variable"

@@ -1,6 +1,3 @@
-// A kernel may name an index or a helper that it turns out not to need.
-#pragma nv_diag_suppress declared_but_not_referenced, set_but_not_used
-
 // A kernel takes its buffers, then the dims, then the status word, which ends `buffers` here.
 template <int BUFFERS, int DIMS>
 static int fusec_submit(const void *kernel, void *(&buffers)[BUFFERS], long long (&dims)[DIMS],

@@ -92,11 +92,11 @@ static bool open_driver(Arena *arena, Gpu *gpu, Diagnostics *diagnostics) {
 }
 
 static void *find_simulator(Arena *arena, const char **why) {
-  static const char *const places[] = {".", "../lib", "../lib64", "../lib/fusec"};
+  static const char *const places[] = {"", "/../lib", "/../lib64"};
   if (setting("FUSEC_SIM")) return library_open(arena, setting("FUSEC_SIM"), why);
   const char *folder = own_folder(arena);
   for (int i = 0; i < COUNT_OF(places); i++) {
-    const char *path = arena_format(arena, "%s/%s/" FUSEC_SIM_LIBRARY, folder, places[i]);
+    const char *path = arena_format(arena, "%s%s/" FUSEC_SIM_LIBRARY, folder, places[i]);
     if (access(path, F_OK) == 0) return library_open(arena, path, why);
   }
   return library_open(arena, FUSEC_SIM_LIBRARY, why);

@@ -4,6 +4,11 @@ foreach(test library threads)
   add_dependencies(bindings_${test}_test fusec-sim)
 endforeach()
 
+# This test has the library's own objects in it, so that their allocations can be intercepted.
+target_sources(bindings_memory_test PRIVATE $<TARGET_OBJECTS:libfusec>)
+target_link_libraries(bindings_memory_test PRIVATE fusec_driver)
+target_link_options(bindings_memory_test PRIVATE "LINKER:--wrap=calloc,--wrap=free")
+
 if(FUSEC_SANITIZE)
   set(sanitize -fsanitize=${FUSEC_SANITIZE})
 endif()
