@@ -1,8 +1,10 @@
 // Timing on the CPU: a plan over and over on the same buffers, and probes for the ceilings.
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 #include "runtime/cpu/cpu.h"
+#include "runtime/threads.h"
 
 // Long enough that reading the clock does not show.
 static const double SHORTEST_SAMPLE = 50e-6;
@@ -65,19 +67,51 @@ typedef struct {
   void *library;
   Call call;
   int threads;
+  double *busy; // By thread.
   Diagnostics *diagnostics;
 } Prober;
 
+static double thread_seconds(void) {
+  struct timespec used;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
+}
+
+enum { BUSY_REPEATS = 4 };
+
+static void run_and_note_time(void *job, int thread, int64_t first, int64_t end) {
+  Prober *prober = job;
+  const Call *call = &prober->call;
+  double start = thread_seconds();
+  for (int i = 0; i < BUSY_REPEATS; i++)
+    call->kernel(call->buffers, NULL, call->scratch + call->scratch_stride * (size_t)thread, first,
+                 end);
+  prober->busy[thread] = (thread_seconds() - start) / BUSY_REPEATS;
+}
+
+// The longest that any thread spent on its core. On a busy machine, a short probe would otherwise
+// time little but the wait for a thread that had lost its turn.
+static double time_on_cores(Prober *prober, int64_t tasks) {
+  parallel_ranges(prober->threads, tasks, run_and_note_time, prober);
+  double longest = 0;
+  for (int i = 0; i < prober->threads; i++) longest = fmax(longest, prober->busy[i]);
+  return longest;
+}
+
+static double time_on_clock(Prober *prober, int64_t tasks) {
+  double start = seconds_now();
+  cpu_call(&prober->call, tasks, prober->threads);
+  return seconds_now() - start;
+}
+
 // A ceiling is the best of several tries. NaN if the probe is missing.
-static double shortest_time(Prober *prober, const char *name, int64_t tasks, int repeats) {
+static double shortest(Prober *prober, double (*time)(Prober *, int64_t), const char *name,
+                       int64_t tasks) {
   const double budget = 0.04;
   prober->call.kernel = cpu_kernel_named(prober->library, name, prober->diagnostics);
   double best = NAN, end = seconds_now() + budget;
-  for (int try = 0; prober->call.kernel && (try < FEWEST_SAMPLES || seconds_now() < end); try++) {
-    double start = seconds_now();
-    for (int i = 0; i < repeats; i++) cpu_call(&prober->call, tasks, prober->threads);
-    best = fmin(best, (seconds_now() - start) / repeats);
-  }
+  for (int try = 0; prober->call.kernel && (try < FEWEST_SAMPLES || seconds_now() < end); try++)
+    best = fmin(best, time(prober, tasks));
   return best;
 }
 
@@ -106,6 +140,7 @@ bool cpu_measure(Arena *arena, const Device *device, Target *measured, Diagnosti
   Prober prober = {load_probes(arena, device, diagnostics),
                    {.buffers = buffers, .scratch_stride = SCRATCH_STRIDE},
                    cpu->threads,
+                   NEW_ARRAY(arena, double, cpu->threads),
                    diagnostics};
   if (!prober.library) return false;
   for (int i = 0; i < COUNT_OF(buffers); i++) {
@@ -119,16 +154,24 @@ bool cpu_measure(Arena *arena, const Device *device, Target *measured, Diagnosti
 
   int errors = diagnostics->errors;
   double flops = 2.0 * CHAINS * ROUNDS * cpu->lanes * cpu->threads;
-  measured->f32_flops_per_second = flops / shortest_time(&prober, "probe_f32", cpu->threads, 1);
+  measured->f32_flops_per_second =
+      flops / shortest(&prober, time_on_cores, "probe_f32", cpu->threads);
   memset(prober.call.scratch, 0, scratch_bytes);
-  measured->f64_flops_per_second = flops / 2 / shortest_time(&prober, "probe_f64", cpu->threads, 1);
+  measured->f64_flops_per_second =
+      flops / 2 / shortest(&prober, time_on_cores, "probe_f64", cpu->threads);
   measured->tensor_flops_per_second = measured->f32_flops_per_second;
-  cpu->read_bytes_per_second = (double)bytes / shortest_time(&prober, "probe_read", tasks, 1);
-  cpu->write_bytes_per_second = (double)bytes / shortest_time(&prober, "probe_write", tasks, 1);
-  measured->bytes_per_second = 2.0 * (double)bytes / shortest_time(&prober, "probe_copy", tasks, 1);
+  cpu->read_bytes_per_second =
+      (double)bytes / shortest(&prober, time_on_clock, "probe_read", tasks);
+  cpu->write_bytes_per_second =
+      (double)bytes / shortest(&prober, time_on_clock, "probe_write", tasks);
+  measured->bytes_per_second =
+      2.0 * (double)bytes / shortest(&prober, time_on_clock, "probe_copy", tasks);
   measured->copy_efficiency = 1;
   cpu->cache_bytes_per_second = 2.0 * (double)cached_tasks * TASK_BYTES /
-                                shortest_time(&prober, "probe_cached_copy", cached_tasks, 4);
-  measured->launch_seconds = shortest_time(&prober, "probe_nothing", cpu->threads, 20);
+                                shortest(&prober, time_on_cores, "probe_cached_copy", cached_tasks);
+  // Any longer, and the threads were taking turns on one core, which is no fact about the machine.
+  const double longest_launch = 20e-6;
+  measured->launch_seconds =
+      fmin(longest_launch, shortest(&prober, time_on_clock, "probe_nothing", cpu->threads));
   return diagnostics->errors == errors;
 }
