@@ -8,9 +8,13 @@ __attribute__((constructor)) static void plug_in(void) {
 }
 
 int cuEventElapsedTime(float *milliseconds, void *start, void *stop) {
+  (void)start, (void)stop;
   *milliseconds = 12;
   return 0;
 }
 
 // NVRTC 13 calls this in any driver that it finds.
-int cuGetExportTable(const void **table, const void *name) { return NOT_SUPPORTED; }
+int cuGetExportTable(const void **table, const void *name) {
+  (void)table, (void)name;
+  return NOT_SUPPORTED;
+}
