@@ -6,7 +6,9 @@ endforeach()
 
 # This test has the library's own objects in it, so that their allocations can be intercepted.
 target_sources(bindings_memory_test PRIVATE $<TARGET_OBJECTS:libfusec>)
-target_link_libraries(bindings_memory_test PRIVATE fusec_driver)
+set_property(TARGET bindings_memory_test PROPERTY LINK_LIBRARIES fusec_driver PkgConfig::CMOCKA)
+target_include_directories(bindings_memory_test PRIVATE "${PROJECT_SOURCE_DIR}/bindings/c")
+add_dependencies(bindings_memory_test libfusec)
 target_link_options(bindings_memory_test PRIVATE "LINKER:--wrap=calloc,--wrap=free")
 
 if(FUSEC_SANITIZE)
