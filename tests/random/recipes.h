@@ -1,0 +1,96 @@
+// What a random statement may be. A recipe is an expression with holes:
+//
+//   $x  the operand       $f  it, as a float     $i  it, as an integer    $b  it, as a bool
+//   $y  a partner that broadcasts with it        $z  another
+//   $a  an axis           $A  a list of axes     $n  the size of axis $a  $S  the operand's shape
+//   $:  a subscript that reaches axis $a         $P  a permutation        $k  a divisor of $n
+//   $B  the shape with axis $a split into blocks of $k                    $c  a number
+//   $T  a dtype           $R  a seed             $w  a vector as long as the last axis
+//   $g  a vector as long as axis 1               $m  a matrix to multiply by
+//   $I  indices into axis 0                      $J  indices along axis $a
+//   $t  a class for each row                     {one|other}  a choice
+#ifndef FUSEC_TESTS_RANDOM_RECIPES_H
+#define FUSEC_TESTS_RANDOM_RECIPES_H
+
+typedef struct {
+  int weight;
+  const char *text;
+} Recipe;
+
+static const Recipe recipes[] = {
+    // Elementwise.
+    {24, "$x {+|-|*} $y"},
+    {6, "$x {+|-|*|/|//|%} $c"},
+    {3, "$c {-|/|**} $x"},
+    {4, "$x {/|/|//|%} $y"},
+    {3, "$f * $y + $z"},
+    {4, "{maximum|minimum|max|min}($x, $y)"},
+    {5, "{-|abs|sign|floor|ceil|round|trunc|square|reciprocal|relu}($x)"},
+    {5, "{exp|exp2|expm1|sin|cos|tanh|erf|sigmoid}($x)"},
+    {3, "{sqrt|rsqrt|log|log2|log1p}({abs($f) + 0.5|abs($f)|$x})"},
+    {4, "{gelu|gelu_tanh|silu|softplus|mish|hardswish|leaky_relu|elu}($x)"},
+    {2, "{$x ** 2|$x ** 3|$f ** -1|abs($f) ** 0.5|pow(abs($x), $y)|$x ** $y}"},
+    {2, "clamp($x, {-1, 2|min=$y|max=$c|$y, $z})"},
+    {3, "$x {<|<=|>|>=|==|!=} {$y|$c}"},
+    {4, "where({$b|$x > $z|isnan($f)|isinf($f)}, {$x|$y}, {$y|$c})"},
+    {2, "where(iota(size($x, -1)) {<|>=} {3|size($x, -1) // 2}, $f, {-inf|0})"},
+    {3, "$i {&|^|<<|>>|//|%|*} {3|15|i32($y)|u8($y)}"},
+    {2, "{~$b|~$i|$b & bool($y)|$b ^ bool($y)}"},
+    {8, "$T($x)"},
+    {2, "$x {+|*|/} {$n|iota(size($x, -1))}"},
+    // Reductions.
+    {10, "{sum|sum|mean|max|min}($x, axis=$a, keepdims={true|false})"},
+    {6, "{sum|sum|mean|max|min|var|logsumexp}($x, axis=$A, keepdims={true|false})"},
+    {3, "sum({$i|f64($x)}, axis=$A, keepdims={true|false})"},
+    {2, "{sum|mean|max|min|var|argmax|logsumexp}($x)"},
+    {4, "{argmax|argmin}($x, axis=$a, keepdims={true|false})"},
+    {2, "{any($f > 2|all($f < 2|any($b|all($b}, axis=$A, keepdims={true|false})"},
+    {2, "prod({1 + f32($x) / 1024|$i * 2 + 1|$x}, axis=$A, keepdims={true|false})"},
+    {2, "var($x, axis=$A, keepdims={true|false}, correction={0|1})"},
+    {8, "$x {-|+|*} {sum|mean|max|min}({$x|$x * $y}, axis={$a|$A}, keepdims=true)"},
+    {3, "sum($x * $y, axis=$a, keepdims=true) {+|*} max($x, axis=$a, keepdims=true)"},
+    // Norms, from the library and spelled out.
+    {5, "{softmax|log_softmax|logsumexp}($x, axis=$a)"},
+    {5, "{layernorm($x)|layernorm($x, $w, $w)|rmsnorm($x)|rmsnorm($x, $w)}"},
+    {2, "groupnorm($x, {1|2|4}{|, $g|, $g, $g})"},
+    {2, "cross_entropy($x, $t{|, ignore_index=1})"},
+    {3, "spelled_{softmax|layernorm}($f, $a)"},
+    {2, "$f * rsqrt(mean($f * $f, axis=$A, keepdims=true) + 1e-3)"},
+    // Blocks of a row, and rows with columns.
+    {5, "reshape({block_scaled|block_centred}(reshape($f, $B), $a + 1), $S)"},
+    {3, "{max|sum|argmin}(reshape({$x|rmsnorm($x)}, $B), axis=$a + 1)"},
+    {5, "{sum|sum|max}($x * {mean|max}($x, axis=-1, keepdims=true), axis=0, keepdims=true)"},
+    // Views.
+    {6, "$x[$:{1:|:-1|::2|1::2|1::3|2::4|3:|4:|:$k|-$k:|:$n // 2|$n // 2:|5:3}]"},
+    {2, "$x[$:{0|-1|1|None}]"},
+    {2, "{$x[$:1:] - $x[$::-1]|$x[$:0::2] * $x[$:1::2]}"},
+    {6, "{transpose($x)|permute($x, $P)|permute($x, $P)}"},
+    {5, "reshape($x, {$B|$B|[-1]|[$n, -1]|[-1, $n]|[-1, $k]|[$k, -1]})"},
+    {2, "reshape(permute($x, $P), $S)"},
+    {2, "broadcast($x{[None]|[$::1]}, $S)"},
+    {1, "$x[..., None] {+|*} iota({2|3|5})"},
+    {5, "concat([{$x, $x + $y|$x[$::1], $x|-$x[$:$k:], $x[$::$k]|$x, $x[$::3] * 2, $x}], $a)"},
+    {3, "stack([{$x, $x * $y|$x|$x, -$x, $x + 1}], {$a|-1})"},
+    {1, "reshape(stack([u8($x) & 15, u8($x) >> 4], -1), [-1, 2 * size($x, -1)])"},
+    // Gathers, random values and products.
+    {4, "take($x, {$I|$I|$I - 2, fill=1|$I * 2, fill=0})"},
+    {4, "take_along($x, {$J|$J|argmax($x, $a, true)}, $a)"},
+    {2, "take_along($x, {$J + 1|$i}, $a, fill=3)"},
+    {3, "dropout($x, {0.1|0.5}, $R)"},
+    {2, "$x {+|*} rand({$S|[size($x, -1)]}, $R)"},
+    {5, "{$f @ $m|$f @ $m|$f @ $w|$w @ transpose($f)|$f @ transpose($f)|transpose($f) @ $f}"},
+    {1, "smoothed($f, $y)"},
+};
+
+// Functions that the recipes call, each on one line so that shrinking can drop it.
+static const char *const definitions[] = {
+    "def spelled_softmax(x, a) { e = exp(x - max(x, axis=a, keepdims=true)); "
+    "return e / sum(e, a, true) }",
+    "def spelled_layernorm(x, a) { d = x - mean(x, a, true); "
+    "return d / sqrt(mean(d * d, a, true) + 1e-3) }",
+    "def block_scaled(x, a) = x / (max(abs(x), axis=a, keepdims=true) + 1)",
+    "def block_centred(x, a) = x - mean(x, a, true)",
+    "def smoothed(x, y) { for i in range(2) { x = x * 0.5 + y * i }; return x }",
+};
+
+#endif

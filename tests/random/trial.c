@@ -1,0 +1,267 @@
+#include "tests/random/trial.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "ir/interpreter.h"
+#include "ir/print.h"
+#include "passes/passes.h"
+#include "tests/random/awkward.h"
+#include "tests/random/bounds.h"
+#include "tests/random/staging.h"
+
+enum { MOST_CPU_SECONDS = 300, DYNAMIC_CASES = 4 };
+
+// One value of the dynamic dims, with its data and its answers.
+typedef struct {
+  const int64_t *dims;
+  const Tensor *inputs;
+  const Range **bounds;
+  const Tensor *earlier; // What the last level gave on this device.
+} Case;
+
+typedef struct {
+  Arena *arena;
+  Diagnostics diagnostics;
+  Trial trial;
+  Verdict *verdict;
+  const Program *program;
+  PlanOptions options;
+  DeviceOptions device;
+  ARRAY(Case) cases;
+} Judge;
+
+#define FAIL(judge, ...) diag_fail(&(judge)->diagnostics, STATUS_MISMATCH, __VA_ARGS__)
+
+static void choose_settings(Judge *judge) {
+  static const char *const cards[] = {"t4", "a100", "h100", "b200"};
+  Chance chance = chance_for(judge->trial.seed, "settings");
+  judge->device.model = target_named(cards[judge->trial.seed % COUNT_OF(cards)]);
+  judge->device.seed = judge->trial.seed;
+  judge->device.threads = 1 + below(&chance, 3);
+  judge->options.general = one_in(&chance, 6);
+  judge->options.unaligned = one_in(&chance, 8);
+  judge->options.fast_math = one_in(&chance, 10);
+  judge->options.variant = one_in(&chance, 4) ? below(&chance, PLAN_VARIANTS) : 0;
+  judge->options.relief = one_in(&chance, 6) ? below(&chance, 4) : 0;
+  if (one_in(&chance, 6)) setenv("FUSEC_CPU_LANES", "4", false);
+}
+
+static void announce(Judge *judge, const char *device, const int64_t *dims) {
+  static const char *const levels[] = {"none", "pointwise", "full"};
+  const PlanOptions *options = &judge->options;
+  const char *lanes = getenv("FUSEC_CPU_LANES");
+  Text text = {.arena = judge->arena};
+  text_format(&text, "%s, fuse %s, variant %d, relief %d%s%s%s, lanes %s", device,
+              levels[options->fuse], options->variant, options->relief,
+              options->general ? ", general" : "", options->unaligned ? ", unaligned" : "",
+              options->fast_math ? ", fast math" : "", lanes ? lanes : "native");
+  for (int i = 0; dims && i < judge->program->graph->dims.count; i++)
+    text_format(&text, ", %s=%" PRId64, judge->program->graph->dims.items[i].name, dims[i]);
+  snprintf(judge->verdict->setting, sizeof judge->verdict->setting, "%s", text_string(&text));
+}
+
+static const char *spell(Judge *judge, Scalar value, DType dtype) {
+  return dtype_is_float(dtype) ? arena_format(judge->arena, "%.17g", value.real)
+                               : arena_format(judge->arena, "%" PRId64, value.integer);
+}
+
+static bool lies_within_bounds(Judge *judge, const Case *with, const Tensor *outputs) {
+  for (int port = 0; port < judge->program->written->outputs.count; port++) {
+    const Output *output = &judge->program->written->outputs.items[port];
+    DType dtype = output->node->dtype;
+    int64_t elements = tensor_elements(&outputs[port]), wrong = 0;
+    const char *first = NULL;
+    for (int64_t i = 0; i < elements; i++) {
+      Range range = with->bounds[port][i];
+      bool is_real = dtype_is_float(dtype), is_open = range_is_anything(range, dtype);
+      if (judge->options.fast_math && is_real && dtype_bytes(dtype) > 1 && !is_open)
+        range = (Range){scalar_cast(range.low, DTYPE_F64, dtype),
+                        scalar_cast(range.high, DTYPE_F64, dtype)};
+      judge->verdict->elements++;
+      judge->verdict->exact += range_is_point(range);
+      judge->verdict->close += is_real && !range_is_point(range) && !is_open &&
+                               range.high.real - range.low.real < 0.02 * fabs(range.low.real);
+      Scalar got = tensor_get(&outputs[port], i);
+      if (range_holds(range, dtype, got) || wrong++) continue;
+      first = arena_format(judge->arena, "element %" PRId64 " is %s, outside [%s, %s]", i,
+                           spell(judge, got, dtype), spell(judge, range.low, dtype),
+                           spell(judge, range.high, dtype));
+    }
+    if (wrong)
+      return FAIL(judge, "%" PRId64 " of the %" PRId64 " elements of %s are wrong: %s", wrong,
+                  elements, output->name, first);
+  }
+  return true;
+}
+
+// For each node: does it depend on the order in which floats were combined?
+static const bool *find_reordered(Arena *arena, const Graph *graph) {
+  bool *reordered = NEW_ARRAY(arena, bool, graph->nodes.count);
+  ARRAY_EACH (each, graph->nodes) {
+    const Node *node = *each;
+    reordered[node->id] = dtype_is_float(node->dtype) &&
+                          (node->op == OP_SUM || node->op == OP_PROD || node->op == OP_MATMUL);
+    for (int i = 0; i < node->arg_count; i++) reordered[node->id] |= reordered[node->args[i]->id];
+  }
+  return reordered;
+}
+
+static bool fusion_changed_no_bits(Judge *judge, const Tensor *before, const Tensor *after) {
+  const Graph *graph = judge->program->written;
+  const bool *reordered = find_reordered(judge->arena, graph);
+  for (int port = 0; port < graph->outputs.count; port++) {
+    const Output *output = &graph->outputs.items[port];
+    DType dtype = output->node->dtype;
+    int64_t elements = reordered[output->node->id] ? 0 : tensor_elements(&after[port]);
+    for (int64_t i = 0; i < elements; i++) {
+      Scalar was = tensor_get(&before[port], i), is = tensor_get(&after[port], i);
+      if (!range_holds((Range){was, was}, dtype, is))
+        return FAIL(judge, "fusion changed element %" PRId64 " of %s from %s to %s", i,
+                    output->name, spell(judge, was, dtype), spell(judge, is, dtype));
+    }
+  }
+  return true;
+}
+
+static bool add_case(Judge *judge, const int64_t *dims) {
+  Arena *arena = judge->arena;
+  const Graph *graph = judge->program->written;
+  if (!graph_accepts(graph, dims, &(Diagnostics){.arena = arena})) return true;
+  announce(judge, "the interpreter", dims);
+  Case with = {dims, awkward_inputs(arena, graph, dims, judge->trial.seed), .earlier = NULL};
+  with.bounds = bounds_of_outputs(arena, graph, dims, with.inputs, judge->options.fast_math);
+  if (!with.bounds) return true;
+  ARRAY_PUSH(arena, judge->cases, with);
+  Tensor *outputs = NEW_ARRAY(arena, Tensor, graph->outputs.count);
+  if (!(judge->trial.devices & 1U << DEVICE_AUTO)) return true;
+  return interpret(arena, graph, dims, with.inputs, ROUND_OPERATOR, outputs, &judge->diagnostics) &&
+         lies_within_bounds(judge, &with, outputs);
+}
+
+static bool add_cases(Judge *judge) {
+  const Graph *graph = judge->program->written;
+  Chance chance = chance_for(judge->trial.seed, "dims");
+  bool passed = add_case(judge, judge->program->dims);
+  for (int i = 1; passed && graph->dims.count && i < DYNAMIC_CASES; i++) {
+    int64_t *dims = graph_tuned_dims(judge->arena, graph);
+    for (int d = 0; d < graph->dims.count; d++) dims[d] = awkward_size_near(&chance, dims[d]);
+    passed = add_case(judge, dims);
+  }
+  return passed;
+}
+
+static bool verify(Judge *judge, const Graph *graph, const char *which) {
+  const char *flaw = graph_verify(judge->arena, graph);
+  return !flaw || FAIL(judge, "the %s graph is malformed: %s", which, flaw);
+}
+
+static double flops_of(const Plan *plan) {
+  double flops = 0;
+  ARRAY_EACH (launch, plan->launches) flops += launch->cost.flops;
+  return flops;
+}
+
+static bool judge_level(Judge *judge, const Device *device, const char *name) {
+  Arena *arena = judge->arena;
+  const Graph *graph = judge->program->graph;
+  PlanOptions options = judge->options, unfused = options;
+  Compiled tuned, general = {0};
+  announce(judge, name, NULL);
+  if (!compile_for_device(arena, device, graph, options, &tuned, &judge->diagnostics) ||
+      !verify(judge, tuned.plan->graph, "planned"))
+    return false;
+  judge->verdict->kernels += tuned.plan->launches.count;
+  unfused.fuse = FUSE_NONE;
+  unfused.target = device_target(device);
+  double flops = flops_of(tuned.plan), before = flops_of(plan_graph(graph, &unfused));
+  if (fabs(flops - before) > 1e-9 * before)
+    return FAIL(judge, "fusion changed the FLOPs from %.0f to %.0f", before, flops);
+
+  options.general = true;
+  ARRAY_EACH (with, judge->cases) {
+    announce(judge, name, with->dims);
+    bool served = plan_serves(tuned.plan, with->dims);
+    if (!served && !general.plan &&
+        !compile_for_device(arena, device, graph, options, &general, &judge->diagnostics))
+      return false;
+    const Tensor *outputs = staged_run(arena, device, served ? tuned : general, with->dims,
+                                       with->inputs, &judge->diagnostics);
+    if (!outputs || !lies_within_bounds(judge, with, outputs)) return false;
+    if (with->earlier && !options.fast_math) {
+      judge->verdict->least.levels = judge->trial.levels & ((2U << options.fuse) - 1);
+      if (!fusion_changed_no_bits(judge, with->earlier, outputs)) return false;
+      judge->verdict->least.levels = 1U << options.fuse;
+    }
+    with->earlier = outputs;
+  }
+  return true;
+}
+
+static bool judge_device(Judge *judge, DeviceKind kind) {
+  judge->device.kind = kind;
+  const Device *device = device_open(judge->arena, judge->device, &judge->diagnostics);
+  if (!device) return false;
+  const char *name = kind == DEVICE_CPU ? "cpu" : device_target(device)->name;
+  ARRAY_EACH (with, judge->cases) with->earlier = NULL;
+  for (FuseLevel fuse = FUSE_NONE; fuse <= FUSE_FULL; fuse++) {
+    if (!(judge->trial.levels >> fuse & 1)) continue;
+    judge->options.fuse = fuse;
+    judge->verdict->least = (Trial){judge->trial.seed, 1U << kind, 1U << fuse};
+    if (!judge_level(judge, device, name)) return false;
+  }
+  return true;
+}
+
+static bool judge_program(Judge *judge, const char *text) {
+  Arena *arena = judge->arena;
+  choose_settings(judge);
+  judge->program = compile_program(arena, source_new(arena, "random.ex", text, strlen(text)),
+                                   &(Bindings){0}, &judge->diagnostics);
+  if (!judge->program || !verify(judge, judge->program->written, "written") ||
+      !verify(judge, judge->program->graph, "simplified") || !add_cases(judge))
+    return false;
+  judge->options.dims = judge->program->dims;
+  for (DeviceKind kind = DEVICE_CPU; kind <= DEVICE_SIM; kind++)
+    if (judge->trial.devices >> kind & 1 && !judge_device(judge, kind)) return false;
+  return true;
+}
+
+static _Noreturn void run_in_child(Trial trial, const char *text, Verdict *verdict) {
+  setrlimit(RLIMIT_CPU, &(struct rlimit){MOST_CPU_SECONDS, MOST_CPU_SECONDS});
+  Arena arena = {0};
+  Judge judge = {&arena, {.arena = &arena}, trial, verdict, .program = NULL};
+  verdict->failed = !judge_program(&judge, text);
+  Text reason = {.arena = &arena};
+  if (verdict->failed) diag_render(&judge.diagnostics, &reason, false);
+  snprintf(verdict->reason, sizeof verdict->reason, "%s", text_string(&reason));
+  arena_free(&arena);
+  exit(0);
+}
+
+Verdict trial_run(Trial trial, const char *text) {
+  Verdict *shared =
+      mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  INVARIANT(shared != MAP_FAILED);
+  shared->least = (Trial){trial.seed, 1U << DEVICE_AUTO, trial.levels};
+  fflush(NULL);
+  pid_t child = fork();
+  if (child == 0) run_in_child(trial, text, shared);
+  int status = 0;
+  INVARIANT(child > 0 && waitpid(child, &status, 0) == child);
+  Verdict verdict = *shared;
+  munmap(shared, sizeof *shared);
+  if (status != 0) {
+    verdict.failed = true;
+    snprintf(verdict.reason, sizeof verdict.reason, "crashed: %s\n",
+             WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "a sanitizer stopped it");
+  }
+  return verdict;
+}
