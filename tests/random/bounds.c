@@ -168,7 +168,6 @@ static Range dot(const Bounder *bounder, const Node *node, Place place) {
   double tf32 = bounder->fast_math ? 0x1p-9 : 0;
   Range wide = sum_finish(sum, tf32, dtype_computed(node->dtype));
   Range narrow = range_loosened(wide, 0, 0, node->dtype);
-  if (wide.high.real == 0) narrow.high = wide.high;
   return bounder->fast_math ? range_hull(wide, narrow, node->dtype) : narrow;
 }
 

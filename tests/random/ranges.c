@@ -164,10 +164,10 @@ Range range_of_node(const Node *node, const Range *args, bool fast_math) {
     // gelu may be off by 4 ulp of x where x < 0.
     double absolute = op == OP_NORMAL_CDF ? 8 * half_ulp(dtype) : negligible(dtype);
     range = range_loosened(exact, relative, absolute, dtype);
-  } else if (fast_math && op == OP_MUL) {
-    // It may be contracted, and so never rounded.
-    range = range_hull(range, range_loosened(exact, 0x1p-52, 0, DTYPE_F64), dtype);
   }
+  // It may be contracted, and so never rounded.
+  if (fast_math) range = range_hull(range, exact, dtype);
+  if (fast_math && op == OP_MUL) range = range_loosened(range, 0x1p-52, 0, DTYPE_F64);
   if (is_never_negative(node) && signbit(range.low.real) && !isnan(range.low.real))
     range.low.real = 0;
   return range;

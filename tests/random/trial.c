@@ -24,6 +24,7 @@ typedef struct {
   const int64_t *dims;
   const Tensor *inputs;
   const Range **bounds;
+  bool fast_math;
   const Tensor *earlier; // What the last level gave on this device.
 } Case;
 
@@ -82,7 +83,7 @@ static bool lies_within_bounds(Judge *judge, const Case *with, const Tensor *out
     for (int64_t i = 0; i < elements; i++) {
       Range range = with->bounds[port][i];
       bool is_real = dtype_is_float(dtype), is_open = range_is_anything(range, dtype);
-      if (judge->options.fast_math && is_real && dtype_bytes(dtype) > 1 && !is_open)
+      if (with->fast_math && is_real && dtype_bytes(dtype) > 1 && !is_open)
         range = (Range){scalar_cast(range.low, DTYPE_F64, dtype),
                         scalar_cast(range.high, DTYPE_F64, dtype)};
       judge->verdict->elements++;
@@ -136,12 +137,17 @@ static bool add_case(Judge *judge, const int64_t *dims) {
   const Graph *graph = judge->program->written;
   if (!graph_accepts(graph, dims, &(Diagnostics){.arena = arena})) return true;
   announce(judge, "the interpreter", dims);
-  Case with = {dims, awkward_inputs(arena, graph, dims, judge->trial.seed), .earlier = NULL};
-  with.bounds = bounds_of_outputs(arena, graph, dims, with.inputs, judge->options.fast_math);
+  Case with = {dims, awkward_inputs(arena, graph, dims, judge->trial.seed),
+               .fast_math = judge->options.fast_math};
+  with.bounds = bounds_of_outputs(arena, graph, dims, with.inputs, with.fast_math);
   if (!with.bounds) return true;
   ARRAY_PUSH(arena, judge->cases, with);
-  Tensor *outputs = NEW_ARRAY(arena, Tensor, graph->outputs.count);
   if (!(judge->trial.devices & 1U << DEVICE_AUTO)) return true;
+  // The interpreter does not round inside an operator, which is a liberty of fast math.
+  with.bounds = bounds_of_outputs(arena, graph, dims, with.inputs, true);
+  with.fast_math = true;
+  if (!with.bounds) return true;
+  Tensor *outputs = NEW_ARRAY(arena, Tensor, graph->outputs.count);
   return interpret(arena, graph, dims, with.inputs, ROUND_OPERATOR, outputs, &judge->diagnostics) &&
          lies_within_bounds(judge, &with, outputs);
 }
