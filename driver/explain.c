@@ -22,24 +22,32 @@ typedef struct {
   Report *report;
 } Advisor;
 
-static double predicted(Arena *arena, const Graph *graph, PlanOptions options,
-                        const Target *rates) {
-  return plan_report(arena, plan_graph(graph, &options), rates).predicted_seconds;
-}
+typedef struct {
+  double seconds; // NaN if the program does not allow the job's defines.
+  int kernels;
+  Bound bound;
+} Outcome;
 
-static double predicted_for(const Advisor *advisor, const Job *job, const Program *program) {
-  return predicted(advisor->arena, program->graph, job_options(job, program, job->options.fuse),
-                   &job->rates);
-}
+typedef const Graph *Rewrite(const Program *program);
 
-// NaN if the program does not allow the value.
-static double predicted_with(const Advisor *advisor, Define define) {
-  Arena *scratch = arena_child(advisor->arena);
-  Job job = job_with_define(scratch, &advisor->job, define);
+// Plans live as long as their program, so each alternative gets a program of its own to discard.
+static Outcome replan(Arena *arena, Job job, Rewrite *rewrite) {
+  Arena *scratch = arena_child(arena);
+  Outcome outcome = {.seconds = NAN};
   const Program *program = job_program(scratch, &job, &(Diagnostics){.arena = scratch});
-  double seconds = program ? predicted_for(advisor, &job, program) : NAN;
+  if (program) {
+    PlanOptions options = job_options(&job, program, job.options.fuse);
+    const Plan *plan = plan_graph(rewrite ? rewrite(program) : program->graph, &options);
+    PlanReport report = plan_report(scratch, plan, &job.rates);
+    outcome = (Outcome){report.predicted_seconds, report.kernels.count, plan_bound(&report)};
+  }
   arena_free(scratch);
-  return seconds;
+  return outcome;
+}
+
+static double predicted_with(const Advisor *advisor, Define define) {
+  return replan(advisor->arena, job_with_define(advisor->arena, &advisor->job, define), NULL)
+      .seconds;
 }
 
 static bool suggest(Advisor *advisor, double seconds, const char *change) {
@@ -53,12 +61,29 @@ static void suggest_flags(Advisor *advisor) {
   Job job = advisor->job;
   job.options.fuse = FUSE_FULL;
   if (advisor->job.options.fuse != FUSE_FULL)
-    suggest(advisor, predicted_for(advisor, &job, advisor->program), "Fusing: --fuse full");
+    suggest(advisor, replan(advisor->arena, job, NULL).seconds, "Fusing: --fuse full");
   job = advisor->job;
   job.options.fast_math = true;
   if (!advisor->job.options.fast_math)
-    suggest(advisor, predicted_for(advisor, &job, advisor->program),
+    suggest(advisor, replan(advisor->arena, job, NULL).seconds,
             "Cheaper arithmetic, with slightly different results: --math fast");
+}
+
+// The float type that most of the inputs' bytes are in.
+static DType main_dtype(const Program *program) {
+  double bytes[DTYPE_COUNT] = {0};
+  DType most = DTYPE_BOOL;
+  ARRAY_EACH (input, program->graph->inputs) {
+    DType dtype = input->node->dtype;
+    if (dtype_is_float(dtype))
+      bytes[dtype] += shape_count(input->node->shape, program->dims) * dtype_bytes(dtype);
+    if (bytes[dtype] > bytes[most]) most = dtype;
+  }
+  return most;
+}
+
+static DType narrower(DType wide) {
+  return wide == DTYPE_F64 ? DTYPE_F32 : wide == DTYPE_F32 ? DTYPE_BF16 : DTYPE_F8E4M3;
 }
 
 static const Node *cast_to(Graph *graph, const Node *node, DType dtype, Span span) {
@@ -70,8 +95,10 @@ static const Node *cast_to(Graph *graph, const Node *node, DType dtype, Span spa
                                   .origin = graph_operator(graph, dtype_name(dtype), span)});
 }
 
-// The same arithmetic, on inputs and outputs that are stored in `narrow` instead of `wide`.
-static const Graph *narrow_ports(const Graph *graph, DType wide, DType narrow) {
+// The same arithmetic, on inputs and outputs that are stored in a narrower type.
+static const Graph *narrow_ports(const Program *program) {
+  const Graph *graph = program->graph;
+  DType wide = main_dtype(program), narrow = narrower(wide);
   Graph *next = graph_successor(graph);
   const Node **image = NEW_ARRAY(graph->arena, const Node *, graph->nodes.count);
   ARRAY_EACH (each, graph->nodes) {
@@ -92,36 +119,21 @@ static const Graph *narrow_ports(const Graph *graph, DType wide, DType narrow) {
     if (node->dtype == wide) node = cast_to(next, node, narrow, output->span);
     ARRAY_PUSH(next->arena, next->outputs, {output->name, output->span, node});
   }
-  return next;
-}
-
-// The float type that most of the inputs' bytes are in.
-static DType main_dtype(const Program *program) {
-  double bytes[DTYPE_COUNT] = {0};
-  DType most = DTYPE_BOOL;
-  ARRAY_EACH (input, program->graph->inputs) {
-    DType dtype = input->node->dtype;
-    if (dtype_is_float(dtype))
-      bytes[dtype] += shape_count(input->node->shape, program->dims) * dtype_bytes(dtype);
-    if (bytes[dtype] > bytes[most]) most = dtype;
-  }
-  return most;
+  return simplify(next);
 }
 
 static void suggest_dtype(Advisor *advisor) {
   Arena *arena = advisor->arena;
   DType wide = main_dtype(advisor->program);
   if (dtype_bytes(wide) < 2) return;
-  DType narrow = wide == DTYPE_F64 ? DTYPE_F32 : wide == DTYPE_F32 ? DTYPE_BF16 : DTYPE_F8E4M3;
+  DType narrow = narrower(wide);
   const char **aliases = frontend_type_names(arena, advisor->job.source);
   // An 8-bit float is for storage only, so no alias can simply become one.
   for (; narrow != DTYPE_F8E4M3 && aliases && *aliases; aliases++)
     if (suggest(advisor, predicted_with(advisor, (Define){*aliases, dtype_name(narrow)}),
                 arena_format(arena, "A narrower dtype: -D %s=%s", *aliases, dtype_name(narrow))))
       return;
-  Program narrowed = *advisor->program;
-  narrowed.graph = simplify(narrow_ports(narrowed.graph, wide, narrow));
-  suggest(advisor, predicted_for(advisor, &advisor->job, &narrowed),
+  suggest(advisor, replan(arena, advisor->job, narrow_ports).seconds,
           arena_format(arena, "A narrower dtype: store the %s inputs and outputs as %s",
                        dtype_name(wide), dtype_name(narrow)));
 }
@@ -208,13 +220,13 @@ void explain_illustrate(Arena *arena, const Job *job, const Program *program, Re
   report->cuda_code = emit_kernels(arena, plan, (EmitOptions){0});
   report->cuda_target = plan->options.target;
   for (int i = 0; target_model(i); i++) {
-    const Target *model = target_model(i);
-    PlanOptions options = job_options(job, program, job->options.fuse);
-    options.target = model;
-    PlanReport fused = plan_report(arena, plan_graph(program->graph, &options), model);
-    options.fuse = FUSE_NONE;
+    Job there = *job;
+    there.options.target = target_model(i);
+    there.rates = *target_model(i);
+    Outcome fused = replan(arena, there, NULL);
+    there.options.fuse = FUSE_NONE;
     ARRAY_PUSH(arena, report->elsewhere,
-               {model, predicted(arena, program->graph, options, model), fused.predicted_seconds,
-                fused.kernels.count, plan_bound(&fused)});
+               {target_model(i), replan(arena, there, NULL).seconds, fused.seconds, fused.kernels,
+                fused.bound});
   }
 }
