@@ -1,9 +1,13 @@
 #include "driver/rates.h"
 
 #include <string.h>
+#include <time.h>
 
 #include "runtime/cache.h"
-#include "runtime/timing.h"
+#include "runtime/report/words.h"
+
+// An empty launch takes microseconds, unless it waits for a turn on a core.
+static const double CONTENDED_LAUNCH_SECONDS = 2e-4;
 
 bool device_rates(Arena *arena, const Device *device, bool fresh, Target *rates,
                   Diagnostics *diagnostics) {
@@ -12,7 +16,8 @@ bool device_rates(Arena *arena, const Device *device, bool fresh, Target *rates,
   if (device_kind(device) == DEVICE_SIM) return true;
 
   CacheKey key = cache_mix_string(
-      (CacheKey){0}, arena_format(arena, "rates " FUSEC_VERSION " %s %d %d %d", device_name(device),
+      (CacheKey){0}, arena_format(arena, "rates " FUSEC_VERSION " %s %ld %d %d %d",
+                                  device_name(device), (long)(time(NULL) / 3600),
                                   typical->cpu.threads, typical->cpu.lanes, typical->gpu.sm_count));
   Blob kept = fresh ? (Blob){0} : cache_get(arena, key);
   if (kept.bytes == sizeof *rates) {
@@ -21,6 +26,12 @@ bool device_rates(Arena *arena, const Device *device, bool fresh, Target *rates,
     return true;
   }
   if (!device_measure(device, rates, diagnostics)) return false;
-  cache_put(arena, key, (Blob){(const char *)rates, sizeof *rates});
+  if (rates->launch_seconds < CONTENDED_LAUNCH_SECONDS)
+    cache_put(arena, key, (Blob){(const char *)rates, sizeof *rates});
+  else
+    diag_warning(
+        diagnostics, NOWHERE,
+        "an empty launch took %s, so other work is using this device, and its times mean little",
+        show_seconds(arena, rates->launch_seconds));
   return true;
 }

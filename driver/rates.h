@@ -1,4 +1,4 @@
-// A device's ceilings. Measuring them takes half a second, so the latest figures are remembered.
+// A device's ceilings. Measuring them takes half a second, so they are kept for up to an hour.
 #ifndef FUSEC_DRIVER_RATES_H
 #define FUSEC_DRIVER_RATES_H
 
