@@ -63,7 +63,7 @@ static void choose_axes(Chart *chart) {
   double bandwidth = report->target.bytes_per_second, highest = 0;
   ARRAY_EACH (roof, chart->roofs) highest = fmax(highest, roof->rate);
   double left = report->target.f32_flops_per_second / bandwidth / 30,
-         right = 3 * highest / bandwidth, lowest = left * bandwidth;
+         right = 6 * highest / bandwidth, lowest = left * bandwidth;
   for (int side = 0; side < 4; side++)
     ARRAY_EACH (kernel, (side & 1 ? &report->fused : &report->unfused)->kernels) {
       double rate = rate_of(kernel, side & 2);

@@ -18,7 +18,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import FUSEC, ROOT, CommandTest, lacks_optional_library, main
+from harness import ENVIRONMENT, FUSEC, ROOT, CommandTest, lacks_optional_library, main
 
 UPDATING = bool(os.environ.get("FUSEC_UPDATE_DOCS"))
 PART = re.compile(
@@ -73,20 +73,24 @@ class DocsTest(CommandTest):
             encoding="utf-8",
             check=False,
         )
-        if lacks_optional_library(result):
-            self.skipTest(f"NVRTC is not installed: {command}")
-        if "--device cuda" in command and result.returncode == 3:
-            return ""
+        if "No module named 'numpy'" in result.stderr:
+            self.skipTest(f"NumPy is not installed, so the rest of {page.name} is not run")
         output = result.stderr + result.stdout
-        self.assertEqual(result.returncode != 0, "error:" in quoted, f"{command}\n{output}")
-        if quoted.strip() and not re.fullmatch(pattern_of(quoted.rstrip()), output):
-            if UPDATING:
-                old, new = (f"{command}\n{text}" for text in (quoted, refreshed(quoted, output)))
-                page.write_text(
-                    page.read_text(encoding="utf-8").replace(old, new), encoding="utf-8"
-                )
-            self.fail(f"{command}\nis quoted as\n{quoted}\nbut prints\n{output}")
+        with self.subTest(command):
+            if lacks_optional_library(result):
+                self.skipTest("NVRTC is not installed")
+            if "--device cuda" not in command or result.returncode != ENVIRONMENT:
+                self.assertEqual(result.returncode != 0, "error:" in quoted, output)
+                self.assert_quoted(page, command, quoted, output)
         return output
+
+    def assert_quoted(self, page: Path, command: str, quoted: str, output: str) -> None:
+        if not quoted.strip() or re.fullmatch(pattern_of(quoted.rstrip()), output):
+            return
+        if UPDATING:
+            old, new = (f"{command}\n{text}" for text in (quoted, refreshed(quoted, output)))
+            page.write_text(page.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+        self.fail(f"it is quoted as\n{quoted}\nbut prints\n{output}")
 
     def follow(self, page: Path) -> None:
         (self.folder / "examples").symlink_to(ROOT / "examples")
@@ -107,8 +111,7 @@ class DocsTest(CommandTest):
                 self.program(part["body"], part["file"])
             elif part["language"]:
                 for command, quoted in commands_in(part["language"], part["body"]):
-                    with self.subTest(command):
-                        printed += self.run_command(page, command, quoted)
+                    printed += self.run_command(page, command, quoted)
 
     def test_every_page(self) -> None:
         pages = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]
