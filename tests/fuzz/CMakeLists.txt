@@ -12,7 +12,6 @@ file(GLOB harnesses CONFIGURE_DEPENDS *_fuzz.c)
 foreach(harness IN LISTS harnesses)
   get_filename_component(name "${harness}" NAME_WE)
   add_executable(${name} "${harness}")
-  target_link_libraries(${name} PRIVATE fusec_frontend fusec_passes
-                                        $<TARGET_NAME_IF_EXISTS:fusec_runtime>)
+  target_link_libraries(${name} PRIVATE fusec_frontend fusec_passes fusec_files)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
