@@ -61,6 +61,11 @@ static const Expr *with_counter(Algebra *algebra, const Expr *e, int slot, const
   return expr_substitute(algebra, e, values);
 }
 
+static const Expr *head_counter(const Binding *binding) {
+  const Expr *extent = expr_constant(binding->algebra, (int64_t)SECTOR_VECTORS * binding->width);
+  return expr_variable(binding->algebra, SLOT_HEAD, extent);
+}
+
 Binding binding_of_threads(Algebra *algebra, const Body *body, const Schedule *schedule,
                            int width) {
   Binding binding = {.algebra = algebra, .body = body, .width = width};
@@ -78,7 +83,7 @@ Binding binding_of_threads(Algebra *algebra, const Body *body, const Schedule *s
     Binding start = binding;
     binding_add(&start, vectored, expr_constant(algebra, 0));
     binding.head = expr_times(algebra, bind_index(&start, schedule->aligner->index), -1);
-    position = expr_add(algebra, position, expr_variable(algebra, SLOT_HEAD, lanes));
+    position = expr_add(algebra, position, head_counter(&binding));
   }
   binding_add(&binding, vectored, position);
   return binding;
@@ -103,8 +108,8 @@ Access access_of(const Binding *binding, const Value *value) {
 
   int64_t divisor = greatest_common_divisor(expr_divisor(access.base), AMPLE_ALIGNMENT);
   if (binding->head && access.base->variables & VARIABLE(SLOT_HEAD) && access.stride == 1) {
-    const Expr *head = expr_variable(algebra, SLOT_HEAD, expr_constant(algebra, binding->width));
-    const Expr *known = expr_add(algebra, expr_sub(algebra, access.base, head), binding->head);
+    const Expr *known =
+        expr_add(algebra, expr_sub(algebra, access.base, head_counter(binding)), binding->head);
     divisor = greatest_common_divisor(expr_divisor(known), binding->width);
   }
   access.alignment = divisor;

@@ -15,6 +15,9 @@ enum {
   SLOT_HEAD, // How many elements come before a row's first aligned vector.
 };
 
+// A row's first whole vector starts a 32-byte sector, so that no two loads share one.
+enum { SECTOR_VECTORS = 2 };
+
 typedef struct {
   Algebra *algebra;
   const Body *body;

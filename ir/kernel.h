@@ -35,6 +35,7 @@ typedef struct {
   // On a GPU:
   int threads;       // Those side by side in the vectors' direction.
   int block_threads; // All in a block.
+  int min_blocks;    // That an SM must have the registers for, or 0 to let the compiler decide.
   bool clustered;    // A row's chunks are the blocks of one cluster.
   bool early_loads;  // A step issues all its loads before it computes.
 

@@ -51,6 +51,10 @@ static void count_work(Counter *counter, const Value *value, double lanes) {
     cost->unit = UNIT_F64;
   }
   double instructions = value_instructions(value) * weight;
+  // A GPU's special-function unit does most of an exponential.
+  bool decays = (value->kind == VALUE_OP && value->op == OP_DECAY) ||
+                (value->kind == VALUE_REDUCE && value->reducer == REDUCER_SOFTMAX);
+  if (target->kind == TARGET_CUDA && decays && type == DTYPE_F32) instructions /= 2;
   if (target->kind == TARGET_CUDA && value_is_access(value))
     instructions = dtype_is_narrow(value->narrow) + 3.0 / counter->part->schedule.width;
   if (value->index && (expr_has(value->index, ATOM_DIV) || expr_has(value->index, ATOM_MOD)))

@@ -131,7 +131,11 @@ static const Body *lower_in_space(Lowering *lowering, Space *space, const Node *
   Demand demand = {.planner = planner,
                    .space = space,
                    .online = lowering->online,
-                   .builder = {lowering->arena, planner->algebra, body, {0}}};
+                   .builder = {lowering->arena,
+                               planner->algebra,
+                               body,
+                               {0},
+                               planner->options->target->kind == TARGET_CUDA}};
   ARRAY_EACH (goal, lowering->goals) {
     if (goal->placed && !store_goal(&demand, goal)) break;
   }

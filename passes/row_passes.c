@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { COSTLY = 6 };
+enum { COSTLY = 5 };
 
 typedef struct {
   Part *part;
@@ -18,7 +18,7 @@ int value_instructions(const Value *value) {
     if (value->op == OP_CAST) return dtype_is_narrow(value->narrow) ? 2 : 1;
     return value->coarse ? op_info(value->op)->instructions * 2 / 3
                          : op_info(value->op)->instructions;
-  case VALUE_CALL: return 4;
+  case VALUE_CALL: return value->arg_count == 4 ? 2 : 4;
   case VALUE_RANDOM: return op_info(OP_RANDOM)->instructions;
   case VALUE_REDUCE: {
     const ReducerInfo *info = reducer_info(value->reducer);

@@ -28,6 +28,7 @@ static const GpuTraits *gpu_of(const Request *request) {
 // For each element: the bytes that the first pass loads, and the most that are held at one time.
 typedef struct {
   int64_t loaded, held;
+  int64_t common; // Loaded from operands that are the same for every row.
 } Appetite;
 
 static Appetite appetite_of(const Part *part) {
@@ -37,6 +38,8 @@ static Appetite appetite_of(const Part *part) {
     ARRAY_EACH (value, part->passes.items[pass].each) {
       if ((*value)->kind == VALUE_LOAD && !access_is_broadcast(&part->schedule, *value))
         loaded += dtype_bytes((*value)->narrow);
+      else if ((*value)->kind == VALUE_LOAD && (*value)->axes == axes_set(part->schedule.along))
+        appetite.common += dtype_bytes((*value)->narrow);
     }
     ARRAY_EACH (value, part->body->values) {
       const Treatment *treatment = &part->treatments[(*value)->id];
@@ -65,7 +68,7 @@ static Appetite appetite_if(Request *request, const Body *body, const Schedule *
   }
   part_arrange(request->arena, &part, goals, keeping);
   Appetite appetite = appetite_of(&part);
-  return (Appetite){larger(1, appetite.loaded), larger(1, appetite.held)};
+  return (Appetite){larger(1, appetite.loaded), larger(1, appetite.held), appetite.common};
 }
 
 // Enough vectors that, at half occupancy, an SM still has its bytes in flight.
@@ -126,17 +129,24 @@ static void rate_part(Request *request, Part *part) {
                       (schedule->residence || part_pass_count(part) == 1);
 
   int64_t registers = SPARE_REGISTERS + smaller(appetite.held * elements, MOST_HELD_BYTES) / 4;
+  // A block that is alone on its SM leaves the memory idle whenever it reduces.
+  if (schedule->block_threads > BLOCK && registers <= REGISTERS_PER_SM / (2 * LARGEST_BLOCK) &&
+      gpu->threads_per_sm >= 2 * LARGEST_BLOCK && !planner->options->relief)
+    schedule->min_blocks = 2;
   double per_sm = (double)clamped(
       smaller(gpu->threads_per_sm, REGISTERS_PER_SM / registers) / schedule->block_threads, 1, 32);
   double blocks = fmax(1, (double)planned_value(planner, part->blocks)),
          slots = per_sm * gpu->sm_count;
+  // Little's law: the rate is what is asked for at once over the latency. Stores ride along.
   double in_flight = fmin(blocks, slots) * schedule->block_threads *
-                     (double)larger(16, appetite.loaded * elements);
+                     (double)(larger(1, appetite.loaded) * elements);
+  in_flight *= (part->cost.bytes_read + part->cost.bytes_written + 1) / (part->cost.bytes_read + 1);
   // The last wave of blocks is as slow as a full one, unless the card is so empty that this is all.
   double waves =
       blocks > slots ? blocks / slots / ((ceil(blocks / slots) + blocks / slots) / 2) : 1;
-  part->cost.efficiency = fmin(1, in_flight / ((double)gpu->bytes_in_flight * gpu->sm_count)) *
-                          waves * sector_efficiency(planner, part);
+  part->cost.efficiency = fmin(in_flight / ((double)gpu->bytes_in_flight * gpu->sm_count),
+                               waves * sector_efficiency(planner, part));
+  if (per_sm == 1 && part_pass_count(part) > 1) part->cost.efficiency *= 0.8;
   part->cost.parallelism = fmin(1, blocks / gpu->sm_count);
 }
 
@@ -215,6 +225,9 @@ static int64_t threads_for(const Request *request, int64_t vectors, int64_t tile
   return best;
 }
 
+// Whether reading the rows' common operands from L1 would take longer than the rows do from memory.
+static bool shares_common(Appetite appetite) { return appetite.common >= 4 * appetite.loaded; }
+
 // Gives a thread several short rows at once, or a block many rows to sum down.
 static int64_t rows_per_group(const Request *request, const Schedule *schedule, Appetite appetite,
                               bool across) {
@@ -226,7 +239,12 @@ static int64_t rows_per_group(const Request *request, const Schedule *schedule, 
                    larger(1, smaller(1024, REGISTERS_PER_SM / registers) / schedule->threads);
   if (across)
     return clamped(divide_up(rows, groups), smaller(8, power_of_two_above(rows)), LONGEST_SUM);
-  if (schedule->threads > WARP || schedule->aligner || rows < 8 * groups) return 1;
+  if (schedule->aligner || schedule->clustered || rows < 8 * groups) return 1;
+  if (shares_common(appetite))
+    return clamped((USUAL_HELD_BYTES >> planner->options->relief) /
+                       (appetite.held * schedule->tiles * schedule->width),
+                   1, 8);
+  if (schedule->threads > WARP) return 1;
   return larger(1, tiles_in_flight(request, appetite, schedule->width) / schedule->tiles);
 }
 
@@ -247,12 +265,15 @@ static Staging resident_rows(Request *request, Staging staging, Schedule schedul
     cluster =
         smaller(LARGEST_CLUSTER, power_of_two_above(divide_up(vectors, usual * LARGEST_BLOCK)));
   int64_t share = divide_up(larger(1, vectors), cluster);
-  // Neighbouring threads should cover whole sectors between them.
-  int64_t least =
-      larger(lanes_per_block(request->planner, request->body, &schedule), smaller(share, 8));
+  // Neighbouring threads should cover whole sectors between them, and the row's odd elements.
+  int64_t least = larger(lanes_per_block(request->planner, request->body, &schedule),
+                         smaller(share, schedule.aligner     ? WARP / 2
+                                        : schedule.width > 1 ? 4
+                                                             : 8));
   int64_t tiles =
       larger(smaller(usual, larger(4, tiles_in_flight(request, appetite, schedule.width))),
              divide_up(share, request->shares_launch ? BLOCK : LARGEST_BLOCK));
+  if (shares_common(appetite)) tiles = smaller(tiles, larger(2, divide_up(share, LARGEST_BLOCK)));
   int64_t threads = threads_for(request, share, tiles, least);
   if (tiles > most || threads > LARGEST_BLOCK)
     return (Staging){.refusal = "its rows are too long to sum down columns as well"};
@@ -318,7 +339,7 @@ static Staging rows(Request *request, Schedule schedule, bool across) {
       quicker(planner, (Staging){0}, streamed_rows(request, start, schedule, vectors, false));
   // Holding a row buys nothing if one pass does it all.
   bool one_pass = streamed.parts.count == 1 && part_pass_count(&streamed.parts.items[0]) == 1;
-  if (!best.parts.count || streamed.seconds < best.seconds * (one_pass ? 1.1 : 1)) best = streamed;
+  if (!best.parts.count || streamed.seconds < best.seconds * (one_pass ? 1.5 : 1)) best = streamed;
   double row_count = axes_points(body, axes_set(schedule.rows), planner->options->dims);
   if (row_count >= BLOCKS_PER_SM * gpu_of(request)->sm_count) return best;
   return quicker(planner, best, streamed_rows(request, start, schedule, vectors, true));

@@ -126,8 +126,56 @@ static bool fits(const Value *value, DType dtype) {
          scalar_cast(value->constant, value->type, dtype).integer == value->constant.integer;
 }
 
+// The bits of a loaded byte that this value is, if shifts and masks are all that made it.
+static bool is_bit_field(const Value *value, const Value **byte, int *shift, int *width) {
+  if (value->kind == VALUE_LOAD && value->narrow == DTYPE_U8) {
+    *byte = value;
+    *shift = 0;
+    *width = 8;
+    return true;
+  }
+  if (value->kind != VALUE_OP || (value->op != OP_SHR && value->op != OP_AND) ||
+      value->args[1]->kind != VALUE_CONSTANT)
+    return false;
+  int64_t number = value->args[1]->constant.integer;
+  if (number < 1 || !is_bit_field(value->args[0], byte, shift, width)) return false;
+  int kept = value->op == OP_SHR     ? (number < *width ? *width - (int)number : 0)
+             : number & (number + 1) ? 0
+                                     : __builtin_popcountll((uint64_t)number);
+  if (value->op == OP_SHR && kept) *shift += (int)number;
+  if (kept < *width) *width = kept;
+  return kept > 0;
+}
+
+static const char unpack_field[] = "f32_from_field";
+
+// A quantised weight becomes a float, less its zero point, in two instructions rather than four.
+static const Value *field_as_float(Builder *builder, const Value *field) {
+  const Value *byte;
+  int shift, width;
+  if (!is_bit_field(field, &byte, &shift, &width)) return NULL;
+  const Value *args[] = {byte, value_constant(builder, DTYPE_I32, (Scalar){.integer = shift}),
+                         value_constant(builder, DTYPE_I32, (Scalar){.integer = width}),
+                         value_constant(builder, DTYPE_F32, (Scalar){0})};
+  return value_call(builder, unpack_field, DTYPE_F32, COUNT_OF(args), args);
+}
+
+static const Value *fold_zero_point(Builder *builder, Op op, const Value *const *args) {
+  if (op != OP_SUB || args[0]->callee != unpack_field || args[0]->args[3]->constant.real != 0 ||
+      args[1]->kind != VALUE_CONSTANT)
+    return NULL;
+  double point = args[1]->constant.real;
+  if (!(point >= 1 && point <= UINT8_MAX) || point != (int)point) return NULL;
+  const Value *const *field = args[0]->args;
+  return value_call(builder, unpack_field, DTYPE_F32, 4,
+                    (const Value *[]){field[0], field[1], field[2], args[1]});
+}
+
 const Value *value_cast(Builder *builder, const Value *value, DType dtype) {
   if (fits(value, dtype)) return value;
+  const Value *unpacked =
+      dtype == DTYPE_F32 && builder->unpacks_fields ? field_as_float(builder, value) : NULL;
+  if (unpacked) return unpacked;
   if (value->kind == VALUE_CONSTANT)
     return value_constant(builder, dtype, scalar_cast(value->constant, value->type, dtype));
   return value_add(builder, (Value){.kind = VALUE_OP,
@@ -173,6 +221,8 @@ static const Value *fold_indices(Builder *builder, Op op, const Value *const *ar
 // An op that only picks among its arguments, or changes a float's sign, needs no rounding after it.
 static DType narrowest_result(Op op, const Value *const *args, DType type) {
   if ((op == OP_NEG || op == OP_ABS) && dtype_is_float(type)) return args[0]->narrow;
+  bool shrinks_byte = op == OP_AND || op == OP_SHR;
+  if (shrinks_byte && args[0]->narrow == DTYPE_U8) return DTYPE_U8;
   if (op != OP_SELECT && op != OP_MAXIMUM && op != OP_MINIMUM) return type;
   const Value *a = args[op == OP_SELECT], *b = args[1 + (op == OP_SELECT)];
   if (a->narrow != type && fits(b, a->narrow)) return a->narrow;
@@ -184,6 +234,7 @@ const Value *value_op(Builder *builder, Op op, const Value *const *args, bool co
   if (op == OP_SELECT && args[0]->kind == VALUE_CONSTANT)
     return args[args[0]->constant.integer ? 1 : 2];
   const Value *folded = info->arity == 2 ? fold_indices(builder, op, args) : NULL;
+  if (!folded && info->arity == 2) folded = fold_zero_point(builder, op, args);
   if (folded) return folded;
   DType type = info->gives == GIVES_BOOL ? DTYPE_BOOL : args[info->arity - 1]->type;
   return value_add(builder, (Value){.kind = VALUE_OP,

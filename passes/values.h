@@ -9,6 +9,7 @@ typedef struct {
   Algebra *algebra;
   Body *body;
   Map interned;
+  bool unpacks_fields; // The target has the helper f32_from_field.
 } Builder;
 
 // Fills in the id, the axes, the phase, the guards that the index's windows imply, and the

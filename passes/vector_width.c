@@ -82,8 +82,12 @@ double sector_efficiency(const Planner *planner, const Part *part) {
       int64_t step = step_of(planner, &part->schedule, value);
       double bytes = dtype_bytes(value->narrow);
       used += bytes;
-      bool dense = (step >= 0 && step <= 4) || part->treatments[value->id].transposed;
-      touched += dense ? bytes : fmin(SECTOR, bytes * (double)(step < 0 ? 2 : step));
+      // Accesses that interleave fill each other's gaps.
+      int sharers = 0;
+      for (int i = 0; step > 1 && i < pass->each.count; i++)
+        sharers += pass->each.items[i]->node == value->node;
+      double spread = step < 0 ? 2 : fmax(1, (double)step / fmax(1, sharers));
+      touched += part->treatments[value->id].transposed ? bytes : fmin(SECTOR, bytes * spread);
     }
   }
   return touched > 0 ? used / touched : 1;

@@ -1,5 +1,6 @@
 """Reads a cubin's disassembly: its resources, and the instructions on its hot path."""
 
+import math
 import re
 import subprocess
 from dataclasses import dataclass
@@ -66,30 +67,35 @@ def parse(listing: str) -> list[Instruction]:
     return code
 
 
-def is_slow_path(skipped: list[Instruction]) -> bool:
-    """Division and square root call a subroutine for their rare operands."""
-    calls = any(step.opcode.startswith("CALL") for step in skipped)
-    return calls and not any(step.global_bytes for step in skipped) and len(skipped) < 24
+def successors(code: list[Instruction], place: dict[int, int], at: int) -> list[int]:
+    """Forward only. BRA.DIV leads to the code for a diverged warp."""
+    step = code[at]
+    falls = step.predicated or (step.target is None and step.opcode not in ("EXIT", "RET"))
+    jumps = step.target is not None and step.target > step.address and "DIV" not in step.opcode
+    following = [at + 1] if falls and at + 1 < len(code) else []
+    return following + ([place[step.target]] if jumps and step.target else [])
 
 
 def hot_path(code: list[Instruction]) -> tuple[list[Instruction], list[Instruction]]:
-    """Every guard is taken to pass, so code for the ends of rows counts as if all threads ran it."""
+    """The longest way to the exit that makes the fewest calls, which only rare operands need.
+
+    Code for the ends of rows therefore counts as if every thread ran it.
+    """
     place = {step.address: i for i, step in enumerate(code)}
-    path: list[Instruction] = []
-    looped: dict[int, Instruction] = {}
-    at = 0
-    while code[at].opcode != "EXIT" or code[at].predicated:
-        step = code[at]
-        path.append(step)
-        at += 1
-        if step.target is None:
-            continue
-        if step.target <= step.address:
+    length, then = [-math.inf] * len(code), [0] * len(code)
+    for at in reversed(range(len(code))):
+        length[at] = 0 if code[at].opcode == "EXIT" else -math.inf
+        for following in successors(code, place, at):
+            if length[following] > length[at]:
+                length[at], then[at] = length[following], following
+        length[at] += -len(code) if code[at].opcode.startswith("CALL") else 1
+    path, looped, at = [code[0]], {}, 0
+    while at := then[at]:
+        path.append(step := code[at])
+        if step.target is not None and step.target <= step.address:
             body = [earlier for earlier in path if earlier.address >= step.target]
             if any(earlier.global_bytes for earlier in body):
                 looped |= {earlier.address: earlier for earlier in body}
-        elif not step.predicated or is_slow_path(code[at : place[step.target]]):
-            at = place[step.target]
     return path, list(looped.values())
 
 

@@ -55,7 +55,7 @@ class Operand(ctypes.Structure):
 class Counters(ctypes.Structure):
     _fields_ = (
         *((name, ctypes.c_uint64) for name in ("loaded", "stored", "instructions", "special")),
-        *((name, ctypes.c_uint64) for name in ("bank_conflicts", "local_bytes")),
+        *((name, ctypes.c_uint64) for name in ("issued", "bank_conflicts", "local_bytes")),
         *((name, ctypes.c_double) for name in ("sectors", "wide", "in_flight")),
     )
 

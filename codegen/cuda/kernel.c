@@ -6,8 +6,11 @@
 static void put_signature(Emitter *emitter, bool internal) {
   const Launch *launch = emitter->launch;
   Text *out = emitter->out;
-  text_format(out, "%s __global__ void __launch_bounds__(%d) ",
-              internal ? "static" : "extern \"C\"", launch->threads);
+  int min_blocks =
+      launch->kernel->parts.count == 1 ? launch->kernel->parts.items[0].schedule.min_blocks : 0;
+  text_format(out, "%s __global__ void __launch_bounds__(%d%s) ",
+              internal ? "static" : "extern \"C\"", launch->threads,
+              min_blocks ? FORMAT(emitter, ", %d", min_blocks) : "");
   if (launch->cluster > 1) text_format(out, "__cluster_dims__(%d, 1, 1) ", launch->cluster);
   text_format(out, "%s(", launch->name);
   const char *separator = "\n    ";

@@ -46,7 +46,7 @@ static void make_segments(Rows *rows) {
                       : schedule->threads > 1 ? "thread == 0"
                                               : NULL;
   if (!schedule->aligner && expr_divisor(length) % schedule->width == 0) return;
-  int most = (schedule->width - 1) * (schedule->aligner ? 2 : 1);
+  int most = schedule->width - 1 + (schedule->aligner ? SECTOR_VECTORS * schedule->width - 1 : 0);
   Segment *odd = &rows->segments[rows->segment_count++];
   *odd = segment_new(emitter, 1, (most + schedule->threads - 1) / schedule->threads, "odd");
   const char *skipped = FORMAT(emitter, "%s * %d", rows->vectors, schedule->width);
@@ -65,7 +65,8 @@ static void find_head(Rows *rows) {
              *type = emitter->index_type;
   text_line(emitter->out, "const %s head = min((%s)(%s & %d), (%s)%s), vectors = (%s - head) / %d;",
             type, type, operand_text(emitter, rows->segments[0].binding.head),
-            rows->schedule->width - 1, type, length, length, rows->schedule->width);
+            SECTOR_VECTORS * rows->schedule->width - 1, type, length, length,
+            rows->schedule->width);
 }
 
 static void merge_threads(Rows *rows, const Value *reduction) {
@@ -201,18 +202,21 @@ static void emit_rows_and_columns(Rows *rows, const char *group, const char *cou
   text_close(emitter->out);
 }
 
-// One short row is too little to ask of the memory at once, so a thread loads several.
+// A thread loads several rows when one is too little to ask of the memory at once, or so that they
+// share its loads of a vector that all rows use.
 static void emit_several_rows(Rows *rows, const char *count) {
   Emitter *emitter = rows->emitter;
   const Schedule *schedule = rows->schedule;
   Values first = emitter->part->passes.items[0].each;
+  bool ragged = expr_divisor(extent_of(emitter, schedule->rows)) %
+                (schedule->rows_per_group * groups_per_block(schedule));
   declare_early_loads(emitter, &rows->segments[0], first, schedule->rows_per_group);
   for (int computing = 0; computing < 2; computing++) {
     open_unrolled(emitter, "k", schedule->rows_per_group);
     text_line(emitter->out, "const %s row = (block * %" PRId64 " + k) * %d + threadIdx.x / %d;",
               emitter->index_type, schedule->rows_per_group, groups_per_block(schedule),
               schedule->threads);
-    text_line(emitter->out, "if (row >= %s) continue;", count);
+    if (ragged) text_line(emitter->out, "if (row >= %s) continue;", count);
     if (computing)
       emit_row(rows);
     else

@@ -36,6 +36,8 @@ static const struct {
     {"bfind.s32 r0, -9;", 3},
     {"brev.b32 r0, 6;", 0x60000000},
     {"dp4a.s32.u32 r0, 0xff01, 0xff02, 10;", (uint32_t)-243},
+    {"dp2a.lo.s32.u32 r0, 0xffff0003, 0x01010502, 10;", 11},
+    {"dp2a.hi.u32.u32 r0, 0x00020003, 0x07040000, 1;", 27},
     {"mov.b32 r0, {0x1111, 0x2222};", 0x22221111},
     {"setp.lt.and.s32 p0|p1, 2, 1, !p3; selp.u32 r0, 7, 8, p1;", 7},
     {"setp.ltu.f32 p0, 0f7FC00000, 1.0; selp.u32 r0, 7, 8, p0;", 7},

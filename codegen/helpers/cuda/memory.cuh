@@ -135,9 +135,34 @@ template <class T, int N> DEVICE unsigned word_of_bytes(const T (&x)[N], int w) 
                      __byte_perm(x[(4 * w + 2) % N], x[(4 * w + 3) % N], 0x40), 0x5410);
 }
 
+// A byte that is still in its word, from where f32_from_field can take bits with no shift.
+struct Byte {
+  unsigned word;
+  int shift;
+  __device__ operator int() const { return word >> shift & 0xff; }
+};
+
+// Bits [shift, shift + width) of a byte, as a number, less a whole zero point. Under an exponent at
+// which the lowest of them is worth 1 they are a float already, and one exact subtraction is left.
+template <class Bits>
+DEVICE float f32_from_field(Bits byte, int shift, int width, float zero_point) {
+  unsigned word, joined;
+  if constexpr (sizeof byte == sizeof(Byte))
+    word = byte.word >> (byte.shift & 16), shift += byte.shift & 8;
+  else
+    word = byte;
+  const unsigned exponent = (150 - shift) << 23;
+  asm("lop3.b32 %0, %1, %2, %3, 0xea;"
+      : "=r"(joined)
+      : "r"(word), "r"(((1 << width) - 1) << shift), "r"(exponent));
+  return __uint_as_float(joined) - (__uint_as_float(exponent) + zero_point);
+}
+
 struct u8 {
   unsigned char bits;
-  friend __device__ int element_of(u8, const unsigned *words, int i) { return byte_of(words, i); }
+  friend __device__ Byte element_of(u8, const unsigned *words, int i) {
+    return {words[i / 4], i % 4 * 8};
+  }
   template <int N> friend __device__ unsigned word_of(u8, const int (&x)[N], int w) {
     return word_of_bytes(x, w);
   }

@@ -190,21 +190,23 @@ DEVICE void sync_cluster() {
 // Merges the blocks of a cluster, each of which has merged its own threads, by reading the others'
 // shared memory. Each use needs its own NUMBER, and the kernel must end in sync_cluster().
 template <int BLOCKS, int NUMBER, class State> DEVICE void merge_cluster(State &state) {
-  __shared__ unsigned board[Words<State>::COUNT];
+  // Each block uses a column of its own, so that one read of them all meets different banks.
+  __shared__ unsigned board[Words<State>::COUNT][BLOCKS];
   Words<State> words = state;
 #pragma unroll
   for (int w = 0; w < words.COUNT; w++)
-    if (threadIdx.x == 0) board[w] = words.word[w];
+    if (threadIdx.x == 0) board[w][blockIdx.x % BLOCKS] = words.word[w];
   sync_cluster();
   unsigned remote;
   asm("mapa.shared::cluster.u32 %0, %1, %2;"
       : "=r"(remote)
-      : "r"(unsigned(__cvta_generic_to_shared(board))), "r"(threadIdx.x % BLOCKS));
+      : "r"(unsigned(__cvta_generic_to_shared(&board[0][threadIdx.x % BLOCKS]))),
+        "r"(threadIdx.x % BLOCKS));
 #pragma unroll
   for (int w = 0; w < words.COUNT; w++)
     asm volatile("ld.shared::cluster.u32 %0, [%1];"
                  : "=r"(words.word[w])
-                 : "r"(remote + 4 * w)
+                 : "r"(remote + 4 * BLOCKS * w)
                  : "memory");
   state = words.state();
   merge_lanes<BLOCKS>(state);

@@ -131,6 +131,12 @@ static inline uint64_t dot_of_bytes(const Instruction *in, uint64_t a, uint64_t 
   return sum;
 }
 
+// The two halves of a, with the two low bytes of b.
+static inline uint64_t dot_of_halves(const Instruction *in, uint64_t a, uint64_t b) {
+  return extracted(in->type, a, 0, 16) * extracted(in->source_type, b, 0, 8) +
+         extracted(in->type, a, 16, 16) * extracted(in->source_type, b, 8, 8);
+}
+
 LANEWISE(add, a + b)
 LANEWISE(sub, a - b)
 LANEWISE(add_sat, clamp_s32(sign_extend(a, 32) + sign_extend(b, 32)))
@@ -153,6 +159,8 @@ LANEWISE(mul24_hi, low_24(in->type, a) * low_24(in->type, b) >> 16)
 LANEWISE(mad24_lo, low_24(in->type, a) * low_24(in->type, b) + c)
 LANEWISE(sad, c + greater(in->type, a, b) - lesser(in->type, a, b))
 LANEWISE(dp4a, c + dot_of_bytes(in, a, b))
+LANEWISE(dp2a_lo, c + dot_of_halves(in, a, b))
+LANEWISE(dp2a_hi, c + dot_of_halves(in, a, b >> 16))
 LANEWISE(divide, quotient(in->type, a, b))
 LANEWISE(rem, modulus(in->type, a, b))
 LANEWISE(neg, -a)
@@ -227,6 +235,8 @@ const Opcode INTEGER_OPCODES[] = {
     FORM("mad24.lo", "s32 u32 ", 3, mad24_lo),
     FORM("sad", INTEGERS, 3, sad),
     FORM("dp4a", "s32 u32 ", 3, dp4a),
+    FORM("dp2a.lo", "s32 u32 ", 3, dp2a_lo),
+    FORM("dp2a.hi", "s32 u32 ", 3, dp2a_hi),
     {"div", INTEGERS, 1, 2, 2, TRAIT_SPECIAL, divide, NULL},
     {"rem", INTEGERS, 1, 2, 2, TRAIT_SPECIAL, rem, NULL},
     FORM("neg", SIGNED, 1, neg),
