@@ -114,13 +114,14 @@ static void fill_tensor(const Tensor *tensor, Chance chance) {
   }
 }
 
-Tensor *awkward_inputs(Arena *arena, const Graph *graph, const int64_t *dims, uint64_t seed) {
+Tensor *awkward_inputs(Arena *arena, const Graph *graph, const int64_t *dims, uint64_t seed,
+                       bool tame) {
   Tensor *tensors = NEW_ARRAY(arena, Tensor, graph->inputs.count), *tensor = tensors;
   ARRAY_EACH (input, graph->inputs) {
     *tensor = tensor_like(input->node, dims);
     tensor->data = arena_alloc(arena, tensor_bytes(tensor) + 1);
     Chance chance = chance_for(seed, input->name);
-    if (input->distribution.kind == DRAW_DEFAULT)
+    if (input->distribution.kind == DRAW_DEFAULT && !tame)
       fill_tensor(tensor, chance);
     else
       draw_tensor(arena, tensor, &input->distribution, dims, chance_bits(&chance), 0);

@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "tests/random/listing.h"
 #include "tests/random/trial.h"
@@ -95,34 +93,14 @@ static void print_failure(Arena *arena, const Verdict *verdict, Listing listing)
   printf("%s\n", listing_text(arena, listing));
 }
 
-static bool has_what_it_needs(Arena *arena, unsigned wanted) {
-  Findings findings = device_survey(arena);
-  ARRAY_EACH (finding, findings) {
-    bool needed = (strcmp(finding->name, "nvrtc") == 0 && wanted >> DEVICE_CUDA) ||
-                  (strcmp(finding->name, "cblas") == 0 && wanted >> DEVICE_CPU & 1);
-    if (!needed || finding->found) continue;
-    printf("skipped: %s: %s\n", finding->name, finding->detail);
-    return false;
-  }
-  return true;
-}
-
-// The survey starts threads in the libraries that it loads, which a later fork would lose.
-static bool can_run(Arena *arena, unsigned wanted) {
-  pid_t child = fork();
-  if (child == 0) exit(has_what_it_needs(arena, wanted) ? 0 : SKIPPED);
-  int status = 0;
-  return waitpid(child, &status, 0) == child && WEXITSTATUS(status) != SKIPPED;
-}
-
 int main(int count, char **words) {
   Options options = {.trial.seed = 1};
   if (!parse(count, words, &options)) {
     fputs(usage, stderr);
     return USAGE;
   }
-  static Arena arena;
-  if (!options.print && !can_run(&arena, options.trial.devices)) return SKIPPED;
+  static Arena arena; // Static, so that a child that exits has not leaked it.
+  if (!options.print && !trial_is_possible(options.trial.devices)) return SKIPPED;
   int failures = 0;
   Verdict total = {0};
   for (int i = 0; i < options.count; i++, options.trial.seed++, arena_free(&arena)) {

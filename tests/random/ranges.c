@@ -83,7 +83,7 @@ static bool is_tame(Op op, DType dtype, const Range *args) {
   }
 }
 
-Range range_of_op(Op op, DType dtype, const Range *args) {
+static Range range_at_landmarks(Op op, DType dtype, const Range *args) {
   const OpInfo *info = op_info(op);
   DType result = info->gives == GIVES_BOOL ? DTYPE_BOOL : dtype;
   Scalar marks[3][4] = {0};
@@ -106,6 +106,19 @@ Range range_of_op(Op op, DType dtype, const Range *args) {
         hull = range_hull(hull, point(evaluate_op(op, dtype, corner)), result);
       }
   return hull;
+}
+
+Range range_of_op(Op op, DType dtype, const Range *args) {
+  Range range = range_at_landmarks(op, dtype, args);
+  if ((op != OP_MAXIMUM && op != OP_MINIMUM) || !dtype_is_float(dtype)) return range;
+  // Between -0 and 0, either may win.
+  for (int i = 0; i < 2; i++) {
+    if (range.low.real == 0 && range_holds(args[i], dtype, (Scalar){.real = -0.0}))
+      range.low.real = -0.0;
+    if (range.high.real == 0 && range_holds(args[i], dtype, (Scalar){.real = 0}))
+      range.high.real = 0;
+  }
+  return range;
 }
 
 static Range range_of_cast(Range range, DType from, DType to) {

@@ -41,12 +41,17 @@ typedef struct {
 
 #define FAIL(judge, ...) diag_fail(&(judge)->diagnostics, STATUS_MISMATCH, __VA_ARGS__)
 
+const Target *trial_card(uint64_t seed) {
+  static const char *const cards[CARDS] = {"t4", "a100", "h100", "b200"};
+  return target_named(cards[seed % CARDS]);
+}
+
 static void choose_settings(Judge *judge) {
-  static const char *const cards[] = {"t4", "a100", "h100", "b200"};
   Chance chance = chance_for(judge->trial.seed, "settings");
-  judge->device.model = target_named(cards[judge->trial.seed % COUNT_OF(cards)]);
+  judge->device.model = trial_card(judge->trial.seed);
   judge->device.seed = judge->trial.seed;
   judge->device.threads = 1 + below(&chance, 3);
+  if (judge->trial.script) return;
   judge->options.general = one_in(&chance, 6);
   judge->options.unaligned = one_in(&chance, 8);
   judge->options.fast_math = one_in(&chance, 10);
@@ -108,8 +113,8 @@ static const bool *find_reordered(Arena *arena, const Graph *graph) {
   bool *reordered = NEW_ARRAY(arena, bool, graph->nodes.count);
   ARRAY_EACH (each, graph->nodes) {
     const Node *node = *each;
-    reordered[node->id] = dtype_is_float(node->dtype) &&
-                          (node->op == OP_SUM || node->op == OP_PROD || node->op == OP_MATMUL);
+    reordered[node->id] =
+        dtype_is_float(node->dtype) && (op_is(node->op, CLASS_REDUCTION) || node->op == OP_MATMUL);
     for (int i = 0; i < node->arg_count; i++) reordered[node->id] |= reordered[node->args[i]->id];
   }
   return reordered;
@@ -132,24 +137,69 @@ static bool fusion_changed_no_bits(Judge *judge, const Tensor *before, const Ten
   return true;
 }
 
+static Scalar stated_element(const Stated *stated, int64_t element, DType dtype) {
+  const char *number = stated->numbers.items[element % stated->numbers.count];
+  if (!dtype_is_float(dtype)) return (Scalar){.integer = strtoll(number, NULL, 0)};
+  Scalar value = {.real = strtod(number, NULL)};
+  return isfinite(value.real) ? scalar_cast(value, DTYPE_F64, dtype) : value;
+}
+
+static bool put_given(Judge *judge, const Tensor *inputs) {
+  const Graph *graph = judge->program->written;
+  ARRAY_EACH (given, judge->trial.script->given) {
+    const Tensor *tensor = NULL;
+    for (int port = 0; port < graph->inputs.count; port++)
+      if (strcmp(graph->inputs.items[port].name, given->name) == 0) tensor = &inputs[port];
+    if (!tensor) return FAIL(judge, "there is no input '%s'", given->name);
+    for (int64_t i = 0, elements = tensor_elements(tensor); i < elements; i++)
+      tensor_set(tensor, i, stated_element(given, i, tensor->dtype));
+  }
+  return true;
+}
+
+static bool put_wanted(Judge *judge, Case *with) {
+  const Graph *graph = judge->program->written;
+  ARRAY_EACH (wanted, judge->trial.script->wanted) {
+    int port = graph->outputs.count - 1;
+    while (port >= 0 && strcmp(graph->outputs.items[port].name, wanted->name) != 0) port--;
+    if (port < 0) return FAIL(judge, "there is no output '%s'", wanted->name);
+    Tensor type = tensor_like(graph->outputs.items[port].node, with->dims);
+    int64_t elements = tensor_elements(&type);
+    if (elements % wanted->numbers.count)
+      return FAIL(judge, "'%s' has %" PRId64 " elements", wanted->name, elements);
+    Range *ranges = NEW_ARRAY(judge->arena, Range, elements);
+    for (int64_t i = 0; i < elements; i++)
+      ranges[i].low = ranges[i].high = stated_element(wanted, i, type.dtype);
+    with->bounds[port] = ranges;
+  }
+  return true;
+}
+
+// The interpreter does not round inside an operator, which is a liberty of fast math.
+static bool judge_interpreter(Judge *judge, Case with) {
+  const Graph *graph = judge->program->written;
+  with.fast_math = true;
+  with.bounds = bounds_of_outputs(judge->arena, graph, with.dims, with.inputs, true);
+  Tensor *outputs = NEW_ARRAY(judge->arena, Tensor, graph->outputs.count);
+  return !with.bounds || (interpret(judge->arena, graph, with.dims, with.inputs, ROUND_OPERATOR,
+                                    outputs, &judge->diagnostics) &&
+                          lies_within_bounds(judge, &with, outputs));
+}
+
 static bool add_case(Judge *judge, const int64_t *dims) {
   Arena *arena = judge->arena;
   const Graph *graph = judge->program->written;
+  bool scripted = judge->trial.script;
   if (!graph_accepts(graph, dims, &(Diagnostics){.arena = arena})) return true;
   announce(judge, "the interpreter", dims);
-  Case with = {dims, awkward_inputs(arena, graph, dims, judge->trial.seed),
+  Case with = {dims, awkward_inputs(arena, graph, dims, judge->trial.seed, scripted),
                .fast_math = judge->options.fast_math};
+  if (scripted && !put_given(judge, with.inputs)) return false;
   with.bounds = bounds_of_outputs(arena, graph, dims, with.inputs, with.fast_math);
-  if (!with.bounds) return true;
+  if (!with.bounds) return !scripted || FAIL(judge, "a gather's index may be out of range");
+  if (scripted && !put_wanted(judge, &with)) return false;
   ARRAY_PUSH(arena, judge->cases, with);
-  if (!(judge->trial.devices & 1U << DEVICE_AUTO)) return true;
-  // The interpreter does not round inside an operator, which is a liberty of fast math.
-  with.bounds = bounds_of_outputs(arena, graph, dims, with.inputs, true);
-  with.fast_math = true;
-  if (!with.bounds) return true;
-  Tensor *outputs = NEW_ARRAY(arena, Tensor, graph->outputs.count);
-  return interpret(arena, graph, dims, with.inputs, ROUND_OPERATOR, outputs, &judge->diagnostics) &&
-         lies_within_bounds(judge, &with, outputs);
+  return !(judge->trial.devices & 1U << DEVICE_AUTO) || judge_interpreter(judge, with);
 }
 
 static bool add_cases(Judge *judge) {
@@ -220,7 +270,7 @@ static bool judge_device(Judge *judge, DeviceKind kind) {
   for (FuseLevel fuse = FUSE_NONE; fuse <= FUSE_FULL; fuse++) {
     if (!(judge->trial.levels >> fuse & 1)) continue;
     judge->options.fuse = fuse;
-    judge->verdict->least = (Trial){judge->trial.seed, 1U << kind, 1U << fuse};
+    judge->verdict->least = (Trial){judge->trial.seed, 1U << kind, 1U << fuse, judge->trial.script};
     if (!judge_level(judge, device, name)) return false;
   }
   return true;
@@ -229,8 +279,10 @@ static bool judge_device(Judge *judge, DeviceKind kind) {
 static bool judge_program(Judge *judge, const char *text) {
   Arena *arena = judge->arena;
   choose_settings(judge);
-  judge->program = compile_program(arena, source_new(arena, "random.ex", text, strlen(text)),
-                                   &(Bindings){0}, &judge->diagnostics);
+  const Script *script = judge->trial.script;
+  judge->program =
+      compile_program(arena, source_new(arena, "random.ex", text, strlen(text)),
+                      script ? &script->bindings : &(Bindings){0}, &judge->diagnostics);
   if (!judge->program || !verify(judge, judge->program->written, "written") ||
       !verify(judge, judge->program->graph, "simplified") || !add_cases(judge))
     return false;
@@ -256,7 +308,7 @@ Verdict trial_run(Trial trial, const char *text) {
   Verdict *shared =
       mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   INVARIANT(shared != MAP_FAILED);
-  shared->least = (Trial){trial.seed, 1U << DEVICE_AUTO, trial.levels};
+  shared->least = (Trial){trial.seed, 1U << DEVICE_AUTO, trial.levels, trial.script};
   fflush(NULL);
   pid_t child = fork();
   if (child == 0) run_in_child(trial, text, shared);
@@ -270,4 +322,25 @@ Verdict trial_run(Trial trial, const char *text) {
              WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "a sanitizer stopped it");
   }
   return verdict;
+}
+
+static bool has_what_it_needs(Arena *arena, unsigned wanted) {
+  Findings findings = device_survey(arena);
+  ARRAY_EACH (finding, findings) {
+    bool needed = (strcmp(finding->name, "nvrtc") == 0 && wanted >> DEVICE_CUDA) ||
+                  (strcmp(finding->name, "cblas") == 0 && wanted >> DEVICE_CPU & 1);
+    if (!needed || finding->found) continue;
+    printf("skipped: %s: %s\n", finding->name, finding->detail);
+    return false;
+  }
+  return true;
+}
+
+// The survey starts threads in the libraries that it loads, which a later fork would lose.
+bool trial_is_possible(unsigned devices) {
+  static Arena arena;
+  pid_t child = fork();
+  if (child == 0) exit(!has_what_it_needs(&arena, devices));
+  int status = 0;
+  return waitpid(child, &status, 0) == child && status == 0;
 }

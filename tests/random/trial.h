@@ -4,10 +4,24 @@
 
 #include "driver/compile.h"
 
+// The elements of a tensor in row-major order, repeated until it is full.
+typedef struct {
+  const char *name;
+  ARRAY(const char *) numbers;
+} Stated;
+
+// What a written test settles, and a random one leaves to chance.
+typedef struct {
+  Bindings bindings;
+  ARRAY(Stated) given, wanted;
+} Script;
+
 // The seed chooses the data, the card, the CPU's lanes and the planner's options.
 typedef struct {
   uint64_t seed;
   unsigned devices, levels; // A bit for each DeviceKind, and for each FuseLevel.
+  const Script
+      *script; // NULL for a random graph. With one, the planner's options are its defaults.
 } Trial;
 
 typedef struct {
@@ -21,5 +35,12 @@ typedef struct {
 
 // Runs in a process of its own, so that a crash or an endless loop is one more verdict.
 Verdict trial_run(Trial trial, const char *text);
+
+// Whether the libraries for these devices are installed. If not, says which is missing.
+bool trial_is_possible(unsigned devices);
+
+// What the simulator poses as: t4, a100, h100 and b200 in turn.
+enum { CARDS = 4 };
+const Target *trial_card(uint64_t seed);
 
 #endif

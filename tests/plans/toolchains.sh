@@ -1,0 +1,62 @@
+#!/bin/sh
+# The kernels suit other compilers than the usual ones. Usage: toolchains.sh CHECK BUILD_FOLDER
+set -eu
+check=$1
+build=$2
+root=$(cd "$(dirname "$0")/../.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+skip() {
+  echo "skipped: $1"
+  exit 77
+}
+
+need() {
+  command -v "$1" >/dev/null || skip "there is no $1"
+}
+
+# Between them, these use every kind of schedule and most of the helpers.
+run_programs() {
+  device=$1
+  shift
+  for name in language/elementwise language/integers language/views fusion/few_long_rows \
+    fusion/norm_then_block_scales fusion/rows_and_columns numerics/narrowing_saturates \
+    numerics/random_follows_the_element; do
+    echo "$name"
+    "$build/run-program" "$device" "$root/tests/programs/$name.ex" "$@"
+  done
+}
+
+case $check in
+nvcc)
+  need nvcc
+  "$build/fusec" "$root/examples/dropout_layernorm.ex" --gpu h100 --emit cuda -o "$scratch/k.cu"
+  nvcc -arch=sm_90 -cubin -Werror all-warnings -Xptxas -v "$scratch/k.cu" -o "$scratch/k.cubin" \
+    2>"$scratch/log" || { cat "$scratch/log"; exit 1; }
+  grep ' 0 bytes spill stores' "$scratch/log"
+  ;;
+nvrtc12)
+  [ -n "${FUSEC_TEST_NVRTC12-}" ] || skip "FUSEC_TEST_NVRTC12 does not name a libnvrtc.so.12"
+  export FUSEC_NVRTC="$FUSEC_TEST_NVRTC12"
+  run_programs sim t4 h100
+  ;;
+clang)
+  need clang
+  export FUSEC_CC=clang
+  run_programs cpu
+  ;;
+lanes4)
+  export FUSEC_CPU_LANES=4
+  run_programs cpu
+  ;;
+aarch64)
+  need aarch64-linux-gnu-gcc
+  for example in "$root"/examples/*.ex; do
+    echo "$example"
+    FUSEC_CPU_LANES=4 "$build/fusec" "$example" --device cpu --emit c -o "$scratch/k.c"
+    aarch64-linux-gnu-gcc -O1 -Werror -c "$scratch/k.c" -o "$scratch/k.o"
+  done
+  ;;
+*) exit 2 ;;
+esac

@@ -1,0 +1,2 @@
+input x: f32[4]
+output y = sofmax(x)  # error: softmax

@@ -1,0 +1,3 @@
+# given x = 300, -400
+input x: f16[64]
+output y = rmsnorm(x)

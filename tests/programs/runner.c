@@ -1,0 +1,168 @@
+// Runs one .ex file, whose comments say what is expected of it:
+//
+//   # sizes: B=3 T=f16; B=1   run once for each list of overrides
+//   # given x = 1, nan        an input's elements, repeated to fill it; other inputs are drawn
+//   # want y = 1, -0.0        an output's exact elements; others are held to the language's bounds
+//   # kernels: 2              at most this many launches on an H100, at the declared sizes
+//   # traffic: 1.02           and at most this multiple of the floor's bytes
+//   ...  # error: WORDS       compiling fails at this line, with these words
+//   ...  # fails: WORDS       running does
+//
+// On sim it runs unfused and fused as an H100, and fused as each of the other cards.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "passes/passes.h"
+#include "tests/random/awkward.h"
+#include "tests/random/staging.h"
+#include "tests/random/trial.h"
+
+enum { SKIPPED = 77, H100 = 2 };
+
+typedef struct {
+  Arena *arena;
+  const Source *source;
+  DeviceKind device;
+  unsigned cards; // A bit for each.
+  Script script;
+  char *sizes;
+  double kernels, traffic;
+  const char *error, *fails; // The words,
+  int line;                  // and where.
+} Test;
+
+static char *after(char *line, const char *prefix) {
+  char *found = strstr(line, prefix);
+  return found ? found + strlen(prefix) : NULL;
+}
+
+static Stated read_numbers(Arena *arena, char *text) {
+  Stated stated = {.name = strtok_r(text, " =", &text)};
+  for (char *number; (number = strtok_r(text, " =,", &text));)
+    ARRAY_PUSH(arena, stated.numbers, number);
+  return stated;
+}
+
+static void read_expectations(Test *test) {
+  Arena *arena = test->arena;
+  char *rest = arena_string(arena, test->source->text, test->source->length), *value;
+  for (int number = 1; rest; number++) {
+    char *line = strsep(&rest, "\n");
+    if ((value = after(line, "# sizes: "))) test->sizes = value;
+    if ((value = after(line, "# kernels: "))) test->kernels = strtod(value, NULL);
+    if ((value = after(line, "# traffic: "))) test->traffic = strtod(value, NULL);
+    if ((value = after(line, "# error: "))) test->error = value;
+    if ((value = after(line, "# fails: "))) test->fails = value;
+    if (!test->line && (test->error || test->fails)) test->line = number;
+    if ((value = after(line, "# given ")))
+      ARRAY_PUSH(arena, test->script.given, read_numbers(arena, value));
+    else if ((value = after(line, "# want ")))
+      ARRAY_PUSH(arena, test->script.wanted, read_numbers(arena, value));
+  }
+}
+
+static Bindings read_overrides(Arena *arena, char *text) {
+  ARRAY(Define) defines = {0};
+  for (char *word; (word = strtok_r(text, " ", &text));) {
+    const char *name = strsep(&word, "=");
+    ARRAY_PUSH(arena, defines, {name, word});
+  }
+  return (Bindings){.defines = defines.items, .define_count = defines.count};
+}
+
+static bool show(const Test *test, const Diagnostics *diagnostics) {
+  Text text = {.arena = test->arena};
+  diag_render(diagnostics, &text, false);
+  fputs(text_string(&text), stdout);
+  return false;
+}
+
+// The words must be in a message, since the rendered text quotes the comment that holds them.
+static bool was_refused(const Test *test, const Diagnostics *diagnostics, const char *words) {
+  bool at_line = false, has_words = false;
+  ARRAY_EACH (each, diagnostics->list) {
+    at_line |= each->span.source == test->source && span_line(each->span) == test->line;
+    has_words |= strstr(each->message, words) != NULL;
+  }
+  if (diagnostics->status == STATUS_PROGRAM && at_line && has_words) return true;
+  printf("line %d should be refused with '%s'\n", test->line, words);
+  return show(test, diagnostics);
+}
+
+static bool run_fails(const Test *test, const Program *program, FuseLevel fuse) {
+  Arena *arena = test->arena;
+  Diagnostics diagnostics = {.arena = arena};
+  const Device *device = device_open(arena, (DeviceOptions){.kind = test->device}, &diagnostics);
+  PlanOptions options = {.fuse = fuse, .dims = program->dims};
+  Compiled compiled;
+  if (device && compile_for_device(arena, device, program->graph, options, &compiled, &diagnostics))
+    staged_run(arena, device, compiled, program->dims,
+               awkward_inputs(arena, program->written, program->dims, 1, true), &diagnostics);
+  return was_refused(test, &diagnostics, test->fails);
+}
+
+static bool plan_is_good(const Test *test, const Program *program) {
+  PlanOptions options = {target_named("h100"), FUSE_FULL, .dims = program->dims};
+  const Plan *plan = plan_graph(program->graph, &options);
+  double bytes = 0;
+  ARRAY_EACH (launch, plan->launches) bytes += launch->cost.bytes_read + launch->cost.bytes_written;
+  if ((!test->kernels || plan->launches.count <= test->kernels) &&
+      (!test->traffic || bytes <= test->traffic * plan->floor_bytes))
+    return true;
+  printf("the plan has %d kernels, and moves %.4f times the floor\n", plan->launches.count,
+         bytes / plan->floor_bytes);
+  return false;
+}
+
+static bool values_are_right(Test *test, const char *overrides) {
+  test->script.bindings = read_overrides(test->arena, arena_format(test->arena, "%s", overrides));
+  bool on_cpu = test->device == DEVICE_CPU;
+  for (int card = 0; card < (on_cpu ? 1 : CARDS); card++) {
+    if (!on_cpu && !(test->cards >> card & 1)) continue;
+    Trial trial = {card, 1U << test->device | on_cpu << DEVICE_AUTO,
+                   1U << FUSE_FULL | (on_cpu || card == H100) << FUSE_NONE, &test->script};
+    Verdict verdict = trial_run(trial, test->source->text);
+    if (!verdict.failed) continue;
+    printf("with '%s' on %s:\n%s", overrides, verdict.setting, verdict.reason);
+    return false;
+  }
+  return true;
+}
+
+static bool passes(Test *test) {
+  Diagnostics diagnostics = {.arena = test->arena};
+  const Program *program = compile_program(test->arena, test->source, &(Bindings){0}, &diagnostics);
+  if (test->error) return was_refused(test, &diagnostics, test->error);
+  if (!program) return show(test, &diagnostics);
+  if (test->fails)
+    return run_fails(test, program, FUSE_NONE) && run_fails(test, program, FUSE_FULL);
+  if (!test->sizes) return plan_is_good(test, program) && values_are_right(test, "");
+  bool passed = plan_is_good(test, program);
+  while (test->sizes) passed &= values_are_right(test, strsep(&test->sizes, ";"));
+  return passed;
+}
+
+int main(int count, char **words) {
+  static Arena arena;
+  static char text[1 << 16];
+  DeviceOptions device = {0};
+  FILE *file = count >= 3 && device_parse(words[1], &device) ? fopen(words[2], "r") : NULL;
+  if (!file || device.kind == DEVICE_AUTO) {
+    fputs("usage: run-program cpu|sim|cuda FILE.ex [CARD]...\n", stderr);
+    return 2;
+  }
+  size_t length = fread(text, 1, sizeof text, file);
+  fclose(file);
+  Test test = {&arena, source_new(&arena, words[2], text, length), .device = device.kind};
+  for (int card = 0; card < CARDS; card++) {
+    bool chosen = count == 3 && (card == H100 || device.kind == DEVICE_SIM);
+    for (int i = 3; i < count; i++) chosen |= target_named(words[i]) == trial_card(card);
+    test.cards |= (unsigned)chosen << card;
+  }
+  read_expectations(&test);
+  if (!test.error && !trial_is_possible(1U << test.device)) return SKIPPED;
+  bool passed = passes(&test);
+  arena_free(&arena);
+  return !passed;
+}
