@@ -1,7 +1,7 @@
 fusec_unit_tests(fusec_driver random_test_support)
 target_compile_definitions(plans_test_support PRIVATE EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 
-foreach(check nvcc nvrtc12 clang lanes4 aarch64)
+foreach(check nvcc nvrtc12 clang lanes4 aarch64 acceptance)
   add_test(NAME plans/${check}
            COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/toolchains.sh" ${check} "${PROJECT_BINARY_DIR}")
   set_tests_properties(plans/${check} PROPERTIES SKIP_RETURN_CODE 77 LABELS toolchains

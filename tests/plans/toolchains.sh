@@ -1,5 +1,6 @@
 #!/bin/sh
-# The kernels suit other compilers than the usual ones. Usage: toolchains.sh CHECK BUILD_FOLDER
+# The kernels suit other compilers than the usual ones, and the GPU's acceptance script works.
+# Usage: toolchains.sh CHECK BUILD_FOLDER
 set -eu
 check=$1
 build=$2
@@ -57,6 +58,18 @@ aarch64)
     FUSEC_CPU_LANES=4 "$build/fusec" "$example" --device cpu --emit c -o "$scratch/k.c"
     aarch64-linux-gnu-gcc -O1 -Werror -c "$scratch/k.c" -o "$scratch/k.o"
   done
+  ;;
+acceptance)
+  need python3
+  status=0
+  python3 -B "$root/bench/gpu-acceptance" --build "$build" --device sim \
+    --only '^[a-z_0-9]*$|diamond|signed_zero|random/1$' -o "$scratch/table" || status=$?
+  [ -e "$scratch/table" ] || [ $status -ne 3 ] || skip "the simulator needs NVRTC"
+  [ $status -eq 0 ]
+  grep -q 'add_layernorm | *3 > 1 |' "$scratch/table"
+  grep -q '^test graphs: 3 passed, 0 failed$' "$scratch/table"
+  # The simulator has no time to report.
+  ! grep -Eq ' (us|ms|GB/s)\b' "$scratch/table"
   ;;
 *) exit 2 ;;
 esac
