@@ -21,12 +21,12 @@ from pathlib import Path
 from typing import Any
 
 SKIPPED = 77
-if not importlib.util.find_spec("torch"):
+try:
+    import torch
+    from torch.nn import functional
+except ModuleNotFoundError:
     print("this Python does not have it")
     sys.exit(SKIPPED)
-
-import torch
-from torch.nn import functional
 
 Tensor = Any
 Tensors = dict[str, Tensor]

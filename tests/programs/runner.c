@@ -8,7 +8,8 @@
 //   ...  # error: WORDS       compiling fails at this line, with these words
 //   ...  # fails: WORDS       running does
 //
-// On sim it runs unfused and fused as an H100, and fused as each of the other cards.
+// On sim, the first sizes run fused as every card, and unfused as an H100. Compiling is slow, so
+// the later sizes take one card each, in turn, unless the command names the cards.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +25,7 @@ typedef struct {
   Arena *arena;
   const Source *source;
   DeviceKind device;
-  unsigned cards; // A bit for each.
+  unsigned cards; // A bit for each that the command names.
   Script script;
   char *sizes;
   double kernels, traffic;
@@ -115,13 +116,20 @@ static bool plan_is_good(const Test *test, const Program *program) {
   return false;
 }
 
-static bool values_are_right(Test *test, const char *overrides) {
+static unsigned cards_for(const Test *test, int turn) {
+  if (test->cards) return test->cards;
+  if (test->device != DEVICE_SIM) return 1U << H100;
+  return turn ? 1U << (turn - 1) % CARDS : (1U << CARDS) - 1;
+}
+
+static bool values_are_right(Test *test, const char *overrides, int turn) {
   test->script.bindings = read_overrides(test->arena, arena_format(test->arena, "%s", overrides));
   bool on_cpu = test->device == DEVICE_CPU;
-  for (int card = 0; card < (on_cpu ? 1 : CARDS); card++) {
-    if (!on_cpu && !(test->cards >> card & 1)) continue;
+  for (int card = 0; card < CARDS; card++) {
+    if (!(cards_for(test, turn) >> card & 1)) continue;
+    bool unfused = card == H100 && (on_cpu || turn == 0);
     Trial trial = {card, 1U << test->device | on_cpu << DEVICE_AUTO,
-                   1U << FUSE_FULL | (on_cpu || card == H100) << FUSE_NONE, &test->script};
+                   1U << FUSE_FULL | unfused << FUSE_NONE, &test->script};
     Verdict verdict = trial_run(trial, test->source->text);
     if (!verdict.failed) continue;
     printf("with '%s' on %s:\n%s", overrides, verdict.setting, verdict.reason);
@@ -137,9 +145,9 @@ static bool passes(Test *test) {
   if (!program) return show(test, &diagnostics);
   if (test->fails)
     return run_fails(test, program, FUSE_NONE) && run_fails(test, program, FUSE_FULL);
-  if (!test->sizes) return plan_is_good(test, program) && values_are_right(test, "");
   bool passed = plan_is_good(test, program);
-  while (test->sizes) passed &= values_are_right(test, strsep(&test->sizes, ";"));
+  for (int turn = 0; test->sizes; turn++)
+    passed &= values_are_right(test, strsep(&test->sizes, ";"), turn);
   return passed;
 }
 
@@ -155,11 +163,10 @@ int main(int count, char **words) {
   size_t length = fread(text, 1, sizeof text, file);
   fclose(file);
   Test test = {&arena, source_new(&arena, words[2], text, length), .device = device.kind};
-  for (int card = 0; card < CARDS; card++) {
-    bool chosen = count == 3 && (card == H100 || device.kind == DEVICE_SIM);
-    for (int i = 3; i < count; i++) chosen |= target_named(words[i]) == trial_card(card);
-    test.cards |= (unsigned)chosen << card;
-  }
+  test.sizes = arena_string(&arena, "", 0);
+  for (int i = 3; i < count; i++)
+    for (int card = 0; card < CARDS; card++)
+      if (target_named(words[i]) == trial_card(card)) test.cards |= 1U << card;
   read_expectations(&test);
   if (!test.error && !trial_is_possible(1U << test.device)) return SKIPPED;
   bool passed = passes(&test);
