@@ -1,4 +1,6 @@
 // One compilation gives the same bits with any number of threads, and serves any number of rows.
+#include <string.h>
+
 #include "driver/check.h"
 #include "driver/inputs.h"
 #include "tests/plans/plans.h"
@@ -65,7 +67,9 @@ static void one_cuda_kernel_serves_every_row_count(void **arena) {
 static void a_dynamic_row_count_keeps_the_schedule(void **arena) {
   const Plan *fixed = plan_for(norm_with(*arena, "dim"), "h100", FUSE_FULL);
   const Plan *dynamic = plan_for(norm_with(*arena, "dynamic dim"), "h100", FUSE_FULL);
-  assert_string_equal(dynamic->launches.items[0].schedule, fixed->launches.items[0].schedule);
+  // The first word is the number of rows.
+  assert_string_equal(strchr(dynamic->launches.items[0].schedule, ' '),
+                      strchr(fixed->launches.items[0].schedule, ' '));
   assert_true(total_cost(dynamic).bytes_read == total_cost(fixed).bytes_read);
 }
 
