@@ -4,8 +4,8 @@
 #include "tests/plans/plans.h"
 #include "tests/random/trial.h"
 
-// Threads ask for a broadcast operand many times, and the model counts it once. Returns how many
-// kernels had none.
+// Threads ask for a broadcast operand or a scalar many times, and the model counts it once. Returns
+// how many kernels had none.
 static int compare_traffic(Arena *arena, const Program *program, const char *card, FuseLevel fuse) {
   const Device *device =
       open_device(arena, (DeviceOptions){.kind = DEVICE_SIM, .model = target_named(card)});
@@ -14,7 +14,10 @@ static int compare_traffic(Arena *arena, const Program *program, const char *car
   for (int i = 0; i < run.compiled.plan->launches.count; i++) {
     const Launch *launch = &run.compiled.plan->launches.items[i];
     bool broadcasts = false;
-    ARRAY_EACH (operand, launch->operands) broadcasts |= operand->broadcast && !operand->written;
+    ARRAY_EACH (operand, launch->operands)
+      broadcasts |=
+          !operand->written &&
+          (operand->broadcast || expr_value(operand->buffer->elements, program->dims) == 1);
     if (broadcasts || launch->matmul) continue;
     double model = launch->cost.bytes_read + launch->cost.bytes_written;
     double simulated = (double)(run.counters[i].bytes_loaded + run.counters[i].bytes_stored);
