@@ -128,7 +128,7 @@ static bool values_are_right(Test *test, const char *overrides, int turn) {
   for (int card = 0; card < CARDS; card++) {
     if (!(cards_for(test, turn) >> card & 1)) continue;
     bool unfused = card == H100 && (on_cpu || turn == 0);
-    Trial trial = {card, 1U << test->device | on_cpu << DEVICE_AUTO,
+    Trial trial = {card, 1U << test->device | on_cpu << INTERPRETER,
                    1U << FUSE_FULL | unfused << FUSE_NONE, &test->script};
     Verdict verdict = trial_run(trial, test->source->text);
     if (!verdict.failed) continue;

@@ -198,6 +198,7 @@ static const char *fill(Generator *g, char hole) {
   case 'B': return blocked_shape(g, &x);
   case 'k': return number(g, g->block);
   case ':': return arena_string(g->arena, ":, :, :, :, :, :, :, ", 3 * (size_t)g->axis);
+  case 'o': return "|";
   case 'c': return PICK(&g->chance, numbers);
   case 'T': return dtype_name((DType)below(&g->chance, DTYPE_COUNT));
   default: return fill_with_input(g, hole, x);

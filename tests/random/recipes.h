@@ -8,7 +8,8 @@
 //   $T  a dtype           $R  a seed             $w  a vector as long as the last axis
 //   $g  a vector as long as axis 1               $m  a matrix to multiply by
 //   $I  indices into axis 0                      $J  indices along axis $a
-//   $t  a class for each row                     {one|other}  a choice
+//   $t  a class for each row                     $o  the sign for "or"
+//   {one|other}  a choice
 #ifndef FUSEC_TESTS_RANDOM_RECIPES_H
 #define FUSEC_TESTS_RANDOM_RECIPES_H
 
@@ -34,8 +35,8 @@ static const Recipe recipes[] = {
     {3, "$x {<|<=|>|>=|==|!=} {$y|$c}"},
     {4, "where({$b|$x > $z|isnan($f)|isinf($f)}, {$x|$y}, {$y|$c})"},
     {2, "where(iota(size($x, -1)) {<|>=} {3|size($x, -1) // 2}, $f, {-inf|0})"},
-    {3, "$i {&|^|<<|>>|//|%|*} {3|15|i32($y)|u8($y)}"},
-    {2, "{~$b|~$i|$b & bool($y)|$b ^ bool($y)}"},
+    {3, "$i {&|$o|^|<<|>>|//|%|*} {3|15|i32($y)|u8($y)}"},
+    {2, "{~$b|~$i|$b & bool($y)|$b $o bool($y)|$b ^ bool($y)}"},
     {8, "$T($x)"},
     {2, "$x {+|*|/} {$n|iota(size($x, -1))}"},
     // Reductions.

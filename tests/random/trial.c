@@ -199,7 +199,7 @@ static bool add_case(Judge *judge, const int64_t *dims) {
   if (!with.bounds) return !scripted || FAIL(judge, "a gather's index may be out of range");
   if (scripted && !put_wanted(judge, &with)) return false;
   ARRAY_PUSH(arena, judge->cases, with);
-  return !(judge->trial.devices & 1U << DEVICE_AUTO) || judge_interpreter(judge, with);
+  return !(judge->trial.devices & 1U << INTERPRETER) || judge_interpreter(judge, with);
 }
 
 static bool add_cases(Judge *judge) {
@@ -225,21 +225,37 @@ static double flops_of(const Plan *plan) {
   return flops;
 }
 
+// Planning needs no compiler, so it can afford every card and every width of vector.
+static bool judge_plans(Judge *judge) {
+  double flops = -1;
+  for (int i = 0; i < CARDS + 3; i++) {
+    Target target =
+        i < CARDS ? *trial_card(i) : target_cpu(4 << (i - CARDS), 32 << 10, 1 << 20, 8 << 20);
+    for (FuseLevel fuse = FUSE_NONE; fuse <= FUSE_FULL; fuse++) {
+      judge->options.fuse = fuse;
+      announce(judge, arena_format(judge->arena, "the planner for %s", target.name), NULL);
+      PlanOptions options = judge->options;
+      options.target = &target;
+      const Plan *plan = plan_graph(judge->program->graph, &options);
+      compile_code(judge->arena, plan);
+      if (!verify(judge, plan->graph, "planned")) return false;
+      if (!plan_serves(plan, options.dims)) return FAIL(judge, "the plan fails its own guards");
+      if (flops < 0) flops = flops_of(plan);
+      if (fabs(flops_of(plan) - flops) > 1e-9 * flops)
+        return FAIL(judge, "the FLOPs went from %.0f to %.0f", flops, flops_of(plan));
+    }
+  }
+  return true;
+}
+
 static bool judge_level(Judge *judge, const Device *device, const char *name) {
   Arena *arena = judge->arena;
   const Graph *graph = judge->program->graph;
-  PlanOptions options = judge->options, unfused = options;
+  PlanOptions options = judge->options;
   Compiled tuned, general = {0};
   announce(judge, name, NULL);
-  if (!compile_for_device(arena, device, graph, options, &tuned, &judge->diagnostics) ||
-      !verify(judge, tuned.plan->graph, "planned"))
-    return false;
+  if (!compile_for_device(arena, device, graph, options, &tuned, &judge->diagnostics)) return false;
   judge->verdict->kernels += tuned.plan->launches.count;
-  unfused.fuse = FUSE_NONE;
-  unfused.target = device_target(device);
-  double flops = flops_of(tuned.plan), before = flops_of(plan_graph(graph, &unfused));
-  if (fabs(flops - before) > 1e-9 * before)
-    return FAIL(judge, "fusion changed the FLOPs from %.0f to %.0f", before, flops);
 
   options.general = true;
   ARRAY_EACH (with, judge->cases) {
@@ -284,9 +300,13 @@ static bool judge_program(Judge *judge, const char *text) {
       compile_program(arena, source_new(arena, "random.ex", text, strlen(text)),
                       script ? &script->bindings : &(Bindings){0}, &judge->diagnostics);
   if (!judge->program || !verify(judge, judge->program->written, "written") ||
-      !verify(judge, judge->program->graph, "simplified") || !add_cases(judge))
+      !verify(judge, judge->program->graph, "simplified"))
     return false;
   judge->options.dims = judge->program->dims;
+  if (judge->trial.devices >> PLANNER & 1 && !judge_plans(judge)) return false;
+  if (judge->trial.devices == 1U << PLANNER) return true;
+  judge->verdict->least.devices = 1U << INTERPRETER;
+  if (!add_cases(judge)) return false;
   for (DeviceKind kind = DEVICE_CPU; kind <= DEVICE_SIM; kind++)
     if (judge->trial.devices >> kind & 1 && !judge_device(judge, kind)) return false;
   return true;
@@ -308,7 +328,7 @@ Verdict trial_run(Trial trial, const char *text) {
   Verdict *shared =
       mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   INVARIANT(shared != MAP_FAILED);
-  shared->least = (Trial){trial.seed, 1U << DEVICE_AUTO, trial.levels, trial.script};
+  shared->least = (Trial){trial.seed, 1U << PLANNER, trial.levels, trial.script};
   fflush(NULL);
   pid_t child = fork();
   if (child == 0) run_in_child(trial, text, shared);
@@ -327,8 +347,9 @@ Verdict trial_run(Trial trial, const char *text) {
 static bool has_what_it_needs(Arena *arena, unsigned wanted) {
   Findings findings = device_survey(arena);
   ARRAY_EACH (finding, findings) {
-    bool needed = (strcmp(finding->name, "nvrtc") == 0 && wanted >> DEVICE_CUDA) ||
-                  (strcmp(finding->name, "cblas") == 0 && wanted >> DEVICE_CPU & 1);
+    bool needed =
+        (strcmp(finding->name, "nvrtc") == 0 && wanted & (1U << DEVICE_CUDA | 1U << DEVICE_SIM)) ||
+        (strcmp(finding->name, "cblas") == 0 && wanted >> DEVICE_CPU & 1);
     if (!needed || finding->found) continue;
     printf("skipped: %s: %s\n", finding->name, finding->detail);
     return false;

@@ -16,6 +16,9 @@ typedef struct {
   ARRAY(Stated) given, wanted;
 } Script;
 
+// These stand beside the real devices. The planner plans and emits, and runs nothing.
+enum { INTERPRETER = DEVICE_AUTO, PLANNER = DEVICE_SIM + 1 };
+
 // The seed chooses the data, the card, the CPU's lanes and the planner's options.
 typedef struct {
   uint64_t seed;

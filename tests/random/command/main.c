@@ -15,13 +15,13 @@ static const char usage[] =
     "usage: random-graphs [OPTION]... [FILE.ex]\n"
     "  --seed N        the first seed (1); with a file, the seed of its data and settings\n"
     "  --count N       how many seeds (20, or 1 with a file)\n"
-    "  --device NAME   interpreter, cpu, sim or cuda, and may be repeated (the first three)\n"
+    "  --device NAME   planner, interpreter, cpu, sim or cuda; may be repeated (all but cuda)\n"
     "  --fuse LEVEL    none, pointwise or full, and may be repeated (all)\n"
     "  --print         print the programs, and run nothing\n"
     "  --whole         do not shrink a program that fails\n";
 
 // By DeviceKind and by FuseLevel.
-static const char *const devices[] = {"interpreter", "cpu", "cuda", "sim", NULL};
+static const char *const devices[] = {"interpreter", "cpu", "cuda", "sim", "planner", NULL};
 static const char *const levels[] = {"none", "pointwise", "full", NULL};
 
 typedef struct {
@@ -57,7 +57,8 @@ static bool parse(int count, char **words, Options *options) {
   }
   options->file = words[optind];
   if (!options->count) options->count = options->file ? 1 : 20;
-  if (!trial->devices) trial->devices = 1U << DEVICE_AUTO | 1U << DEVICE_CPU | 1U << DEVICE_SIM;
+  if (!trial->devices)
+    trial->devices = 1U << PLANNER | 1U << INTERPRETER | 1U << DEVICE_CPU | 1U << DEVICE_SIM;
   if (!trial->levels) trial->levels = (2U << FUSE_FULL) - 1;
   return count <= optind + 1;
 }

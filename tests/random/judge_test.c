@@ -1,0 +1,102 @@
+// The tester is tested: its bounds are tight, and its graphs reach every op and every schedule.
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <string.h>
+
+#include "ir/kernel.h"
+#include "passes/passes.h"
+#include "tests/random/awkward.h"
+#include "tests/random/bounds.h"
+#include "tests/random/listing.h"
+
+static const Program *compiled(Arena *arena, const char *text) {
+  const Program *program = compile_program(arena, source_new(arena, "test.ex", text, strlen(text)),
+                                           &(Bindings){0}, &(Diagnostics){.arena = arena});
+  assert_non_null(program);
+  return program;
+}
+
+// Whether no value could pass for the first element of both.
+static bool told_apart(const char *input, const char *right, const char *wrong) {
+  Arena arena = {0};
+  const Program *program = compiled(
+      &arena, arena_format(&arena, "input x: %s ~ uniform(1, 2); output a, b = %s, %s", input, right, wrong));
+  const Graph *graph = program->written;
+  const Range **bounds = bounds_of_outputs(&arena, graph, program->dims,
+                                           awkward_inputs(&arena, graph, program->dims, 1, true), false);
+  Range a = *bounds[0], b = *bounds[1];
+  arena_free(&arena);
+  return a.high.real < b.low.real || b.high.real < a.low.real;
+}
+
+static void a_lost_or_doubled_term_shows(void **state) {
+  (void)state;
+  assert_true(told_apart("f32[20000]", "sum(x)", "sum(x[1:])"));
+  assert_true(told_apart("f32[20000]", "sum(x)", "sum(x) + x[-1]"));
+  assert_true(told_apart("f64[300000]", "sum(x)", "sum(x[1:])"));
+  assert_true(told_apart("f32[4096]", "softmax(x)", "softmax(x[:-1])"));
+  assert_true(told_apart("f32[1024]", "x @ x", "x[1:] @ x[1:]"));
+  assert_false(told_apart("f32[20000]", "sum(x)", "sum(x[:7]) + sum(x[7:])"));
+}
+
+static void a_skipped_rounding_or_a_poor_function_shows(void **state) {
+  (void)state;
+  assert_true(told_apart("bf16[1]", "f32(x * 1.001)", "f32(x) * 1.001"));
+  assert_true(told_apart("f32[1]", "x", "x + 2 ** -23"));
+  assert_true(told_apart("f32[1]", "exp(x)", "exp(x) * (1 + 2e-6)"));
+}
+
+enum { TILES, COLUMNS, PEELED, CLUSTERED, CHUNKED, BLOCKS, ACROSS, ONLINE, SIDE_BY_SIDE, FEATURES };
+
+static void count_features(const Plan *plan, int *counts) {
+  ARRAY_EACH (launch, plan->launches) {
+    if (launch->matmul) continue;
+    counts[SIDE_BY_SIDE] += launch->kernel->parts.count > 1;
+    ARRAY_EACH (part, launch->kernel->parts) {
+      counts[TILES] += part->schedule.layout == LAYOUT_TILES;
+      counts[COLUMNS] += part->schedule.layout == LAYOUT_COLUMNS;
+      counts[PEELED] += part->schedule.aligner != NULL;
+      counts[CLUSTERED] += part->schedule.clustered;
+      counts[CHUNKED] += part->schedule.chunk && part_reduces(part, SCOPE_ROW);
+      counts[BLOCKS] += part->body->block != 0;
+      counts[ACROSS] += part_reduces(part, SCOPE_ACROSS);
+      ARRAY_EACH (value, part->body->values)
+        counts[ONLINE] += (*value)->kind == VALUE_REDUCE && (*value)->reducer >= REDUCER_SOFTMAX;
+    }
+  }
+}
+
+static void the_graphs_reach_every_op_dtype_and_schedule(void **state) {
+  (void)state;
+  int ops[OP_COUNT] = {0}, dtypes[DTYPE_COUNT] = {0}, features[FEATURES] = {0};
+  for (uint64_t seed = 1; seed <= 1000; seed++) {
+    Arena arena = {0};
+    const Program *program = compiled(&arena, listing_text(&arena, listing_generate(&arena, seed)));
+    PlanOptions options = {target_named("h100"), FUSE_FULL, .dims = program->dims};
+    const Plan *plan = plan_graph(program->graph, &options);
+    ARRAY_EACH (node, program->written->nodes) ops[(*node)->op]++;
+    ARRAY_EACH (input, program->written->inputs) dtypes[input->node->dtype]++;
+    count_features(plan, features);
+    arena_free(&arena);
+  }
+  for (Op op = 0; op < OP_COUNT; op++)
+    if (!ops[op] && op != OP_COPY) fail_msg("no graph has the op %s", op_info(op)->name);
+  for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) assert_true(dtypes[dtype] > 0);
+  for (int feature = 0; feature < FEATURES; feature++) {
+print_message("%d:%d\n", feature, features[feature]);
+    if (!features[feature]) fail_msg("no plan has feature %d", feature);
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_lost_or_doubled_term_shows),
+      cmocka_unit_test(a_skipped_rounding_or_a_poor_function_shows),
+      cmocka_unit_test(the_graphs_reach_every_op_dtype_and_schedule),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
