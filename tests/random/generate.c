@@ -154,13 +154,17 @@ static const char *fill_with_input(Generator *g, char hole, Named x) {
   int rank = x.type.rank;
   DType real = float_for(x.type.dtype), index = one_in(&g->chance, 2) ? DTYPE_I32 : DTYPE_I64;
   if (hole == 'R') return one_in(&g->chance, 3) ? "7" : add_input(g, DTYPE_I64, NULL, 0, NULL);
-  if (rank < (hole == 'g' ? 2 : 1)) return "missing";
+  if (rank < (hole == 'g' || hole == 'u' ? 2 : 1)) return "missing";
   const char *last = x.sizes[rank - 1], *length = x.sizes[g->axis];
   const char *some = PICK(&g->chance, few), *more = PICK(&g->chance, few);
   switch (hole) {
   case 'w': return add_input(g, real, &last, 1, NULL);
   case 'g': return add_input(g, real, &x.sizes[1], 1, NULL);
   case 't': return add_input(g, index, x.sizes, rank - 1, last);
+  case 'u':
+    x.sizes[rank - 1] = x.sizes[rank - 2];
+    x.sizes[rank - 2] = last;
+    return add_input(g, one_in(&g->chance, 2) ? real : random_dtype(g), x.sizes, rank, NULL);
   case 'I':
     if (one_in(&g->chance, 2)) return add_input(g, index, x.sizes, 1, x.sizes[0]);
     return add_input(g, index, (const char *[]){some, "2"}, below(&g->chance, 3), x.sizes[0]);

@@ -23,11 +23,12 @@ static const Program *compiled(Arena *arena, const char *text) {
 // Whether no value could pass for the first element of both.
 static bool told_apart(const char *input, const char *right, const char *wrong) {
   Arena arena = {0};
-  const Program *program = compiled(
-      &arena, arena_format(&arena, "input x: %s ~ uniform(1, 2); output a, b = %s, %s", input, right, wrong));
+  const Program *program =
+      compiled(&arena, arena_format(&arena, "input x: %s ~ uniform(1, 2); output a, b = %s, %s",
+                                    input, right, wrong));
   const Graph *graph = program->written;
-  const Range **bounds = bounds_of_outputs(&arena, graph, program->dims,
-                                           awkward_inputs(&arena, graph, program->dims, 1, true), false);
+  const Range **bounds = bounds_of_outputs(
+      &arena, graph, program->dims, awkward_inputs(&arena, graph, program->dims, 1, true), false);
   Range a = *bounds[0], b = *bounds[1];
   arena_free(&arena);
   return a.high.real < b.low.real || b.high.real < a.low.real;
@@ -87,7 +88,6 @@ static void the_graphs_reach_every_op_dtype_and_schedule(void **state) {
     if (!ops[op] && op != OP_COPY) fail_msg("no graph has the op %s", op_info(op)->name);
   for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) assert_true(dtypes[dtype] > 0);
   for (int feature = 0; feature < FEATURES; feature++) {
-print_message("%d:%d\n", feature, features[feature]);
     if (!features[feature]) fail_msg("no plan has feature %d", feature);
   }
 }

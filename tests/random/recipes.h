@@ -9,7 +9,7 @@
 //   $g  a vector as long as axis 1               $m  a matrix to multiply by
 //   $I  indices into axis 0                      $J  indices along axis $a
 //   $t  a class for each row                     $o  the sign for "or"
-//   {one|other}  a choice
+//   $u  an input with the last two axes swapped   {one|other}  a choice
 #ifndef FUSEC_TESTS_RANDOM_RECIPES_H
 #define FUSEC_TESTS_RANDOM_RECIPES_H
 
@@ -60,12 +60,13 @@ static const Recipe recipes[] = {
     // Blocks of a row, and rows with columns.
     {5, "reshape({block_scaled|block_centred}(reshape($f, $B), $a + 1), $S)"},
     {3, "{max|sum|argmin}(reshape({$x|rmsnorm($x)}, $B), axis=$a + 1)"},
-    {5, "{sum|sum|max}($x * {mean|max}($x, axis=-1, keepdims=true), axis=0, keepdims=true)"},
+    {8, "{sum|sum|max}($x * {mean|max}($x, axis=-1, keepdims=true), axis=0, keepdims=true)"},
     // Views.
     {6, "$x[$:{1:|:-1|::2|1::2|1::3|2::4|3:|4:|:$k|-$k:|:$n // 2|$n // 2:|5:3}]"},
     {2, "$x[$:{0|-1|1|None}]"},
     {2, "{$x[$:1:] - $x[$::-1]|$x[$:0::2] * $x[$:1::2]}"},
     {6, "{transpose($x)|permute($x, $P)|permute($x, $P)}"},
+    {5, "$x {+|*} transpose($u)"},
     {5, "reshape($x, {$B|$B|[-1]|[$n, -1]|[-1, $n]|[-1, $k]|[$k, -1]})"},
     {2, "reshape(permute($x, $P), $S)"},
     {2, "broadcast($x{[None]|[$::1]}, $S)"},

@@ -140,6 +140,13 @@ struct Byte {
   unsigned word;
   int shift;
   __device__ operator int() const { return word >> shift & 0xff; }
+  // It is stored as the int that it stands for.
+  template <class T, int N> friend __device__ unsigned word_of(T, const Byte (&x)[N], int w) {
+    int wide[N];
+#pragma unroll
+    for (int i = 0; i < N; i++) wide[i] = x[i];
+    return word_of(T(), wide, w);
+  }
 };
 
 // Bits [shift, shift + width) of a byte, as a number, less a whole zero point. Under an exponent at
