@@ -7,13 +7,27 @@
 
 enum { COMMENT_WIDTH = 97, MOST_QUOTED_LINES = 24 };
 
+// GCC must be asked to interleave the vectors of an unrolled loop, which hides their latency. Clang
+// does so anyway, and ignores the request.
+#define INTERLEAVE "-fschedule-insns", "-Wno-ignored-optimization-argument"
+
 const char *const *emit_flags(const Plan *plan) {
   static const char *const cuda_strict[] = {"--std=c++17", "--fmad=false", NULL};
   static const char *const cuda_fast[] = {"--std=c++17", "--fmad=true", NULL};
-  static const char *const cpu_strict[] = {
-      "-O2", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing", "-Wno-psabi", NULL};
-  static const char *const cpu_fast[] = {
-      "-O2", "-ffp-contract=fast", "-fno-math-errno", "-fno-strict-aliasing", "-Wno-psabi", NULL};
+  static const char *const cpu_strict[] = {"-O2",
+                                           "-ffp-contract=off",
+                                           "-fno-math-errno",
+                                           "-fno-strict-aliasing",
+                                           "-Wno-psabi",
+                                           INTERLEAVE,
+                                           NULL};
+  static const char *const cpu_fast[] = {"-O2",
+                                         "-ffp-contract=fast",
+                                         "-fno-math-errno",
+                                         "-fno-strict-aliasing",
+                                         "-Wno-psabi",
+                                         INTERLEAVE,
+                                         NULL};
   if (plan->options.target->kind == TARGET_CUDA)
     return plan->options.fast_math ? cuda_fast : cuda_strict;
   return plan->options.fast_math ? cpu_fast : cpu_strict;

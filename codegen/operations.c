@@ -61,7 +61,9 @@ static const char *cast_text(Emitter *emitter, const Value *source, DType to) {
   if (dtype_is_integer(to))
     return FORMAT(emitter, "wrap_%s(%s)", dtype_name(to),
                   converted(emitter, text, from, DTYPE_I32));
-  return FORMAT(emitter, "round_%s(%s)", dtype_name(to), converted(emitter, text, from, DTYPE_F32));
+  bool clean = !emitter->cuda && to == DTYPE_BF16 && source->tidy;
+  return FORMAT(emitter, "round_%s%s(%s)", clean ? "clean_" : "", dtype_name(to),
+                converted(emitter, text, from, DTYPE_F32));
 }
 
 static const char *call_text(Emitter *emitter, const char *callee, const Value *value) {

@@ -42,8 +42,10 @@ double axes_points(const Body *body, Variables axes, const int64_t *dims) {
   return points;
 }
 
-int reduction_state_bytes(const Value *value) {
+int reduction_state_bytes(const Value *value, bool vectors) {
   int widest = 4;
   if (dtype_bytes(reduction_type(value)) == 8 || dtype_bytes(value->type) == 8) widest = 8;
-  return widest * reducers[value->reducer].fields;
+  // A vector of maxima or minima has a note of NaN beside it.
+  bool noted = vectors && (value->reducer == REDUCER_MAX || value->reducer == REDUCER_MIN);
+  return widest * (reducers[value->reducer].fields + noted);
 }

@@ -68,6 +68,7 @@ struct Value {
   DType narrow; // The narrowest type known to hold it. For a load or a store, the type in memory.
   Variables axes;
   int phase; // How many passes over the row must end before it is known.
+  bool tidy; // Any NaN in it has 16 low zero bits, which makes it cheaper to round to bf16.
   bool late; // It needs a reduction across rows.
   // These include the values that `index` and `guards` name.
   int arg_count;
@@ -115,6 +116,6 @@ static inline bool value_reduces(const Value *value, Scope scope) {
 // The type that a reduction accumulates in.
 static inline DType reduction_type(const Value *value) { return value->args[0]->type; }
 // An upper bound on the size of its state, for one lane.
-int reduction_state_bytes(const Value *value);
+int reduction_state_bytes(const Value *value, bool vectors);
 
 #endif

@@ -48,7 +48,7 @@ const Expr *part_scratch(Algebra *algebra, const Part *part, const Expr **offset
       bytes = expr_constant(algebra, 4 * schedule_tile_pitch(schedule) * schedule->rows_per_group);
     } else if (schedule->layout == LAYOUT_COLUMNS && treatment->live &&
                !(value->axes & axes_set(schedule->along))) {
-      int states = value->kind == VALUE_REDUCE ? 2 * reduction_state_bytes(value) : 0;
+      int states = value->kind == VALUE_REDUCE ? 2 * reduction_state_bytes(value, true) : 0;
       bytes = expr_constant(algebra, (WIDEST + states) * schedule->stretch + LINE);
     }
     if (offsets) offsets[value->id] = bytes ? total : NULL;

@@ -44,6 +44,7 @@ typedef struct {
   int64_t stretch; // The run is walked this many elements at a time. 0 is all of it.
   int64_t batch;   // Steps that are summed apart before they join the total. 0 is all of them.
   bool streams;    // Stores bypass the cache. On a GPU, loads leave it first.
+  bool paired;     // Vectors go in twos, one of even elements and one of odd.
   bool prefetches; // Later passes fetch the next row.
 } Schedule;
 

@@ -9,6 +9,10 @@
 
 enum { FEW_READERS = 8, MOST_OPERANDS = 128, LEVEL_SPACING = 1024, SMALL_GROUP_LAUNCHES = 4 };
 
+// A merge that spares a value its trip may lose this little: it is often a step towards a whole
+// norm.
+static const double LENIENCE = 1.02;
+
 typedef struct {
   const Node *value; // What the move is about.
   Group *a, *b;      // To merge. NULL to stop storing the value.
@@ -142,7 +146,7 @@ static const char *merge(Fuser *fuser, Group *a, Group *b) {
   set_stored(planner, dropped, false);
   Group *merged = group_new(grouping, roots);
   refusal = appraise(fuser, merged);
-  if (!refusal && merged->seconds >= a->seconds + b->seconds)
+  if (!refusal && merged->seconds >= (a->seconds + b->seconds) * (dropped.count ? LENIENCE : 1))
     refusal = "one kernel is predicted to be slower than two";
   if (refusal) {
     set_stored(planner, dropped, true);

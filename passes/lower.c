@@ -128,14 +128,11 @@ static const Body *lower_in_space(Lowering *lowering, Space *space, const Node *
   if (!any) return NULL;
 
   Body *body = empty_body(lowering->arena, space);
-  Demand demand = {.planner = planner,
-                   .space = space,
-                   .online = lowering->online,
-                   .builder = {lowering->arena,
-                               planner->algebra,
-                               body,
-                               {0},
-                               planner->options->target->kind == TARGET_CUDA}};
+  Demand demand = {
+      .planner = planner,
+      .space = space,
+      .online = lowering->online,
+      .builder = {lowering->arena, planner->algebra, body, {0}, planner->options->target->kind}};
   ARRAY_EACH (goal, lowering->goals) {
     if (goal->placed && !store_goal(&demand, goal)) break;
   }

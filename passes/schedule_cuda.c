@@ -45,7 +45,7 @@ static Appetite appetite_of(const Part *part) {
       const Treatment *treatment = &part->treatments[(*value)->id];
       int bytes = dtype_bytes((*value)->narrow);
       if (treatment->live && value_reduces(*value, SCOPE_ACROSS))
-        crossing += reduction_state_bytes(*value);
+        crossing += reduction_state_bytes(*value, false);
       if (treatment->kept && treatment->first_pass < pass && pass <= treatment->last_pass)
         entering += bytes;
       if (treatment->kept && treatment->first_pass <= pass && pass < treatment->last_pass)

@@ -44,9 +44,11 @@ static bool *find_free_nodes(Planner *planner, Arena *scratch) {
       weight = scalar_weight[node->args[i]->id] ? weight + scalar_weight[node->args[i]->id] : 0;
     bool folds = weight && weight <= HEAVIEST_SCALAR && !planner->pinned[node->id];
     scalar_weight[node->id] = folds ? weight : weight > 0;
-    is_free[node->id] =
-        folds || op_is(node->op, CLASS_VIEW) ||
-        (node->op == OP_IOTA && planner->options->fuse != FUSE_NONE && !planner->pinned[node->id]);
+    bool widens_input = node->op == OP_CAST && node->args[0]->op == OP_INPUT &&
+                        node->dtype == dtype_computed(node->args[0]->dtype);
+    bool trivial = (node->op == OP_IOTA || widens_input) && planner->options->fuse == FUSE_FULL &&
+                   !planner->pinned[node->id];
+    is_free[node->id] = folds || op_is(node->op, CLASS_VIEW) || trivial;
   }
   return is_free;
 }

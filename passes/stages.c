@@ -40,8 +40,9 @@ static const Partials *new_partials(Request *request, const Body *body, const Sc
       .kind = BUFFER_WORKSPACE,
       .dtype = DTYPE_U8,
       .name = arena_format(request->arena, "partial_%s", reducer_info(reduction->reducer)->name),
-      .elements =
-          expr_times(algebra, expr_mul(algebra, results, count), reduction_state_bytes(reduction))};
+      .elements = expr_times(
+          algebra, expr_mul(algebra, results, count),
+          reduction_state_bytes(reduction, request->planner->options->target->kind == TARGET_CPU))};
   Partials *partials = NEW(request->arena, Partials);
   *partials = (Partials){buffer, count};
   return partials;

@@ -75,6 +75,22 @@ static void **interned_slot(Builder *builder, const Value *value) {
   return map_slot(builder->arena, &builder->interned, key, sizeof *key * (size_t)length);
 }
 
+// Hardware arithmetic passes on a NaN's bits, or makes the default NaN.
+static bool is_tidy(const Value *value) {
+  static const bool passes_on[OP_COUNT] = {
+      [OP_ADD] = true,      [OP_SUB] = true,     [OP_MUL] = true,     [OP_DIV] = true,
+      [OP_QUOTIENT] = true, [OP_FMA] = true,     [OP_NEG] = true,     [OP_ABS] = true,
+      [OP_SQRT] = true,     [OP_RSQRT] = true,   [OP_EXP] = true,     [OP_DECAY] = true,
+      [OP_SIGMOID] = true,  [OP_MAXIMUM] = true, [OP_MINIMUM] = true, [OP_SELECT] = true,
+      [OP_CAST] = true};
+  if (!dtype_is_float(value->type) || value->narrow == DTYPE_BF16) return true;
+  if (value->kind == VALUE_CONSTANT || value->kind == VALUE_RANDOM) return true;
+  bool tidy = value->type == DTYPE_F32 && value->narrow == DTYPE_F32 && value->kind != VALUE_LOAD &&
+              (value->kind != VALUE_OP || passes_on[value->op]);
+  for (int i = 0; i < value->arg_count; i++) tidy &= value->args[i]->tidy;
+  return tidy;
+}
+
 const Value *value_add(Builder *builder, Value value) {
   if (value.index) resolve_index(builder, &value);
   void **slot = interned_slot(builder, &value);
@@ -88,6 +104,7 @@ const Value *value_add(Builder *builder, Value value) {
     value.late |= value.args[i]->late;
   }
   if (value_reduces(&value, SCOPE_ROW)) value.phase++;
+  value.tidy = is_tidy(&value);
   value.id = builder->body->values.count;
   if (value.arg_count)
     value.args =
@@ -174,7 +191,7 @@ static const Value *fold_zero_point(Builder *builder, Op op, const Value *const 
 const Value *value_cast(Builder *builder, const Value *value, DType dtype) {
   if (fits(value, dtype)) return value;
   const Value *unpacked =
-      dtype == DTYPE_F32 && builder->unpacks_fields ? field_as_float(builder, value) : NULL;
+      dtype == DTYPE_F32 && builder->target == TARGET_CUDA ? field_as_float(builder, value) : NULL;
   if (unpacked) return unpacked;
   if (value->kind == VALUE_CONSTANT)
     return value_constant(builder, dtype, scalar_cast(value->constant, value->type, dtype));
@@ -260,7 +277,12 @@ const Value *value_store(Builder *builder, const Node *node, const Expr *index,
                          const Value *value) {
   DType dtype = node->dtype;
   bool rounds = value->kind == VALUE_OP && value->op == OP_CAST && value->narrow == dtype;
-  if (rounds && value->args[0]->type == value->type) {
+  // A CPU rounds bf16 in place and then only drops bits, so there the rounding is best left as it
+  // is.
+  bool by_halves = builder->target == TARGET_CPU && dtype == DTYPE_BF16;
+  if (by_halves) {
+    value = value_cast(builder, value, dtype);
+  } else if (rounds && value->args[0]->type == value->type) {
     value = value->args[0]; // The store rounds anyway.
   } else if (dtype == DTYPE_F8E5M2 && !rounds) {
     // Rounding would saturate an infinity that is only being moved.

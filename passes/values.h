@@ -3,13 +3,14 @@
 #define FUSEC_PASSES_VALUES_H
 
 #include "ir/body.h"
+#include "ir/target.h"
 
 typedef struct {
   Arena *arena;
   Algebra *algebra;
   Body *body;
   Map interned;
-  bool unpacks_fields; // The target has the helper f32_from_field.
+  TargetKind target;
 } Builder;
 
 // Fills in the id, the axes, the phase, the guards that the index's windows imply, and the

@@ -170,34 +170,25 @@ static void store_span(Lanes *lanes, const Value *store, const Value *const *mem
   for (int part = 0; part < count; part++) {
     const char *mask, *address = part_of_span(lanes, store, start, count, part, &mask);
     text_line(emitter->out, "store_%s%s(%s, (%s)weave(%s, %d, %d)%s);",
-              lanes->masked ? "some_" : "", dtype_name(store->narrow), address,
+              lanes->masked ? "some_" : "", stored_as(store), address,
               type_text(emitter, store->type), array, count, part, mask);
   }
 }
 
-static bool bypasses_cache(Lanes *lanes, const Value *store, const Access *access) {
-  if (!lanes->streamed || lanes->masked) return false;
-  const Expr *apart = expr_sub(lanes->emitter->algebra, access->base,
-                               access_of(&lanes->binding, lanes->streamed).base);
-  return line_elements(store) <= line_elements(lanes->streamed) &&
-         expr_divisor(apart) % line_elements(store) == 0;
+const char *stored_as(const Value *store) {
+  return store->narrow == DTYPE_BF16 ? "exact_bf16" : dtype_name(store->narrow);
 }
 
 void emit_store(Lanes *lanes, Values list, const Value *store) {
   Emitter *emitter = lanes->emitter;
   Access access = access_of(&lanes->binding, store);
-  const char *dtype = dtype_name(store->narrow), *vector = emitter->texts[store->args[0]->id];
+  const char *dtype = stored_as(store), *vector = emitter->texts[store->args[0]->id];
   const char *address = address_text(emitter, store, access.base);
   const Value *members[4];
   const Expr *start;
   int count;
   if (lanes->writer) text_open(emitter->out, "if (%s)", lanes->writer);
-  if (access.stride == 1 && bypasses_cache(lanes, store, &access)) {
-    text_line(emitter->out, "if (starts_a_line(%s)) stream_%s(%s, %s);",
-              buffer_name(emitter, operand_of(emitter, store->node)->buffer), dtype, address,
-              vector);
-    text_line(emitter->out, "else store_%s(%s, %s);", dtype, address, vector);
-  } else if (access.stride == 1) {
+  if (access.stride == 1) {
     text_line(emitter->out, lanes->masked ? "store_some_%s(%s, %s, mask);" : "store_%s(%s, %s);",
               dtype, address, vector);
   } else if ((count = span_members(lanes, list, store, members, &start))) {
@@ -212,4 +203,44 @@ void emit_store(Lanes *lanes, Values list, const Value *store) {
       for_each_lane(lanes, store, array, access.offset);
   }
   if (lanes->writer) text_close(emitter->out);
+}
+
+static bool bypasses_cache(Lanes *lanes, const Value *store) {
+  if (!lanes->streamed) return false;
+  const Expr *apart = expr_sub(lanes->emitter->algebra, access_of(&lanes->binding, store).base,
+                               access_of(&lanes->binding, lanes->streamed).base);
+  return line_elements(store) <= line_elements(lanes->streamed) &&
+         expr_divisor(apart) % line_elements(store) == 0;
+}
+
+static void put_vectors(Lanes *lanes, const char *verb, const Value *store,
+                        const char *const *vectors, int count, bool paired) {
+  Emitter *emitter = lanes->emitter;
+  const Expr *base = access_of(&lanes->binding, store).base;
+  for (int u = 0; u < count; u++) {
+    const char *address = address_text(
+        emitter, store, expr_plus(emitter->algebra, base, (int64_t)u * lanes->binding.width));
+    if (!paired)
+      text_line(emitter->out, "%s_%s(%s, %s);", verb, stored_as(store), address, vectors[u]);
+    else if (store->narrow != DTYPE_BF16)
+      text_line(emitter->out, "%s_%s(%s, zip_%s_%s(%s, %s));", verb, stored_as(store), address,
+                u % 2 ? "high" : "low", dtype_name(store->type), vectors[u & ~1], vectors[u | 1]);
+    else if (u % 2 == 0)
+      text_line(emitter->out, "%s_i32(%s, pair_bf16(%s, %s));", verb, address, vectors[u],
+                vectors[u + 1]);
+  }
+}
+
+void store_vectors(Lanes *lanes, const Value *store, const char *const *vectors, int count,
+                   bool paired) {
+  Emitter *emitter = lanes->emitter;
+  bool streams = bypasses_cache(lanes, store);
+  if (streams) {
+    text_open(emitter->out, "if (starts_a_line(%s))",
+              buffer_name(emitter, operand_of(emitter, store->node)->buffer));
+    put_vectors(lanes, "stream", store, vectors, count, paired);
+    text_reopen(emitter->out, "else");
+  }
+  put_vectors(lanes, "store", store, vectors, count, paired);
+  if (streams) text_close(emitter->out);
 }

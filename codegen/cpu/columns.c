@@ -86,6 +86,9 @@ static void per_element(Columns *columns, Values list, int tiles) {
   ARRAY_EACH (value, list) {
     if ((*value)->kind == VALUE_REDUCE)
       fill_term_arrays(columns->lanes, *value, tiles > 1 ? "u" : NULL);
+    else if ((*value)->kind == VALUE_STORE && !columns->lanes->masked &&
+             access_of(&columns->lanes->binding, *value).stride == 1)
+      store_vectors(columns->lanes, *value, &emitter->texts[(*value)->args[0]->id], 1, false);
     else
       emit_value(columns->lanes, list, *value);
   }

@@ -19,6 +19,11 @@ typedef struct {
 const char *memory_type(DType dtype);
 void emit_load(Lanes *lanes, Values list, const Value *load);
 void emit_store(Lanes *lanes, Values list, const Value *store);
+// Stores neighbouring vectors of a contiguous store, past the cache if `streamed` allows.
+void store_vectors(Lanes *lanes, const Value *store, const char *const *vectors, int count,
+                   bool paired);
+// The suffix of the helpers that do this store.
+const char *stored_as(const Value *store);
 // A vector of whether the index is not negative, or of the index itself.
 const char *test_lanes(Lanes *lanes, const Expr *index);
 const char *index_lanes(Lanes *lanes, const Value *value, DType type);
@@ -35,6 +40,7 @@ void fill_term_arrays(Lanes *lanes, const Value *reduction, const char *tile);
 void add_term_arrays(Lanes *lanes, const Value *reduction, const char *state, int tiles);
 // Binds the axes of the vectors' list to the counters of the run and of what lies outside it.
 void bind_run(Lanes *lanes);
+enum { RUN_LIST = 1 }; // Where it puts the run in the binding.
 
 // In kernel.c. Whether the value is computed once, before the loop over tasks.
 bool is_hoisted(const Value *value);

@@ -147,7 +147,13 @@ static void walk_row(Rows *rows, int number) {
     text_open(emitter->out,
               "for (long long batch = %s, end = %s; batch < end; batch += %" PRId64 ")", first, end,
               schedule->batch);
-    ARRAY_EACH (sum, sums) declare_state(rows, *sum, "batch");
+    ARRAY_EACH (sum, sums) {
+      declare_state(rows, *sum, "batch");
+      // A batch that began afresh would have to find the maximum all over again.
+      if ((*sum)->reducer == REDUCER_SOFTMAX)
+        text_line(emitter->out, "%s.top = %s.top;", name_of(emitter, *sum, "batch"),
+                  name_of(emitter, *sum, "state"));
+    }
     first = "batch";
     end = FORMAT(emitter, "least(batch + %" PRId64 ", end)", schedule->batch);
   }

@@ -4,7 +4,7 @@
 
 #include "codegen/cpu/run.h"
 
-enum { SHORTEST_STREAMED_RUN = 1024 };
+enum { SHORTEST_STREAMED_RUN = 1024, MOST_TILES = 4 };
 
 static const char *kept_address(const Run *run, const Value *value) {
   Emitter *emitter = run->lanes->emitter;
@@ -20,6 +20,44 @@ static bool is_random_run(const Run *run, const Value *value, int tiles) {
   return value->kind == VALUE_RANDOM && tiles == 4 &&
          !(value->args[0]->axes & axes_set(schedule_run(run->lanes->emitter->schedule))) &&
          access_of(&run->lanes->binding, value).stride == 1;
+}
+
+// Whole vectors are stored together after all of them are computed, so that no branch divides them.
+static bool is_stored_after(const Run *run, const Value *value) {
+  return value->kind == VALUE_STORE && !run->lanes->masked &&
+         access_of(&run->lanes->binding, value).stride == 1;
+}
+
+static bool is_paired(const Run *run, int tiles) {
+  return run->lanes->emitter->schedule->paired && tiles > 1;
+}
+
+// Tile u holds every other element of the two vectors that begin at `pair`.
+static void emit_alternate(const Run *run, const Value *value) {
+  Lanes *lanes = run->lanes, alternate = *lanes;
+  Emitter *emitter = lanes->emitter;
+  if (value->kind != VALUE_LOAD) {
+    Algebra *algebra = emitter->algebra;
+    const Expr *lane =
+        expr_variable(algebra, SLOT_LANE, expr_constant(algebra, lanes->binding.width));
+    alternate.binding.lists[RUN_LIST].position =
+        expr_add(algebra, lanes->binding.lists[RUN_LIST].position, lane);
+    emitter->counters[SLOT_VECTOR] = "(pair + u % 2)";
+    emit_value(&alternate, run->list, value);
+  } else {
+    emitter->counters[SLOT_VECTOR] = "pair";
+    const char *dtype = dtype_name(value->narrow),
+               *address = address_text(emitter, value, access_of(&lanes->binding, value).base);
+    define_value(
+        emitter, value,
+        value->narrow == DTYPE_BF16
+            ? FORMAT(emitter, "load_alternate_bf16(%s, u %% 2)", address)
+            : FORMAT(
+                  emitter,
+                  "(%s)unweave((vi32[]){(vi32)load_%s(%s), (vi32)load_%s(%s + LANES)}, 2, u %% 2)",
+                  type_text(emitter, value->type), dtype, address, dtype, address));
+  }
+  emitter->counters[SLOT_VECTOR] = "at";
 }
 
 static void emit_vector(const Run *run, int tiles) {
@@ -48,6 +86,11 @@ static void emit_vector(const Run *run, int tiles) {
       fill_term_arrays(lanes, value, tiles > 1 ? "u" : NULL);
     } else if (is_random_run(run, value, tiles)) {
       emitter->texts[value->id] = FORMAT(emitter, "%s[u]", name_of(emitter, value, "four"));
+    } else if (is_stored_after(run, value)) {
+      text_line(emitter->out, "%s[%s] = %s;", name_of(emitter, value, "out"), tiles > 1 ? "u" : "0",
+                emitter->texts[value->args[0]->id]);
+    } else if (is_paired(run, tiles)) {
+      emit_alternate(run, value);
     } else {
       emit_value(lanes, run->list, value);
     }
@@ -78,6 +121,9 @@ static void emit_step(const Run *run, int tiles) {
     const Value *value = *each;
     if (value->kind == VALUE_REDUCE && value->scope != SCOPE_ACROSS)
       declare_term_arrays(lanes, value, tiles);
+    if (is_stored_after(run, value))
+      text_line(emitter->out, "%s %s[%d];", type_text(emitter, value->type),
+                name_of(emitter, value, "out"), tiles);
     if (!is_random_run(run, value, tiles)) continue;
     text_line(emitter->out, "vf32 %s[5];", name_of(emitter, value, "four"));
     text_line(emitter->out, "random_four(%s[0], %d, %s, %s);", emitter->texts[value->args[0]->id],
@@ -87,7 +133,8 @@ static void emit_step(const Run *run, int tiles) {
   if (tiles > 1) {
     text_line(emitter->out, "UNROLLED");
     text_open(emitter->out, "for (int u = 0; u < %d; u++)", tiles);
-    text_line(emitter->out, "const long long at = i + u * LANES;");
+    text_line(emitter->out, "const long long at = i + u * LANES%s;",
+              is_paired(run, tiles) ? ", pair = at - u % 2 * LANES" : "");
     emitter->counters[SLOT_VECTOR] = "at";
   }
   emit_vector(run, tiles);
@@ -100,6 +147,21 @@ static void emit_step(const Run *run, int tiles) {
                   (*value)->scope == SCOPE_ROW && emitter->schedule->batch ? "batch" : "state"),
           tiles);
   }
+  emitter->counters[SLOT_VECTOR] = "i";
+  ARRAY_EACH (value, run->list) {
+    if (!is_stored_after(run, *value)) continue;
+    const char *vectors[MOST_TILES];
+    for (int u = 0; u < tiles; u++)
+      vectors[u] = FORMAT(emitter, "%s[%d]", name_of(emitter, *value, "out"), u);
+    store_vectors(lanes, *value, vectors, tiles, is_paired(run, tiles));
+  }
+}
+
+// A value that is kept in pairs lies in pairs, so all passes must cut the run in the same places.
+static bool cuts_alike(const Emitter *emitter) {
+  bool keeps = false;
+  ARRAY_EACH (value, emitter->body->values) keeps |= treatment_of(emitter, *value)->kept;
+  return keeps && emitter->schedule->paired;
 }
 
 // The store to align the loop to, so that it fills whole cache lines: the narrowest. `*offset` is
@@ -108,7 +170,8 @@ static const Value *find_streamed(const Run *run, const Expr **offset) {
   Emitter *emitter = run->lanes->emitter;
   const Value *streamed = NULL;
   bool crosses = false;
-  ARRAY_EACH (each, run->list) {
+  const Values candidates = cuts_alike(emitter) ? emitter->body->effects : run->list;
+  ARRAY_EACH (each, candidates) {
     const Value *value = *each;
     crosses |= value_reduces(value, SCOPE_ACROSS);
     if (value->kind == VALUE_STORE && access_of(&run->lanes->binding, value).stride == 1 &&
@@ -141,6 +204,10 @@ void emit_run(const Run *run) {
   int unit = lanes->streamed && line_elements(lanes->streamed) > step
                  ? line_elements(lanes->streamed)
                  : step;
+  ARRAY_EACH (pass, emitter->part->passes) {
+    if (pass->each.count && pass->tiles * width > unit && cuts_alike(emitter))
+      unit = pass->tiles * width;
+  }
   bool peels = lanes->streamed && offset, has_rest = peels || expr_divisor(run->length) % unit;
   bool has_whole = !expr_is_constant(run->length) || run->length->constant >= unit;
   const char *start = run->start, *stop = run->stop;

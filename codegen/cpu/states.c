@@ -13,10 +13,14 @@ typedef struct {
 static void put_replaced(Text *out, const Instance *instance, const char *text, const char *end) {
   const struct {
     const char *mark, *value;
-  } marks[] = {{"$START", instance->start},      {"$STEP", instance->step},
-               {"$S", instance->name},           {"$T", instance->dtype},
-               {"$V", instance->vector},         {"$P", instance->position_dtype},
-               {"$I", instance->position_vector}};
+  } marks[] = {{"$START", instance->start},
+               {"$STEP", instance->step},
+               {"$S", instance->name},
+               {"$T", instance->dtype},
+               {"$V", instance->vector},
+               {"$P", instance->position_dtype},
+               {"$I", instance->position_vector},
+               {"$B", "vbool"}};
   while (text < end) {
     int mark = 0;
     while (*text == '$' && strncmp(text, marks[mark].mark, strlen(marks[mark].mark)) != 0) mark++;
@@ -37,7 +41,10 @@ static void define_state(Lanes *lanes, const Instance *instance) {
   Text members = {.arena = emitter->arena}, selected = members, swapped = members;
   for (const char *field = fields; field < body;) {
     int length = (int)strcspn(field + 3, ",\n");
-    const char *dtype = field[1] == 'I' ? "$P" : "$T", *comma = field == fields ? "" : ", ";
+    const char *dtype = field[1] == 'I'   ? "$P"
+                        : field[1] == 'B' ? "bool"
+                                          : "$T",
+               *comma = field == fields ? "" : ", ";
     text_format(&members, " %.*s;", length + 3, field);
     text_format(&selected, "%sselect_%s(c, a.%.*s, b.%.*s)", comma, dtype, length, field + 3,
                 length, field + 3);
@@ -91,10 +98,11 @@ const char *state_of(Lanes *lanes, const Value *reduction) {
     start = worst_value(type, reducer == REDUCER_MAX || reducer == REDUCER_ARGMAX);
   const char *step = FORMAT(emitter, "%s_%s", forms[reducer].step, dtype_name(type));
   if (dtype_is_float(type) && reducer <= REDUCER_PRODUCT) step = unit ? "TIMES" : "PLUS";
-  define_state(lanes,
-               &(Instance){name, forms[reducer].section, literal_text(emitter, type, start), step,
-                           dtype_name(type), type_text(emitter, type), dtype_name(reduction->type),
-                           type_text(emitter, reduction->type)});
+  bool watches_nan = type == DTYPE_F32 && (reducer == REDUCER_MAX || reducer == REDUCER_MIN);
+  define_state(lanes, &(Instance){name, watches_nan ? "extreme" : forms[reducer].section,
+                                  literal_text(emitter, type, start), step, dtype_name(type),
+                                  type_text(emitter, type), dtype_name(reduction->type),
+                                  type_text(emitter, reduction->type)});
   return name;
 }
 

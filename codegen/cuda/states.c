@@ -19,7 +19,7 @@ const char *state_type(Emitter *emitter, const Value *reduction) {
   case REDUCER_ARGMIN: break;
   }
   // Both fields have one width, so that the state has no padding.
-  bool wide = reduction_state_bytes(reduction) > 8;
+  bool wide = reduction_state_bytes(reduction, false) > 8;
   if (wide) type = dtype_is_float(dtype) ? "double" : "long long";
   return FORMAT(emitter, "Arg<%s, %s, %s>", type, wide ? "long long" : "int",
                 reduction->reducer == REDUCER_ARGMAX ? "true" : "false");

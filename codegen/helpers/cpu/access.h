@@ -27,6 +27,7 @@ INLINE vu8 read_some_8(const void *from, vbool mask) {
 #if LANES == 16
   return (vu8)__builtin_ia32_loaddquqi128_mask(from, (Bytes16){0}, mask);
 #else
+  if (lane_bits(mask) == (1U << LANES) - 1) return UNALIGNED(vu8, from);
   vu8 x = {0};
   copy_lanes(&x, from, 1, mask);
   return x;
@@ -37,6 +38,7 @@ INLINE vu16 read_some_16(const void *from, vbool mask) {
 #if LANES == 16
   return (vu16)__builtin_ia32_loaddquhi256_mask(from, (vi16){0}, mask);
 #else
+  if (lane_bits(mask) == (1U << LANES) - 1) return UNALIGNED(vu16, from);
   vu16 x = {0};
   copy_lanes(&x, from, 2, mask);
   return x;
@@ -114,7 +116,10 @@ INLINE void write_some_8(void *to, vu8 x, vbool mask) {
 #if LANES == 16
   __builtin_ia32_storedquqi128_mask(to, (Bytes16)x, mask);
 #else
-  copy_lanes(to, &x, 1, mask);
+  if (lane_bits(mask) == (1U << LANES) - 1)
+    write_8(to, x);
+  else
+    copy_lanes(to, &x, 1, mask);
 #endif
 }
 
@@ -122,7 +127,10 @@ INLINE void write_some_16(void *to, vu16 x, vbool mask) {
 #if LANES == 16
   __builtin_ia32_storedquhi256_mask(to, (vi16)x, mask);
 #else
-  copy_lanes(to, &x, 2, mask);
+  if (lane_bits(mask) == (1U << LANES) - 1)
+    write_16(to, x);
+  else
+    copy_lanes(to, &x, 2, mask);
 #endif
 }
 

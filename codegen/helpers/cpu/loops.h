@@ -77,3 +77,18 @@ INLINE vbool gt_f32(vf32 a, vf32 b) { return lt_f32(b, a); }
 INLINE vbool gt_f64(vf64 a, vf64 b) { return lt_f64(b, a); }
 INLINE vbool gt_i32(vi32 a, vi32 b) { return lt_i32(b, a); }
 INLINE vbool gt_i64(vi64 a, vi64 b) { return lt_i64(b, a); }
+
+INLINE vbool either_is_nan(vf32 a, vf32 b) {
+#if LANES == 16
+  return __builtin_ia32_cmpps512_mask(a, b, 3, 0xffff, 4);
+#elif LANES == 8
+  return (vbool)__builtin_ia32_cmpps256(a, b, 3);
+#else
+  return isnan_f32(a) | isnan_f32(b);
+#endif
+}
+
+// These may lose a NaN.
+INLINE vf32 quick_maximum_f32(vf32 a, vf32 b) { return at_least(a, b); }
+INLINE vf32 quick_minimum_f32(vf32 a, vf32 b) { return at_most(a, b); }
+INLINE vf64 quick_maximum_f64(vf64 a, vf64 b) { return select_f64(lt_f64(a, b), b, a); }
