@@ -89,7 +89,8 @@ def hot_path(code: list[Instruction]) -> tuple[list[Instruction], list[Instructi
             if length[following] > length[at]:
                 length[at], then[at] = length[following], following
         length[at] += -len(code) if code[at].opcode.startswith("CALL") else 1
-    path, looped, at = [code[0]], {}, 0
+    looped: dict[int, Instruction] = {}
+    path, at = [code[0]], 0
     while at := then[at]:
         path.append(step := code[at])
         if step.target is not None and step.target <= step.address:

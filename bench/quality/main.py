@@ -22,7 +22,9 @@ ROW_PROGRAMS = {
     "softmax": "output y = softmax(x)",
     "cross_entropy": "input target: i64[B]\noutput y = cross_entropy(x, target)",
 }
-HEADINGS = "Graph|Registers|Spills|Sectors|Wide|Conflicts|KiB in flight|Instr/B|Special/B|Bytes/floor"
+HEADINGS = (
+    "Graph|Registers|Spills|Sectors|Wide|Conflicts|KiB in flight|Instr/B|Special/B|Bytes/floor"
+)
 
 
 @dataclass
@@ -52,7 +54,7 @@ def resident_threads(code: Code, threads: int) -> int:
 
 
 def triton_cells(case: Case, cubin: Path) -> list[str]:
-    from .triton_rows import compile_rows  # noqa: PLC0415 (Triton is optional)
+    from .triton_rows import compile_rows
 
     assert case.operation
     image, threads = compile_rows(case.operation, case.length)
@@ -92,7 +94,9 @@ def lines_for(case: Case, build: Path, simulator: Simulator, folder: Path) -> It
         cells = [case.title + number, str(code.registers), str(spills)]
         cells += [f"{sample.sector_efficiency:.2f}", f"{sample.wide_fraction:.2f}"]
         cells += [str(sample.bank_conflicts), f"{in_flight:.0f}"]
-        cells += [f"{count * threads / moved[launch.name]:.2f}" for count in (instructions, special)]
+        cells += [
+            f"{count * threads / moved[launch.name]:.2f}" for count in (instructions, special)
+        ]
         cells.append(f"{report['fused']['bytes'] / report['floor_bytes']:.2f}")
         if case.length:
             elements = case.length * max(528, (1 << 25) // case.length)
@@ -121,7 +125,9 @@ def main() -> int:
             headings = HEADINGS.split("|")
             peer = triton_cells(case, folder / "triton.cubin") if case.length and has_triton else []
             headings += ["Width / instr per element"] * bool(case.length)
-            headings += ["Triton: registers / spilled bytes / width / instr per element"] * len(peer)
+            headings += ["Triton: registers / spilled bytes / width / instr per element"] * len(
+                peer
+            )
             if headings != last:
                 print("\n| " + " | ".join(headings) + " |\n" + "| --- " * len(headings) + "|")
             last = headings

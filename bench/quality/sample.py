@@ -96,7 +96,10 @@ class Simulator:
         self.call("cuModuleGetFunction", ctypes.byref(function), module, launch.name.encode())
 
         sizes = [count * ELEMENT_BYTES[dtype] for dtype, count in launch.operands]
-        addresses = [self.allocate(dtype, size) for (dtype, _), size in zip(launch.operands, sizes, strict=True)]
+        addresses = [
+            self.allocate(dtype, size)
+            for (dtype, _), size in zip(launch.operands, sizes, strict=True)
+        ]
         described = [
             Operand(address, size, ELEMENT_BYTES[dtype], 16 * size <= max(sizes))
             for address, size, (dtype, _) in zip(addresses, sizes, launch.operands, strict=True)
@@ -106,10 +109,25 @@ class Simulator:
             addresses.append(self.allocate("i32", 4))
         parameters = (ctypes.c_void_p * len(addresses))(*map(ctypes.addressof, addresses))
         blocks = min(launch.blocks, SAMPLED_BLOCKS)
-        self.call("cuLaunchKernel", function, blocks, 1, 1, launch.threads, 1, 1, 0, None, parameters, None)
+        self.call(
+            "cuLaunchKernel",
+            function,
+            blocks,
+            1,
+            1,
+            launch.threads,
+            1,
+            1,
+            0,
+            None,
+            parameters,
+            None,
+        )
         self.call("cuCtxSynchronize")
         counters = Counters()
         self.library.fusec_sim_counters(ordinal, ctypes.byref(counters))
         self.library.fusec_sim_unplug(ordinal)
         moved = (counters.loaded + counters.stored) / (blocks * launch.threads)
-        return Sample(moved, counters.sectors, counters.wide, counters.bank_conflicts, counters.in_flight)
+        return Sample(
+            moved, counters.sectors, counters.wide, counters.bank_conflicts, counters.in_flight
+        )

@@ -15,7 +15,8 @@ void to_host(void *to, const void *from, size_t bytes);
 #define to_host memcpy
 #endif
 
-#define EXPECT(condition) ((condition) ? (void)0 : (printf("line %d: %s\n", __LINE__, #condition), exit(1)))
+#define EXPECT(condition)                                                                          \
+  ((condition) ? (void)0 : (printf("line %d: %s\n", __LINE__, #condition), exit(1)))
 
 enum { D = 256, N = 64, MOST_ROWS = 700 };
 
@@ -24,7 +25,8 @@ static const float scale = 1.0f / 3;
 static int row[MOST_ROWS];
 
 static void *placed(const void *data, size_t bytes, int shift) {
-  char *memory = (char *)device_memory(bytes + shift) + shift;
+  char *memory = (char *)device_memory(bytes + shift);
+  memory += shift;
   to_device(memory, data, bytes);
   return memory;
 }
@@ -39,7 +41,8 @@ static void check_results(int rows, float top) {
     }
     for (int j = 0; j < N; j++) {
       float sum = 0;
-      for (int k = 0; row[i] < rows && k < D; k++) sum += (x[row[i]][k] - (float)(6 + row[i] % 3)) * w[k][j];
+      for (int k = 0; row[i] < rows && k < D; k++)
+        sum += (x[row[i]][k] - (float)(6 + row[i] % 3)) * w[k][j];
       EXPECT(y[i][j] == sum);
     }
   }
@@ -51,13 +54,14 @@ static void run(int rows, int shift, int bad_index) {
   uint32_t status = 0;
   float top = 0;
   size_t room = block_workspace_bytes(rows);
-  char *workspace = (char *)device_memory(room + shift) + shift;
+  char *workspace = (char *)device_memory(room + shift);
+  workspace += shift;
   to_device(workspace, &status, sizeof status);
   void *out_y = placed(y, sizeof *y * rows, shift), *out_x = placed(new_x, sizeof *x * rows, shift);
   void *out_top = placed(&top, sizeof top, shift);
   EXPECT(block_launch(placed(x, sizeof *x * rows, shift), placed(w, sizeof w, shift),
-                      placed(row, sizeof *row * rows, shift), placed(&scale, sizeof scale, shift), out_y, out_x,
-                      out_top, rows, workspace, NULL) == 0);
+                      placed(row, sizeof *row * rows, shift), placed(&scale, sizeof scale, shift),
+                      out_y, out_x, out_top, rows, workspace, NULL) == 0);
   to_host(y, out_y, sizeof *y * rows);
   to_host(new_x, out_x, sizeof *x * rows);
   to_host(&top, out_top, sizeof top);

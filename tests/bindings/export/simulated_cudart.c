@@ -26,7 +26,8 @@ static void start(void) {
   if (!file || !fread(ptx, 1, sizeof ptx - 1, file)) exit(1);
   fclose(file);
   CUcontext context;
-  int card = fusec_sim_plug(&(FusecSimCard){"h100", 9, 0, 132, 228 << 10, 2048, 50 << 20, 80ll << 30, 0});
+  int card =
+      fusec_sim_plug(&(FusecSimCard){"h100", 9, 0, 132, 228 << 10, 2048, 50 << 20, 80ll << 30, 0});
   check(cuInit(0));
   check(cuDevicePrimaryCtxRetain(&context, card));
   check(cuCtxSetCurrent(context));
@@ -40,10 +41,15 @@ void *device_memory(size_t bytes) {
   return (void *)memory;
 }
 
-void to_device(void *to, const void *from, size_t bytes) { check(cuMemcpyHtoD((CUdeviceptr)to, from, bytes)); }
-void to_host(void *to, const void *from, size_t bytes) { check(cuMemcpyDtoH(to, (CUdeviceptr)from, bytes)); }
+void to_device(void *to, const void *from, size_t bytes) {
+  check(cuMemcpyHtoD((CUdeviceptr)to, from, bytes));
+}
+void to_host(void *to, const void *from, size_t bytes) {
+  check(cuMemcpyDtoH(to, (CUdeviceptr)from, bytes));
+}
 
 void __wrap___cudaRegisterFunction(void **binary, const void *stub, const char *name) {
+  (void)binary;
   kernels[kernel_count].stub = stub;
   kernels[kernel_count++].name = name;
 }
@@ -66,6 +72,7 @@ cudaError_t __wrap_cudaFuncSetAttribute(const void *stub, int attribute, int val
 cudaError_t __wrap_cudaLaunchKernel(const void *stub, dim3 grid, dim3 block, void **parameters,
                                     size_t shared_bytes, cudaStream_t stream) {
   printf("%u\n%u\n", block.x, grid.x);
-  check(cuLaunchKernel(function_for(stub), grid.x, 1, 1, block.x, 1, 1, shared_bytes, stream, parameters, NULL));
+  check(cuLaunchKernel(function_for(stub), grid.x, 1, 1, block.x, 1, 1, shared_bytes, stream,
+                       parameters, NULL));
   return cudaSuccess;
 }
