@@ -1,0 +1,75 @@
+"""The functions that the examples call, as a user of each peer would write them."""
+
+import functools
+from typing import Any
+
+from .program import Library
+
+DTYPES = {"f32": "float32", "f16": "float16", "bf16": "bfloat16", "f8e4m3": "float8_e4m3fn"}
+DTYPES |= {"u8": "uint8", "i32": "int32", "i64": "int64"}
+SAME_NAMES = ["abs", "sqrt", "tanh", "where", "reshape"]
+
+
+def torch_library() -> Library:
+    import torch
+    from torch.nn import functional
+
+    def cast(dtype: Any, x: Any) -> Any:
+        return (x.clamp(-448, 448) if dtype == torch.float8_e4m3fn else x).to(dtype)
+
+    def reduce(function: Any, x: Any, axis: Any = None, keepdims: bool = False) -> Any:
+        return function(x, dim=list(range(x.dim())) if axis is None else axis, keepdim=keepdims)
+
+    reductions = {name: getattr(torch, name) for name in ("sum", "mean", "logsumexp")}
+    reductions |= {"max": torch.amax, "var": functools.partial(torch.var, correction=0)}
+    table: Library = {name: getattr(torch, name) for name in [*SAME_NAMES, "rsqrt", "relu"]}
+    table |= {name: functools.partial(cast, getattr(torch, full)) for name, full in DTYPES.items()}
+    table |= {name: functools.partial(reduce, function) for name, function in reductions.items()}
+    return table | {
+        "gelu": functional.gelu,
+        "silu": functional.silu,
+        "maximum": lambda x, low: x.clamp(min=low),
+        "minimum": lambda x, high: x.clamp(max=high),
+        "softmax": lambda x: torch.softmax(x, -1),
+        "layernorm": lambda x, w, b, eps=1e-5: functional.layer_norm(x, x.shape[-1:], w, b, eps),
+        "rmsnorm": lambda x, w: functional.rms_norm(x, x.shape[-1:], w, 1e-6),
+        "groupnorm": functional.group_norm,
+        "transpose": torch.transpose,
+        "concat": lambda parts, axis: torch.cat(parts, axis),
+        "stack": lambda parts, axis: torch.stack(parts, axis),
+        "iota": torch.arange,
+        "take": lambda table, index: table[index],
+        "take_along": lambda x, index, axis: torch.gather(x, axis, index),
+    }
+
+
+def jax_library() -> Library:
+    import jax
+    import jax.numpy as jnp
+
+    def normalise(x: Any, eps: float, *, centre: bool) -> Any:
+        wide = x.astype(jnp.float32)
+        wide = wide - wide.mean(-1, keepdims=True) if centre else wide
+        return (wide * jax.lax.rsqrt((wide * wide).mean(-1, keepdims=True) + eps)).astype(x.dtype)
+
+    def groupnorm(x: Any, groups: int, weight: Any, bias: Any) -> Any:
+        y = normalise(x.reshape(x.shape[0], groups, -1), 1e-5, centre=True).reshape(x.shape)
+        per_channel = (-1,) + (1,) * (x.ndim - 2)
+        return y * weight.reshape(per_channel) + bias.reshape(per_channel)
+
+    names = [*SAME_NAMES, "sum", "mean", "var", "max", "maximum", "minimum", "stack"]
+    table: Library = {name: getattr(jnp, name) for name in names}
+    table |= {name: getattr(jax.nn, name) for name in ("relu", "silu", "softmax", "logsumexp")}
+    table |= {name: functools.partial(jnp.asarray, dtype=getattr(jnp, full)) for name, full in DTYPES.items()}
+    return table | {
+        "rsqrt": jax.lax.rsqrt,
+        "gelu": lambda x: jax.nn.gelu(x, approximate=False),
+        "layernorm": lambda x, w, b, eps=1e-5: normalise(x, eps, centre=True) * w + b,
+        "rmsnorm": lambda x, w: normalise(x, 1e-6, centre=False) * w,
+        "groupnorm": groupnorm,
+        "transpose": jnp.swapaxes,
+        "concat": jnp.concatenate,
+        "iota": jnp.arange,
+        "take": lambda table, index: table[index],
+        "take_along": jnp.take_along_axis,
+    }
