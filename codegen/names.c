@@ -30,7 +30,9 @@ static bool is_reserved(Emitter *emitter, const char *name) {
   if (strstr(name, "_f32") || strstr(name, "_f64") || strstr(name, "_i32") ||
       strstr(name, "_i64") || strstr(name, "_bool"))
     return *last != '_';
-  return helpers_define(emitter->helpers, name) || strstr(reserved, FORMAT(emitter, " %s ", name));
+  if (helpers_define(emitter->helpers, name)) return true;
+  return !(isdigit((unsigned char)*last) && name[0] != 'i') &&
+         strstr(reserved, FORMAT(emitter, " %s ", name));
 }
 
 const char *fresh_name(Emitter *emitter, const char *wanted) {
@@ -53,8 +55,8 @@ const char *fresh_name(Emitter *emitter, const char *wanted) {
   bool first = !number;
   if (first) number = *slot = NEW(emitter->arena, int);
   for (;; first = false) {
-    const char *name =
-        first ? FORMAT(emitter, "%s", base) : FORMAT(emitter, "%s_%d", base, ++*number);
+    const char *name = first ? arena_string(emitter->arena, base, strlen(base))
+                             : FORMAT(emitter, "%s_%d", base, ++*number);
     bool renamed = is_reserved(emitter, name);
     if (renamed) name = FORMAT(emitter, "%s_", name);
     if (first && !renamed) return name;
@@ -78,14 +80,19 @@ static const char *natural_name(const Value *value) {
 }
 
 const char *name_of(Emitter *emitter, const Value *value, const char *role) {
-  const char *key = FORMAT(emitter, "%p %s", (const void *)value, role ? role : "");
-  const char *name = map_get_string(&emitter->names, key);
+  struct {
+    const Value *value;
+    char role[24];
+  } key = {value, {0}};
+  INVARIANT(!role || strlen(role) < sizeof key.role);
+  if (role) memcpy(key.role, role, strlen(role) + 1);
+  const char *name = map_get(&emitter->names, &key, sizeof key);
   if (name) return name;
   const char *stem = natural_name(value);
   if (!stem) stem = FORMAT(emitter, "t%d", value->id);
   if (!role && value->kind == VALUE_LOAD) role = "value";
   name = fresh_name(emitter, role ? FORMAT(emitter, "%s_%s", stem, role) : stem);
-  map_put_string(emitter->arena, &emitter->names, key, (void *)name);
+  *map_slot(emitter->arena, &emitter->names, &key, sizeof key) = (void *)name;
   return name;
 }
 

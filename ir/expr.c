@@ -15,6 +15,27 @@ typedef struct {
   Term terms[MAX_TERMS];
 } Sum;
 
+Recollection *recall(Algebra *algebra, Recalled operation, const Expr *a, const Expr *b,
+                     int64_t number) {
+  enum { BITS = 9 };
+  if (!algebra->recent) algebra->recent = NEW_ARRAY(algebra->arena, Recollection, 1 << BITS);
+  uint64_t mixed =
+      (((uint64_t)number * 8191 + (uint64_t)(a ? a->id : 0)) * 8191 + (uint64_t)(b ? b->id : 0)) *
+          8 +
+      operation;
+  Recollection *place = &algebra->recent[mixed * 0x9E3779B97F4A7C15U >> (64 - BITS)];
+  if (place->operation != operation || place->a != a || place->b != b || place->number != number)
+    *place = (Recollection){a, b, NULL, number, operation};
+  return place;
+}
+
+// An answer that overflowed must raise the flag each time, so it is not kept.
+const Expr *remember(Algebra *algebra, Recalled operation, const Expr *a, const Expr *b,
+                     int64_t number, const Expr *result) {
+  if (!algebra->overflowed) recall(algebra, operation, a, b, number)->result = result;
+  return result;
+}
+
 static int64_t checked_add(Algebra *algebra, int64_t a, int64_t b) {
   int64_t sum;
   algebra->overflowed |= __builtin_add_overflow(a, b, &sum);
@@ -105,9 +126,11 @@ static Term term_of(Algebra *algebra, int64_t coefficient, const Atom *const *at
 const Expr *expr_constant(Algebra *algebra, int64_t value) {
   bool small = value >= 0 && value < COUNT_OF(algebra->small);
   if (small && algebra->small[value]) return algebra->small[value];
+  const Expr *known = recall(algebra, RECALL_CONSTANT, NULL, NULL, value)->result;
+  if (known) return known;
   Sum sum;
   sum_start(&sum, value);
-  const Expr *e = intern(algebra, &sum);
+  const Expr *e = remember(algebra, RECALL_CONSTANT, NULL, NULL, value, intern(algebra, &sum));
   if (small) algebra->small[value] = e;
   return e;
 }
@@ -146,9 +169,10 @@ const Expr *expr_dim(Algebra *algebra, int slot, const char *name) {
 
 const Expr *expr_variable(Algebra *algebra, int slot, const Expr *extent) {
   if (expr_is(extent, 1)) return expr_constant(algebra, 0);
-  return expr_new_atom(
-      algebra,
-      (Atom){.kind = ATOM_VARIABLE, .slot = slot, .extent = extent, .variables = VARIABLE(slot)});
+  const Expr *known = recall(algebra, RECALL_VARIABLE, extent, NULL, slot)->result;
+  if (known) return known;
+  Atom atom = {.kind = ATOM_VARIABLE, .slot = slot, .extent = extent, .variables = VARIABLE(slot)};
+  return remember(algebra, RECALL_VARIABLE, extent, NULL, slot, expr_new_atom(algebra, atom));
 }
 
 const Expr *expr_loaded(Algebra *algebra, int value, Variables variables, const Expr *extent) {
@@ -159,11 +183,13 @@ const Expr *expr_loaded(Algebra *algebra, int value, Variables variables, const 
 
 static const Expr *combine(Algebra *algebra, const Expr *a, const Expr *b, int64_t factor) {
   if (expr_is(b, 0)) return a;
+  const Expr *known = recall(algebra, RECALL_SUM, a, b, factor)->result;
+  if (known) return known;
   Sum sum;
   sum_start(&sum, 0);
   sum_scaled(algebra, &sum, a, 1);
   sum_scaled(algebra, &sum, b, factor);
-  return intern(algebra, &sum);
+  return remember(algebra, RECALL_SUM, a, b, factor, intern(algebra, &sum));
 }
 
 const Expr *expr_add(Algebra *algebra, const Expr *a, const Expr *b) {

@@ -58,6 +58,8 @@ typedef struct {
   Arena *arena;
   Map expressions, atoms, monomials;
   const Expr *small[17]; // The commonest constants.
+  // The latest results of each operation, since planning asks the same questions over and over.
+  struct Recollection *recent;
   bool overflowed;
 } Algebra;
 

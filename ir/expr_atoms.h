@@ -7,6 +7,28 @@
 // Interns the atom as it is, with no simplification.
 const Expr *expr_new_atom(Algebra *algebra, Atom atom);
 
+typedef enum {
+  RECALL_SUM = 1,
+  RECALL_DIV,
+  RECALL_MOD,
+  RECALL_STRIDE,
+  RECALL_VARIABLE,
+  RECALL_CONSTANT
+} Recalled;
+
+typedef struct Recollection {
+  const Expr *a, *b, *result;
+  int64_t number;
+  Recalled operation;
+} Recollection;
+
+// The one place where this question's answer may be remembered. `result` is NULL if it is not.
+Recollection *recall(Algebra *algebra, Recalled operation, const Expr *a, const Expr *b,
+                     int64_t number);
+
+const Expr *remember(Algebra *algebra, Recalled operation, const Expr *a, const Expr *b,
+                     int64_t number, const Expr *result);
+
 // a / b if b divides a, else NULL.
 const Expr *expr_term_quotient(Algebra *algebra, const Term *a, const Term *b);
 

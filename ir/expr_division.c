@@ -164,11 +164,13 @@ static const Expr *divide(Algebra *algebra, AtomKind kind, const Expr *a, const 
 }
 
 const Expr *expr_div(Algebra *algebra, const Expr *a, const Expr *b) {
-  return divide(algebra, ATOM_DIV, a, b);
+  const Expr *known = recall(algebra, RECALL_DIV, a, b, 0)->result;
+  return known ? known : remember(algebra, RECALL_DIV, a, b, 0, divide(algebra, ATOM_DIV, a, b));
 }
 
 const Expr *expr_mod(Algebra *algebra, const Expr *a, const Expr *b) {
-  return divide(algebra, ATOM_MOD, a, b);
+  const Expr *known = recall(algebra, RECALL_MOD, a, b, 0)->result;
+  return known ? known : remember(algebra, RECALL_MOD, a, b, 0, divide(algebra, ATOM_MOD, a, b));
 }
 
 const Expr *expr_ceil_div(Algebra *algebra, const Expr *a, int64_t b) {

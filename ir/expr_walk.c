@@ -8,6 +8,7 @@ static const Expr *rewrite_atom(Algebra *algebra, const Atom *atom, AtomRewrite 
   const Expr *replaced = replace(context, atom);
   if (replaced) return replaced;
   const Expr *inner = atom->inner ? expr_rewrite(algebra, atom->inner, replace, context) : NULL;
+  if (atom->kind == ATOM_VARIABLE) return expr_variable(algebra, atom->slot, atom->extent);
   if (inner == atom->inner) return expr_of_atom(algebra, atom);
   if (atom->kind == ATOM_WINDOW) return expr_window(algebra, inner, atom->extent);
   return (atom->kind == ATOM_DIV ? expr_div : expr_mod)(algebra, inner, atom->extent);
@@ -43,6 +44,8 @@ void expr_each_atom(const Expr *e, void (*visit)(void *context, const Atom *atom
 const Expr *expr_stride(Algebra *algebra, const Expr *e, int slot) {
   const Expr *stride = expr_constant(algebra, 0);
   if (!(e->variables & VARIABLE(slot))) return stride;
+  const Expr *known = recall(algebra, RECALL_STRIDE, e, NULL, slot)->result;
+  if (known) return known;
   for (const Term *term = e->terms; term < e->terms + e->term_count; term++) {
     const Expr *factor = expr_constant(algebra, term->coefficient);
     int uses = 0;
@@ -56,7 +59,7 @@ const Expr *expr_stride(Algebra *algebra, const Expr *e, int slot) {
     if (uses && (factor->variables || expr_has(factor, ATOM_LOADED))) return NULL;
     if (uses) stride = expr_add(algebra, stride, factor);
   }
-  return stride;
+  return remember(algebra, RECALL_STRIDE, e, NULL, slot, stride);
 }
 
 static int64_t saturate(__int128 value) {

@@ -10,8 +10,8 @@ static const Value *refuse(Demand *demand, const char *reason) {
 }
 
 static const Index *intern_index(Demand *demand, const Index *index) {
-  void **slot = map_slot(demand->builder.arena, &demand->indices, index, sizeof *index);
-  if (!*slot) *slot = arena_copy(demand->builder.arena, index, sizeof *index);
+  void **slot = map_slot(demand->builder.scratch, &demand->indices, index, sizeof *index);
+  if (!*slot) *slot = arena_copy(demand->builder.scratch, index, sizeof *index);
   return *slot;
 }
 
@@ -254,6 +254,6 @@ static const Value *demand_interned(Demand *demand, const Node *node, const Inde
   value = make_value(demand, node, index);
   if (!value) return NULL;
   if (!value->name) ((Value *)value)->name = node->name;
-  *map_slot(demand->builder.arena, &demand->demanded, key, sizeof key) = (void *)value;
+  *map_slot(demand->builder.scratch, &demand->demanded, key, sizeof key) = (void *)value;
   return value;
 }

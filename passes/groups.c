@@ -1,6 +1,9 @@
 #include "passes/groups.h"
 
 #include <stdlib.h>
+#include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "passes/realize.h"
 
@@ -27,6 +30,40 @@ void group_members(Planner *planner, Arena *arena, Nodes roots, Nodes *members, 
   }
 }
 
+// All that decides a group's cost, with its nodes numbered from the roots. A float constant's value
+// can at most sway a close call, so the layers of a model, and the arms of a fan, look alike.
+static void sign_group(Grouping *grouping, Group *group, Nodes members, Nodes inputs) {
+  Planner *planner = grouping->planner;
+  ARRAY(uint64_t) words = {0};
+  int *numbers = NEW_ARRAY(grouping->scratch, int, members.count + inputs.count);
+  for (int i = 0; i < members.count + inputs.count; i++) {
+    numbers[i] = i;
+    note_put(&planner->visits,
+             i < members.count ? members.items[i] : inputs.items[i - members.count], &numbers[i]);
+  }
+  ARRAY_PUSH(grouping->scratch, words,
+             (uint64_t)group->roots.count << 32 | (uint64_t)members.count);
+  for (int i = 0; i < members.count + inputs.count; i++) {
+    const Node *node = i < members.count ? members.items[i] : inputs.items[i - members.count];
+    ARRAY_PUSH(grouping->scratch, words, (uint64_t)(uintptr_t)node->shape << 4 | node->dtype);
+    if (i >= members.count) continue;
+    uint64_t attributes[sizeof node->as / sizeof(uint64_t)] = {0};
+    if (node->op != OP_CONSTANT || !dtype_is_float(node->dtype))
+      memcpy(attributes, &node->as, sizeof attributes);
+    ARRAY_PUSH(grouping->scratch, words,
+               (uint64_t)node->arg_count << 9 | (uint64_t)node->op << 1 |
+                   (planner->uses[node->id] == 1));
+    for (int word = 0; word < COUNT_OF(attributes); word++)
+      ARRAY_PUSH(grouping->scratch, words, attributes[word]);
+    for (int arg = 0; arg < node->arg_count; arg++)
+      ARRAY_PUSH(grouping->scratch, words,
+                 (uint64_t) * (const int *)note_on(&planner->visits, node->args[arg]));
+  }
+  XXH128_hash_t digest = XXH3_128bits(words.items, sizeof(uint64_t) * (size_t)words.count);
+  group->signature[0] = digest.low64;
+  group->signature[1] = digest.high64;
+}
+
 Group *group_new(Grouping *grouping, Nodes roots) {
   Group *group = NEW(grouping->arena, Group);
   *group = (Group){.serial = ++grouping->serial, .roots = roots, .elementwise = true};
@@ -40,12 +77,20 @@ Group *group_new(Grouping *grouping, Nodes roots) {
         class == CLASS_ELEMENTWISE || class == CLASS_VIEW || class == CLASS_SOURCE;
     group->library |= class == CLASS_LIBRARY;
   }
+  sign_group(grouping, group, members, inputs);
   arena_free(grouping->scratch);
   return group;
 }
 
 void group_cost(Grouping *grouping, Group *group) {
   if (group->library) return;
+  const Group *twin = map_get(&grouping->costed, group->signature, sizeof group->signature);
+  if (twin) {
+    group->seconds = twin->seconds;
+    group->refusal = twin->refusal;
+    return;
+  }
+  *map_slot(grouping->arena, &grouping->costed, group->signature, sizeof group->signature) = group;
   Realization made = realize_group(grouping->planner, grouping->scratch, group->roots);
   group->seconds = made.seconds;
   group->refusal = made.refusal;

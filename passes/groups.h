@@ -13,6 +13,7 @@ struct Group {
   Nodes roots, inputs;
   int weight; // Primitives.
   bool elementwise, library;
+  uint64_t signature[2]; // Equal for groups that cost the same.
   double seconds;
   const char *refusal;
   int64_t level; // Higher than that of every group that it reads.
@@ -32,6 +33,7 @@ typedef struct {
   Arena *arena, *scratch;
   Groups all;
   Edge *edges; // By node.
+  Map costed;  // By signature.
   int serial, visit;
 } Grouping;
 

@@ -31,7 +31,7 @@ static void add_goals(Lowering *lowering, const Node *root) {
   for (int i = 0; i < (pieces ? root->arg_count : 1); i++) {
     const Node *node = pieces ? root->args[i] : root;
     if (!expr_is(shape_elements(algebra, node->shape), 0))
-      ARRAY_PUSH(lowering->arena, lowering->goals,
+      ARRAY_PUSH(lowering->planner->scratch, lowering->goals,
                  (Goal){.node = node, .destination = root, .start = start});
     if (pieces) start = expr_add(algebra, start, node->shape->sizes[root->as.axis]);
   }
@@ -115,7 +115,7 @@ static const char *check_levels(Body *body) {
 
 static const Body *lower_in_space(Lowering *lowering, Space *space, const Node *anchor) {
   Planner *planner = lowering->planner;
-  Placement placement = placement_start(planner, lowering->arena, space, anchor);
+  Placement placement = placement_start(planner, planner->scratch, space, anchor);
   bool any = false;
   ARRAY_EACH (goal, lowering->goals) {
     goal->placed = !goal->done &&
@@ -128,11 +128,15 @@ static const Body *lower_in_space(Lowering *lowering, Space *space, const Node *
   if (!any) return NULL;
 
   Body *body = empty_body(lowering->arena, space);
-  Demand demand = {
-      .planner = planner,
-      .space = space,
-      .online = lowering->online,
-      .builder = {lowering->arena, planner->algebra, body, {0}, planner->options->target->kind}};
+  Demand demand = {.planner = planner,
+                   .space = space,
+                   .online = lowering->online,
+                   .builder = {lowering->arena,
+                               planner->scratch,
+                               planner->algebra,
+                               body,
+                               {0},
+                               planner->options->target->kind}};
   ARRAY_EACH (goal, lowering->goals) {
     if (goal->placed && !store_goal(&demand, goal)) break;
   }
@@ -173,5 +177,6 @@ Lowered lower_group(Planner *planner, Arena *arena, Nodes roots, bool online) {
   for (const Body *body; (body = lower_next(&lowering));) ARRAY_PUSH(arena, lowered.bodies, body);
   lowered.refusal =
       lowered.bodies.count > MOST_BODIES ? "the kernel would be too large" : lowering.refusal;
+  arena_free(planner->scratch);
   return lowered;
 }

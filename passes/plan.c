@@ -34,7 +34,10 @@ static const Buffer *buffer_of(Assembler *assembler, const Node *node) {
   if (assembler->buffers[node->id]) return assembler->buffers[node->id];
   Buffer *buffer = NEW(planner->arena, Buffer);
   *buffer = (Buffer){.kind = BUFFER_WORKSPACE,
-                     .name = node->name ? node->name : "temporary",
+                     .name = node->name ? node->name
+                             : node->origin
+                                 ? arena_format(planner->arena, "%s_result", node->origin->name)
+                                 : "input",
                      .dtype = node->dtype,
                      .elements = shape_elements(planner->algebra, node->shape),
                      .node = node};

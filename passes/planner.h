@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
   Arena *arena;
+  Arena *scratch; // Emptied after each lowering.
   const Graph *graph;
   Algebra *algebra;
   const PlanOptions *options;

@@ -238,7 +238,10 @@ static Nodes prepare_outputs(Preparer *preparer, const Graph *old, const Node *c
 
 Planner planner_for(const Graph *graph, const PlanOptions *options) {
   Arena *arena = graph->arena;
-  Preparer preparer = {.planner = {.arena = arena, .algebra = graph->algebra, .options = options},
+  Preparer preparer = {.planner = {.arena = arena,
+                                   .scratch = arena_child(arena),
+                                   .algebra = graph->algebra,
+                                   .options = options},
                        .graph = graph_successor(graph),
                        .dim_forms = NEW_ARRAY(arena, const Expr *, graph->dims.count + 1)};
   assume_aligned_rows(&preparer, graph);

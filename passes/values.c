@@ -72,7 +72,7 @@ static void **interned_slot(Builder *builder, const Value *value) {
   key[5] = value->constant.integer;
   for (int i = 0; i < value->arg_count; i++) key[FIXED + i] = value->args[i]->id;
   for (int i = 0; i < value->guard_count; i++) key[length - 1 - i] = -value->guards[i]->id;
-  return map_slot(builder->arena, &builder->interned, key, sizeof *key * (size_t)length);
+  return map_slot(builder->scratch, &builder->interned, key, sizeof *key * (size_t)length);
 }
 
 // Hardware arithmetic passes on a NaN's bits, or makes the default NaN.

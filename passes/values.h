@@ -6,7 +6,8 @@
 #include "ir/target.h"
 
 typedef struct {
-  Arena *arena;
+  Arena *arena;   // For the body.
+  Arena *scratch; // For what is only needed to make it.
   Algebra *algebra;
   Body *body;
   Map interned;

@@ -223,7 +223,9 @@ static void before_lanes(Vector *vector, const Value *value) {
   Emitter *emitter = vector->emitter;
   Segment *segment = vector->segment;
   const Packing *packing = &vector->packing[value->id];
-  const char *lanes = name_of(emitter, packing->members ? last_member(packing) : value, "lanes");
+  bool has_lanes = packing->members || value->kind == VALUE_RANDOM;
+  const char *lanes =
+      has_lanes ? name_of(emitter, packing->members ? last_member(packing) : value, "lanes") : NULL;
   if (value->kind == VALUE_REDUCE) {
     if (!is_columns(emitter) && value->scope != SCOPE_ACROSS)
       declare_terms(emitter, value, "", segment->width);
