@@ -105,8 +105,9 @@ static void put_kernel_comment(Emitter *emitter) {
   const char *blocks = index_text(emitter, launch->blocks);
   if (emitter->cuda) {
     put_wrapped(emitter->out,
-                FORMAT(emitter, "Launch <<<%s, %d>>>, with tensors aligned to %s.", blocks,
+                FORMAT(emitter, "Launch <<<%s, %d%s>>>, with tensors aligned to %s.", blocks,
                        launch->threads,
+                       launch->shared_bytes ? FORMAT(emitter, ", %d", launch->shared_bytes) : "",
                        emitter->plan->options.unaligned ? "their element" : "16 bytes"));
   } else {
     put_wrapped(emitter->out,

@@ -20,7 +20,7 @@ static const char reserved[] =
     // The loops' own.
     " aligned at batch block buffers chunk column count dims edge end end_task first first_task"
     " group head i j k lane last mask outer row scratch start status step stop t task thread u v"
-    " vectors active strip pair ";
+    " vectors active strip pair parking ";
 
 static bool is_reserved(Emitter *emitter, const char *name) {
   bool like_a_macro = isupper((unsigned char)name[0]) && strlen(name) > 2;

@@ -35,6 +35,7 @@ typedef struct {
   // On a GPU:
   int threads;       // Those side by side in the vectors' direction.
   int block_threads; // All in a block.
+  int shared_bytes;  // Dynamic.
   int min_blocks;    // That an SM must have the registers for, or 0 to let the compiler decide.
   bool clustered;    // A row's chunks are the blocks of one cluster.
   bool early_loads;  // A step issues all its loads before it computes.
@@ -66,9 +67,11 @@ typedef struct {
   bool live;
   int first_pass, last_pass; // Those whose loops use it, or -1.
   bool kept;                 // Computed in the first of those, and held for the others.
-  bool transposed;           // LAYOUT_TILES: a load that goes through a tile.
-  const Partials *source;    // A reduction that is merged from here, and takes no terms.
-  const Partials *sink;      // A reduction whose state goes here.
+  int64_t
+      parked; // RESIDE_SHARED: one more than where in shared memory this load's row waits, or 0.
+  bool transposed;        // LAYOUT_TILES: a load that goes through a tile.
+  const Partials *source; // A reduction that is merged from here, and takes no terms.
+  const Partials *sink;   // A reduction whose state goes here.
 } Treatment;
 
 typedef struct {

@@ -132,6 +132,7 @@ static Launch generated_launch(Assembler *assembler, Kernel *kernel) {
                    .blocks = expr_constant(algebra, 0),
                    .scratch_bytes = expr_constant(algebra, 0),
                    .threads = gpu ? first->block_threads : 1,
+                   .shared_bytes = first->shared_bytes,
                    .cluster = first->clustered ? (int)first->chunks->constant : 1};
   ARRAY_EACH (part, kernel->parts) {
     launch.blocks = expr_add(algebra, launch.blocks, part->blocks);

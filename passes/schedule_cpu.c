@@ -191,7 +191,7 @@ static Staging elementwise(Request *request, Schedule schedule) {
   if (schedule.layout == LAYOUT_TILES) {
     schedule.run = 1;
     schedule.rows_per_group = request->planner->options->variant == 4 ? 32 : 64;
-    schedule.stretch = 256;
+    schedule.stretch = 512;
   } else {
     AxisList all = schedule.along;
     schedule.run = longest_run(algebra, body, all);

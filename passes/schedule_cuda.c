@@ -135,6 +135,8 @@ static void rate_part(Request *request, Part *part) {
     schedule->min_blocks = 2;
   double per_sm = (double)clamped(
       smaller(gpu->threads_per_sm, REGISTERS_PER_SM / registers) / schedule->block_threads, 1, 32);
+  if (schedule->shared_bytes)
+    per_sm = fmin(per_sm, floor((double)gpu->shared_bytes_per_sm / schedule->shared_bytes));
   double blocks = fmax(1, (double)planned_value(planner, part->blocks)),
          slots = per_sm * gpu->sm_count;
   // Little's law: the rate is what is asked for at once over the latency. Stores ride along.
@@ -314,6 +316,39 @@ static Staging streamed_rows(Request *request, Staging staging, Schedule schedul
   return finish(request, staging, body, &schedule, KEEP_NOTHING);
 }
 
+// Where there are no clusters, a row too long for registers may still fit in shared memory. Each
+// thread parks there the vectors that it will want again, so no barrier is needed.
+static Staging parked_rows(Request *request, Staging staging, Schedule schedule, int64_t vectors) {
+  enum { RESERVED = 2048 }; // For the system, and for merging.
+  const Body *body = request->body;
+  schedule.threads = schedule.block_threads = LARGEST_BLOCK;
+  schedule.tiles = (int)smaller(
+      8, 4 * tiles_in_flight(request, appetite_if(request, body, &schedule, KEEP_NOTHING),
+                             schedule.width));
+  schedule.residence = RESIDE_SHARED;
+  stage_body(request, &staging, body, &schedule, KEEP_NOTHING, merging);
+  Part *part = &staging.parts.items[0];
+  int *readings = NEW_ARRAY(request->arena, int, body->values.count);
+  int64_t bytes = 0;
+  ARRAY_EACH (pass, part->passes) {
+    ARRAY_EACH (each, pass->each) {
+      const Value *load = *each;
+      if (load->kind != VALUE_LOAD || access_is_broadcast(&schedule, load) ||
+          ++readings[load->id] != 2)
+        continue;
+      if (load->arg_count || contiguous_axis(request->planner->algebra, load) !=
+                                 schedule.along.slots[schedule.along.count - 1])
+        return (Staging){0};
+      part->treatments[load->id].parked = 1 + bytes;
+      bytes += divide_up(vectors * schedule.width * dtype_bytes(load->narrow), 16) * 16;
+    }
+  }
+  if (!bytes || bytes > gpu_of(request)->shared_bytes_per_sm - RESERVED) return (Staging){0};
+  part->schedule.shared_bytes = (int)bytes;
+  rate_part(request, part);
+  return part->schedule.early_loads ? staging : (Staging){0};
+}
+
 static Staging rows(Request *request, Schedule schedule, bool across) {
   const Planner *planner = request->planner;
   const Body *body = request->body;
@@ -335,6 +370,9 @@ static Staging rows(Request *request, Schedule schedule, bool across) {
                    resident_rows(request, start, schedule, vectors, KEEP_SMALLEST, across));
   }
   if (across) return best;
+  if (!best.parts.count && !request->shares_launch &&
+      vectors <= (int64_t)LONGEST_SUM * LARGEST_BLOCK)
+    best = quicker(planner, best, parked_rows(request, start, schedule, vectors));
   Staging streamed =
       quicker(planner, (Staging){0}, streamed_rows(request, start, schedule, vectors, false));
   // Holding a row buys nothing if one pass does it all.

@@ -25,7 +25,7 @@ def launches_in(cuda: str) -> list[Launch]:
     found = []
     for text in cuda.split("// Launch <<<")[1:]:
         heading = text[: text.index(") {\n")]
-        blocks, threads = (int(number) for number in heading.split(">>>")[0].split(","))
+        blocks, threads = (int(number) for number in heading.split(">>>")[0].split(",")[:2])
         operands = [
             (dtype, math.prod(int(size) for size in shape.split(",") if size))
             for dtype, shape in re.findall(r"//   (?:reads |writes) \w+: (\w+)\[(.*)\]", heading)

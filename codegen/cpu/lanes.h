@@ -52,6 +52,10 @@ void merge_partials(Lanes *lanes, const Value *reduction, const char *name, cons
                     const char *stride);
 const char *sink_text(Lanes *lanes, const Value *reduction);
 
+// In prefetch.c. What this pass fetches ahead, and for each load a variable that says how far.
+Values loads_to_prefetch(Lanes *lanes, int pass);
+void find_prefetch_distances(Lanes *lanes, int pass);
+
 void emit_cpu_rows(Lanes *lanes);
 void emit_cpu_columns(Lanes *lanes);
 // In tiles.c. Fills the tiles of rows [first, last) and elements [start, stop).

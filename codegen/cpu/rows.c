@@ -59,28 +59,6 @@ static void finish_reduction(Rows *rows, const Value *reduction) {
   define_value(emitter, reduction, FORMAT(emitter, "%s_result(%s_across(%s))", type, type, state));
 }
 
-// The memory is idle while later passes work from the cache, so the longest of them asks for more.
-static Values loads_to_prefetch(Rows *rows, int number) {
-  Emitter *emitter = rows->emitter;
-  const Part *part = emitter->part;
-  Values loads = {0};
-  int longest = 0;
-  for (int pass = 1; pass < part->passes.count; pass++)
-    if (part->passes.items[pass].each.count >=
-        (longest ? part->passes.items[longest].each.count : 1))
-      longest = pass;
-  if (!rows->schedule->prefetches || rows->schedule->residence != RESIDE_CACHE || !longest ||
-      number != longest)
-    return loads;
-  ARRAY_EACH (value, part->passes.items[0].each) {
-    if ((*value)->kind == VALUE_LOAD && !(*value)->arg_count &&
-        !access_is_broadcast(rows->schedule, *value) &&
-        access_of(&rows->lanes->binding, *value).stride == 1)
-      ARRAY_PUSH(emitter->arena, loads, *value);
-  }
-  return loads;
-}
-
 static void emit_step(Rows *rows, int number) {
   Emitter *emitter = rows->emitter;
   const Pass *pass = &emitter->part->passes.items[number];
@@ -106,7 +84,7 @@ static void emit_step(Rows *rows, int number) {
   if (!any) return;
   Run run = run_for(rows, number, goals);
   run.keeps = true;
-  run.prefetched = loads_to_prefetch(rows, number);
+  run.prefetched = loads_to_prefetch(rows->lanes, number);
   emit_run(&run);
 }
 
@@ -190,6 +168,7 @@ static void emit_row(Rows *rows) {
         emit_value(rows->lanes, (Values){0}, *value);
     }
     rows->lanes->writer = NULL;
+    find_prefetch_distances(rows->lanes, number);
     if (pass->each.count) walk_row(rows, number);
   }
 }

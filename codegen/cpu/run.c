@@ -100,23 +100,22 @@ static void emit_vector(const Run *run, int tiles) {
   }
 }
 
-static void prefetch_next_row(const Run *run, int tiles) {
+static void prefetch_ahead(const Run *run, int tiles) {
   Emitter *emitter = run->lanes->emitter;
-  emitter->counters[SLOT_ROW] = "(row + 1)";
   ARRAY_EACH (load, run->prefetched) {
     const Expr *base = access_of(&run->lanes->binding, *load).base;
-    for (int ahead = 0; ahead < tiles * run->lanes->binding.width; ahead += line_elements(*load))
-      text_line(emitter->out, "__builtin_prefetch(%s);",
-                address_text(emitter, *load, expr_plus(emitter->algebra, base, ahead)));
+    for (int skip = 0; skip < tiles * run->lanes->binding.width; skip += line_elements(*load))
+      text_line(emitter->out, "__builtin_prefetch(%s + %s);",
+                address_text(emitter, *load, expr_plus(emitter->algebra, base, skip)),
+                name_of(emitter, *load, "ahead"));
   }
-  emitter->counters[SLOT_ROW] = "row";
 }
 
 static void emit_step(const Run *run, int tiles) {
   Lanes *lanes = run->lanes;
   Emitter *emitter = lanes->emitter;
   emitter->counters[SLOT_VECTOR] = "i";
-  if (!lanes->masked) prefetch_next_row(run, tiles);
+  if (!lanes->masked) prefetch_ahead(run, tiles);
   ARRAY_EACH (each, run->list) {
     const Value *value = *each;
     if (value->kind == VALUE_REDUCE && value->scope != SCOPE_ACROSS)

@@ -8,7 +8,7 @@ typedef struct {
   Lanes *lanes;
   Values list;       // What it computes.
   Values recalled;   // What it reads back from an earlier pass.
-  Values prefetched; // The loads whose next row it fetches.
+  Values prefetched; // The loads that it also fetches further on.
   int pass, tiles;
   bool keeps; // It writes the values that this pass keeps.
   const Expr *length;

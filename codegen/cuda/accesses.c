@@ -119,6 +119,23 @@ void declare_early_loads(Emitter *emitter, Segment *segment, Values list, int64_
   }
 }
 
+static const char *parking_place(Emitter *emitter, const Segment *segment, const Value *load) {
+  return FORMAT(emitter, "(%s *)(parking + %" PRId64 ") + i * %d", storage_text(load->narrow),
+                treatment_of(emitter, load)->parked - 1, segment->width);
+}
+
+void park_loads(Emitter *emitter, Segment *segment, Values list) {
+  ARRAY_EACH (each, list) {
+    const Value *load = *each;
+    if (!treatment_of(emitter, load)->parked || segment->parked[load->id] ||
+        !segment->held[load->id])
+      continue;
+    text_line(emitter->out, "store<%d>(%s, %s[t]);", segment->width,
+              parking_place(emitter, segment, load), name_of(emitter, load, segment->role));
+    segment->parked[load->id] = true;
+  }
+}
+
 void issue_early_loads(Emitter *emitter, Segment *segment, Values list, int64_t rows) {
   bool opened = false;
   ARRAY_EACH (each, list) {
@@ -129,8 +146,11 @@ void issue_early_loads(Emitter *emitter, Segment *segment, Values list, int64_t 
     if (leader_of(&packing) != load) continue;
     if (!opened) open_tiles(emitter, segment);
     opened = true;
+    const char *text = segment->parked[load->id] ? FORMAT(emitter, "load<%d>(%s)", segment->width,
+                                                          parking_place(emitter, segment, load))
+                                                 : load_pack_text(emitter, segment, load, &packing);
     text_line(emitter->out, "%s%s[t] = %s;", name_of(emitter, load, segment->role),
-              rows > 1 ? "[k]" : "", load_pack_text(emitter, segment, load, &packing));
+              rows > 1 ? "[k]" : "", text);
   }
   if (opened) text_close(emitter->out);
 }

@@ -120,6 +120,7 @@ static void walk_segments(Rows *rows, Segment *segments, int count, Values list,
   for (Segment *segment = segments; segment < segments + count; segment++) {
     declare_kept(emitter, segment, list, pass);
     open_tiles(emitter, segment);
+    if (segment == rows->segments) park_loads(emitter, segment, list);
     emit_vector(emitter, segment, list, pass);
     text_close(emitter->out);
     forget_loads(emitter, segment, list, pass);
@@ -232,6 +233,8 @@ void emit_cuda_rows(Emitter *emitter) {
   const Expr *count = extent_of(emitter, schedule->rows);
   int groups = groups_per_block(schedule);
   make_segments(&rows);
+  if (schedule->shared_bytes)
+    text_line(emitter->out, "extern __shared__ __align__(16) char parking[];");
 
   if (groups > 1)
     text_line(emitter->out, "const int thread = threadIdx.x %% %d;", schedule->threads);

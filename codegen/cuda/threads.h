@@ -14,6 +14,7 @@ typedef struct {
   const char *writer; // Whether this thread stores and checks, or NULL if all do.
   const char **held;  // By value: its text, if it is in an array that outlives a tile.
   bool *pending;      // By value: a load whose array is declared but not yet filled.
+  bool *parked;       // By value: a load whose vectors wait in shared memory.
   bool *varies;       // By value: it differs between the lanes of a vector.
 } Segment;
 
@@ -47,6 +48,9 @@ const char *store_address(Emitter *emitter, const Value *store, const Expr *offs
 // `rows` above 1 the arrays are also indexed by the row, k.
 void declare_early_loads(Emitter *emitter, Segment *segment, Values list, int64_t rows);
 void issue_early_loads(Emitter *emitter, Segment *segment, Values list, int64_t rows);
+
+// Copies tile t of the early loads that later passes want to shared memory.
+void park_loads(Emitter *emitter, Segment *segment, Values list);
 
 // In vector.c. Computes the list for one vector. With a `pass` of -1, every value stays in scope.
 void emit_vector(Emitter *emitter, Segment *segment, Values list, int pass);

@@ -24,6 +24,7 @@ Segment segment_new(Emitter *emitter, int width, int tiles, const char *role) {
       .role = role,
       .held = NEW_ARRAY(emitter->arena, const char *, count),
       .pending = NEW_ARRAY(emitter->arena, bool, count),
+      .parked = NEW_ARRAY(emitter->arena, bool, count),
       .varies = NEW_ARRAY(emitter->arena, bool, count)};
 }
 
