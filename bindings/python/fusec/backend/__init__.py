@@ -1,0 +1,87 @@
+"""The backend for `torch.compile`.
+
+    Dynamo -> AOTAutograd -> ATen graphs -> support -> partition -> translate -> libfusec -> launch
+
+Operators reach it whole, so one that stays with PyTorch runs exactly as it does in eager mode.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import fx
+from torch._dynamo.backends.common import aot_autograd
+from torch._functorch.partitioners import min_cut_rematerialization_partition
+
+from .._errors import UsageError
+from .report import GraphRecord, ModelReport, RegionRecord
+from .rewrite import Rewrite
+
+__all__ = ["Backend", "GraphRecord", "ModelReport", "RegionRecord", "default", "report"]
+
+_OPTIONS = ("fuse", "math", "save")
+
+
+def _dropout(x: torch.Tensor, p: float, train: bool | None) -> Any:
+    """Draws the mask as eager mode does on the CPU, and leaves the rest to be fused."""
+    if x.device.type != "cpu" or train is False or not 0 < p < 1:
+        return NotImplemented
+    # A mask that does not depend on x does not cut x's region in two.
+    blank = torch.empty(x.shape, dtype=torch.bool, device=x.device)
+    blank = blank if x.is_contiguous() else torch.empty_like(x, dtype=torch.bool)
+    mask = torch.ops.aten.bernoulli.p(blank, 1 - p)
+    return x * mask * (1 / (1 - p)), mask
+
+
+class Backend:
+    """Pass a new one to `torch.compile` for a report of that model alone."""
+
+    __name__ = "fusec"
+
+    def __init__(self) -> None:
+        self._graphs: list[GraphRecord] = []
+
+    def report(self) -> ModelReport:
+        """Of each graph compiled so far. A backward graph is compiled when it first runs."""
+        return ModelReport(list(self._graphs))
+
+    def reset(self) -> None:
+        """Forgets the graphs. `torch.compiler.reset` calls it."""
+        self._graphs.clear()
+
+    def __call__(
+        self,
+        module: fx.GraphModule,
+        inputs: Sequence[Any],
+        options: dict[str, Any] | None = None,
+        mode: str | None = None,
+    ) -> Callable[..., Any]:
+        if mode:
+            raise UsageError(f"the mode '{mode}' is Inductor's; fusec has none")
+        for name in options or {}:
+            if name not in _OPTIONS:
+                raise UsageError(f"'{name}' is not one of the options {', '.join(_OPTIONS)}")
+        compiler = functools.partial(self._compile, options or {})
+        compiled: Callable[..., Any] = aot_autograd(
+            inference_compiler=functools.partial(compiler, "inference"),
+            fw_compiler=functools.partial(compiler, "forward"),
+            bw_compiler=lambda *graph: compiler("backward", *graph),
+            partition_fn=min_cut_rematerialization_partition,
+            decompositions={torch.ops.aten.native_dropout.default: _dropout},
+        )(module, inputs)
+        return compiled
+
+    def _compile(
+        self, options: dict[str, Any], kind: str, module: fx.GraphModule, _: Sequence[Any]
+    ) -> Callable[..., Any]:
+        rewrite = Rewrite(module, options.get("fuse", "full"), options.get("math", "strict"))
+        self._graphs.append(rewrite.record(kind))
+        if options.get("save"):
+            self.report().save(options["save"])
+        return rewrite.function()
+
+
+default = Backend()
+"""What `backend="fusec"` names."""
+report = default.report

@@ -1,0 +1,282 @@
+"""Rules for reductions, norms, softmax and losses, and for their gradients.
+
+A forward norm or softmax is the language's own function. A gradient is spelled out, and the
+planner finds its kernel as it would for a user's formula.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .calls import RULES, Call, Rule, Tensor, require, rule
+from .sizes import listed
+
+NO_REDUCTION, MEAN, SUM = range(3)
+Axes = int | Sequence[int] | None
+
+
+def _over(function: str, x: Any, axes: Axes, keep: bool = True) -> str:
+    if axes is None or axes == [] or getattr(x, "rank", None) == 0:
+        return f"{function}({x}{', keepdims=true' * bool(keep)})"
+    axis = axes if isinstance(axes, int) else listed(axes)
+    return f"{function}({x}, axis={axis}{', keepdims=true' * bool(keep)})"
+
+
+def _reduction(function: str) -> Rule:
+    def reduce(call: Call, x: Tensor, axes: Axes = None, keep: bool = False) -> str:
+        require(axes != [] or function not in ("any", "all"), "it reduces no axis")
+        return _over(function, x, axes, keep)
+
+    return reduce
+
+
+def _accumulation(function: str) -> Rule:
+    def accumulate(call: Call, x: Tensor, *options: Any) -> str:
+        *where, dtype = options
+        axes, keep = where or (None, False)
+        if dtype is None:
+            return _over(function, x, axes, keep)
+        return call.converted(_over(function, call.converted(x), axes, keep))
+
+    return accumulate
+
+
+RULES.update({name: _accumulation(name) for name in ("sum", "mean", "prod")})
+RULES.update({name: _reduction(name) for name in ("any", "all", "argmax", "argmin", "logsumexp")})
+RULES["amax"] = RULES["max.default"] = _reduction("max")
+RULES["amin"] = RULES["min.default"] = _reduction("min")
+RULES["max.dim"] = lambda call, *how: (_over("max", *how), _over("argmax", *how))
+RULES["min.dim"] = lambda call, *how: (_over("min", *how), _over("argmin", *how))
+
+
+@rule("var.correction")
+def variance(call: Call, x: Tensor, axes: Axes, correction: float | None, keep: bool) -> str:
+    opening = _over("var", call.wide(x), axes, keep).removesuffix(")")
+    return f"{opening}, correction={1 if correction is None else correction})"
+
+
+@rule("std.correction")
+def deviation(call: Call, *arguments: Any) -> str:
+    return f"sqrt({variance(call, *arguments)})"
+
+
+@rule("var_mean.correction")
+def variance_and_mean(call: Call, x: Tensor, axes: Axes, correction: Any, keep: bool) -> Any:
+    return variance(call, x, axes, correction, keep), _over("mean", call.wide(x), axes, keep)
+
+
+@rule("linalg_vector_norm")
+def vector_norm(call: Call, x: Tensor, order: float, axes: Axes, keep: bool, dtype: Any) -> str:
+    require(order in (1, 2) and dtype is None, "only the norms of order 1 and 2 are translated")
+    if order == 1:
+        return _over("sum", f"abs({x})", axes, keep)
+    return f"sqrt({_over('sum', f'square({call.wide(x)})', axes, keep)})"
+
+
+@rule("_softmax")
+def softmax(call: Call, x: Tensor, axis: int, _: bool) -> str:
+    return f"softmax({call.converted(x)}, axis={axis})"
+
+
+@rule("_safe_softmax")
+def safe_softmax(call: Call, x: Tensor, axis: int, _: Any) -> str:
+    return f"where({_over('max', x, axis)} == -inf, 0, {softmax(call, x, axis, False)})"
+
+
+@rule("_log_softmax")
+def log_softmax(call: Call, x: Tensor, axis: int, _: bool) -> str:
+    return f"log_softmax({call.converted(x)}, axis={axis})"
+
+
+@rule("_softmax_backward_data")
+def softmax_backward(call: Call, gradient: Tensor, result: Tensor, axis: int, _: Any) -> str:
+    dy, y = call.wide(gradient), call.wide(result)
+    return call.converted(f"{y} * ({dy} - {_over('sum', f'{dy} * {y}', axis)})")
+
+
+@rule("_log_softmax_backward_data")
+def log_softmax_backward(call: Call, gradient: Tensor, result: Tensor, axis: int, _: Any) -> str:
+    dy = call.wide(gradient)
+    return call.converted(f"{dy} - exp({call.wide(result)}) * {_over('sum', dy, axis)}")
+
+
+def _statistics(call: Call, x: str, axes: Axes, eps: float) -> tuple[str, str]:
+    """The mean, and the reciprocal of the deviation, with the reduced axes kept."""
+    mean = call.let("mean", _over("mean", x, axes))
+    return mean, f"rsqrt({_over('mean', f'square({x} - {mean})', axes)} + {eps})"
+
+
+def _flattened(x: Tensor | None, count: int) -> str:
+    if x is None or count == 1:
+        return f"{x}"
+    return f"reshape({x}, {listed([*x.shape[:-count], -1])})"
+
+
+@rule("native_layer_norm")
+def layer_norm(call: Call, x: Tensor, shape: list[int], weight: Any, bias: Any, eps: float) -> Any:
+    count = len(shape)
+    y = f"layernorm({', '.join(_flattened(each, count) for each in (x, weight, bias))}, {eps})"
+    statistics = _statistics(call, call.wide(x), range(-count, 0), eps)
+    return y if count == 1 else call.shaped(y), *statistics
+
+
+@rule("_fused_rms_norm")
+def rms_norm(call: Call, x: Tensor, shape: list[int], weight: Any, eps: float | None) -> Any:
+    count = len(shape)
+    if eps is None:
+        eps = 2.0**-52 if x.dtype == "f64" else 2.0**-23
+    y = f"rmsnorm({_flattened(x, count)}, {_flattened(weight, count)}, {eps})"
+    squares = _over("mean", f"square({call.wide(x)})", range(-count, 0))
+    return call.shaped(y), f"rsqrt({squares} + {eps})"
+
+
+def _through_norm(g: str, x_hat: str, rstd: str, axes: Axes, centred: bool = True) -> str:
+    """The gradient of x, given the gradient g of its normalised value."""
+    shift = f" - {_over('mean', g, axes)}" if centred else ""
+    return f"{rstd} * ({g}{shift} - {x_hat} * {_over('mean', f'{g} * {x_hat}', axes)})"
+
+
+def _row_norm_backward(
+    call: Call, gradient: Tensor, x: Tensor, count: int, mean: Any, rstd: Tensor, weight: Any
+) -> list[str]:
+    dy, rows = call.wide(gradient), range(x.rank - count)
+    centred = f"({call.wide(x)} - {call.wide(mean)})" if mean else call.wide(x)
+    x_hat = call.let("x_hat", f"{centred} * {call.wide(rstd)}")
+    g = call.let("g", f"{dy} * {call.wide(weight)}") if weight else dy
+    dx = _through_norm(g, x_hat, call.wide(rstd), range(-count, 0), centred=bool(mean))
+    terms = [f"{dy} * {x_hat}", dy]
+    return [dx, *(_over("sum", term, rows, False) if rows else term for term in terms)]
+
+
+@rule("native_layer_norm_backward")
+def layer_norm_backward(call: Call, dy: Tensor, x: Tensor, shape: list[int], *saved: Any) -> Any:
+    return _row_norm_backward(call, dy, x, len(shape), *saved[:3])
+
+
+@rule("_fused_rms_norm_backward")
+def rms_norm_backward(call: Call, dy: Tensor, x: Tensor, shape: list[int], *saved: Any) -> Any:
+    return _row_norm_backward(call, dy, x, len(shape), None, *saved[:2])[:2]
+
+
+@rule("native_group_norm")
+def group_norm(call: Call, x: Tensor, weight: Any, bias: Any, *sizes: Any) -> Any:
+    batch, _, _, groups, eps = sizes
+    statistics = _statistics(call, f"reshape({call.wide(x)}, [{batch}, {groups}, -1])", -1, eps)
+    y = f"groupnorm({x}, {groups}, {weight}, {bias}, {eps})"
+    return y, call.shaped(statistics[0], 1), call.shaped(statistics[1], 2)
+
+
+@rule("native_group_norm_backward")
+def group_norm_backward(call: Call, *arguments: Any) -> Any:
+    gradient, source, saved_mean, saved_rstd, weight, batch, channels, area, groups, _ = arguments
+    members = f"{groups}, {channels} // {groups}"
+    dy, x = (f"reshape({call.wide(t)}, [{batch}, {members}, {area}])" for t in (gradient, source))
+    mean, rstd = (f"{call.wide(each)}[..., None, None]" for each in (saved_mean, saved_rstd))
+    x_hat = call.let("x_hat", f"({x} - {mean}) * {rstd}")
+    g = call.let("g", f"{dy} * reshape({call.wide(weight)}, [{members}, 1])" if weight else dy)
+    dx = _through_norm(g, x_hat, rstd, [2, 3])
+    results = dx, f"sum({dy} * {x_hat}, axis=[0, 3])", f"sum({dy}, axis=[0, 3])"
+    return [call.shaped(result, index) for index, result in enumerate(results)]
+
+
+def _per_channel(call: Call, vector: Tensor, x: Tensor) -> str:
+    return call.wide(vector) + (f"[:{', None' * (x.rank - 2)}]" if x.rank > 2 else "")
+
+
+def _all_but_channels(x: Tensor) -> list[int]:
+    return [0, *range(2, x.rank)]
+
+
+def _batch_affine(call: Call, x: Tensor, mean: str, rstd: str, weight: Any, bias: Any) -> str:
+    scale = call.let("scale", f"{rstd} * {_per_channel(call, weight, x)}" if weight else rstd)
+    y = f"({call.wide(x)} - {mean}) * {scale}"
+    return f"{y} + {_per_channel(call, bias, x)}" if bias else y
+
+
+def _running_statistics(call: Call, x: Tensor, mean: Any, var: Any, eps: float) -> tuple[str, str]:
+    return _per_channel(call, mean, x), f"rsqrt({_per_channel(call, var, x)} + {eps})"
+
+
+@rule("_native_batch_norm_legit_no_training")
+def batch_norm_inference(call: Call, x: Tensor, weight: Any, bias: Any, *rest: Any) -> Any:
+    mean, var, _, eps = rest
+    y = _batch_affine(call, x, *_running_statistics(call, x, mean, var, eps), weight, bias)
+    if call.on_gpu:
+        return y, call.wide(mean), f"rsqrt({call.wide(var)} + {eps})"
+    return y, f"{mean}[:0]", f"{var}[:0]"
+
+
+@rule("_native_batch_norm_legit_functional")
+def batch_norm_training(call: Call, x: Tensor, weight: Any, bias: Any, *rest: Any) -> Any:
+    old_mean, old_var, training, momentum, eps = rest
+    require(training, "it is not training")
+    axes = _all_but_channels(x)
+    mean = call.let("mean", _over("mean", call.wide(x), axes))
+    var = call.let("var", _over("mean", f"square({call.wide(x)} - {mean})", axes))
+    rstd = call.let("rstd", f"rsqrt({var} + {eps})")
+    results = [_batch_affine(call, x, mean, rstd, weight, bias)]
+    results += [call.shaped(mean, 1), call.shaped(rstd, 2)]
+    if old_mean and old_var:
+        count = " * ".join(f"{x.shape[axis]}" for axis in axes)
+        unbiased = f"{call.shaped(var, 2)} * ({count}) / ({count} - 1)"
+        for old, new in (old_mean, results[1]), (old_var, unbiased):
+            results.append(f"{call.wide(old)} * {1 - momentum} + {new} * {momentum}")
+    return results
+
+
+@rule("_native_batch_norm_legit.no_stats")
+def batch_norm_untracked(call: Call, x: Tensor, weight: Any, bias: Any, *rest: Any) -> Any:
+    return batch_norm_training(call, x, weight, bias, None, None, *rest)
+
+
+@rule("native_batch_norm_backward")
+def batch_norm_backward(call: Call, gradient: Tensor, x: Tensor, weight: Any, *rest: Any) -> Any:
+    running_mean, running_var, saved_mean, saved_rstd, training, eps, _ = rest
+    if training:
+        mean, rstd = _per_channel(call, saved_mean, x), _per_channel(call, saved_rstd, x)
+    else:
+        mean, rstd = _running_statistics(call, x, running_mean, running_var, eps)
+    dy, axes = call.wide(gradient), _all_but_channels(x)
+    x_hat = call.let("x_hat", f"({call.wide(x)} - {mean}) * {rstd}")
+    scale = call.let("scale", f"{rstd} * {_per_channel(call, weight, x)}" if weight else rstd)
+    dweight = call.let("dweight", _over("sum", f"{dy} * {x_hat}", axes))
+    dbias = call.let("dbias", _over("sum", dy, axes))
+    if training:
+        count = " * ".join(f"{x.shape[axis]}" for axis in axes)
+        dy = f"({dy} - {dbias} / ({count}) - {x_hat} * ({dweight} / ({count})))"
+    return f"{scale} * {dy}", call.shaped(dweight, 1), call.shaped(dbias, 2)
+
+
+@rule("nll_loss_forward")
+def nll_loss(call: Call, x: Tensor, target: Tensor, weight: Any, reduction: int, skip: int) -> Any:
+    require(not call.on_gpu, "PyTorch reports a bad index")
+    require(weight is None and x.rank == 2, "it has class weights or no batch")
+    counted = call.let("counted", f"{target} != {skip}")
+    picked = f"take_along({call.wide(x)}, where({counted}, {target}, 0)[:, None])[:, 0]"
+    losses = call.let("losses", f"where({counted}, -{picked}, 0)")
+    if reduction == NO_REDUCTION:
+        return losses, call.converted(0)
+    count = call.let("count", f"sum({counted})")
+    return f"sum({losses}){f' / {count}' * (reduction == MEAN)}", call.converted(count)
+
+
+@rule("nll_loss_backward")
+def nll_loss_backward(call: Call, gradient: Tensor, x: Tensor, target: Tensor, *rest: Any) -> str:
+    weight, reduction, skip, count = rest
+    require(weight is None and x.rank == 2, "it has class weights or no batch")
+    dy = f"-{gradient} / {count}" if reduction == MEAN else f"-{gradient}"
+    if reduction == NO_REDUCTION:
+        dy += "[:, None]"
+    label = call.let("label", f"{target}[:, None]")
+    return f"where((iota({x.shape[1]}) == {label}) & ({label} != {skip}), {dy}, 0)"
+
+
+@rule("mse_loss")
+def mse_loss(call: Call, x: Tensor, target: Tensor, reduction: int) -> str:
+    squares = f"square({call.wide(x)} - {call.wide(target)})"
+    return {NO_REDUCTION: squares, MEAN: f"mean({squares})", SUM: f"sum({squares})"}[reduction]
+
+
+@rule("mse_loss_backward")
+def mse_loss_backward(call: Call, dy: Tensor, x: Tensor, target: Tensor, reduction: int) -> str:
+    count = " * ".join(f"{size}" for size in [1, *call.result.shape]) if reduction == MEAN else 1
+    return f"({call.wide(x)} - {call.wide(target)}) * ({call.wide(dy)} * 2 / ({count}))"

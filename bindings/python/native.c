@@ -1,0 +1,255 @@
+// fusec._native: libfusec's calls, one for one, with programs and contexts held in capsules.
+//
+// A tensor arrives as a DLPack capsule, which is only borrowed, so its maker's destructor frees it.
+// The package has made it dense, and keeps each context to one thread. Whatever may compile or run
+// lets go of the interpreter's lock.
+#define Py_LIMITED_API 0x030B0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <dlpack/dlpack.h>
+#include <fusec.h>
+#include <stdbool.h>
+#include <string.h>
+
+#define UNLOCKED(statement)                                                                        \
+  do {                                                                                             \
+    PyThreadState *state = PyEval_SaveThread();                                                    \
+    statement;                                                                                     \
+    PyEval_RestoreThread(state);                                                                   \
+  } while (0)
+
+// A message quotes the user's source, which need not be valid UTF-8.
+static PyObject *decode(const char *text) {
+  return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");
+}
+
+static PyObject *raise_error(fusec_error *error) {
+  static const char *const classes[] = {[FUSEC_ERROR_PROGRAM] = "ProgramError",
+                                        [FUSEC_ERROR_USAGE] = "UsageError",
+                                        [FUSEC_ERROR_ENVIRONMENT] = "UnavailableError"};
+  PyObject *errors = PyImport_ImportModule("fusec._errors");
+  PyObject *class = errors ? PyObject_GetAttrString(errors, classes[error->status]) : NULL;
+  PyObject *message = class ? decode(error->message) : NULL;
+  if (message) PyErr_SetObject(class, message);
+  Py_XDECREF(message);
+  Py_XDECREF(class);
+  Py_XDECREF(errors);
+  fusec_error_free(error);
+  return NULL;
+}
+
+static PyObject *none_or_raise(fusec_error *error) {
+  return error ? raise_error(error) : Py_NewRef(Py_None);
+}
+
+static fusec_program *program_in(PyObject *capsule) {
+  return PyCapsule_GetPointer(capsule, "fusec.program");
+}
+
+static fusec_context *context_in(PyObject *capsule) {
+  return PyCapsule_GetPointer(capsule, "fusec.context");
+}
+
+static const DLTensor *tensor_in(PyObject *capsule) {
+  const DLManagedTensor *managed = PyCapsule_GetPointer(capsule, "dltensor");
+  return managed ? &managed->dl_tensor : NULL;
+}
+
+static void free_program(PyObject *capsule) { fusec_program_free(program_in(capsule)); }
+
+// A context's capsule holds a reference to its program's.
+static void free_context(PyObject *capsule) {
+  fusec_context *context = context_in(capsule);
+  fusec_error_free(fusec_wait(context));
+  fusec_context_free(context);
+  Py_XDECREF((PyObject *)PyCapsule_GetContext(capsule));
+}
+
+static const fusec_program *program_behind(PyObject *context) {
+  return program_in(PyCapsule_GetContext(context));
+}
+
+static bool has_length(PyObject *list, int length) {
+  if (PyList_Size(list) == length) return true;
+  PyErr_Format(PyExc_TypeError, "expected a list of %d items", length);
+  return false;
+}
+
+static PyObject *compile(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  fusec_options options = {0};
+  const char *text;
+  Py_ssize_t length;
+  PyObject *list;
+  if (!PyArg_ParseTuple(arguments, "y#yszssO!ip", &text, &length, &options.name, &options.device,
+                        &options.gpu, &options.fuse, &options.math, &PyList_Type, &list,
+                        &options.threads, &options.lazy))
+    return NULL;
+  const char **defines = PyMem_Calloc((size_t)PyList_Size(list) + 1, sizeof *defines);
+  if (!defines) return PyErr_NoMemory();
+  for (Py_ssize_t i = 0; i < PyList_Size(list) && !PyErr_Occurred(); i++)
+    defines[i] = PyUnicode_AsUTF8AndSize(PyList_GetItem(list, i), NULL);
+  options.defines = defines;
+
+  fusec_program *program = NULL;
+  fusec_error *error = NULL;
+  if (!PyErr_Occurred()) UNLOCKED(error = fusec_compile(text, (size_t)length, &options, &program));
+  PyMem_Free((void *)defines);
+  if (!program) return error ? raise_error(error) : NULL;
+  PyObject *capsule = PyCapsule_New(program, "fusec.program", free_program);
+  if (capsule)
+    return Py_BuildValue("NsN", capsule, fusec_device(program), decode(fusec_warnings(program)));
+  fusec_program_free(program);
+  return NULL;
+}
+
+static PyObject *new_context(PyObject *Py_UNUSED(module), PyObject *owner) {
+  fusec_program *program = program_in(owner);
+  if (!program) return NULL;
+  fusec_context *context;
+  fusec_error *error = fusec_context_new(program, &context);
+  if (error) return raise_error(error);
+  PyObject *capsule = PyCapsule_New(context, "fusec.context", free_context);
+  if (capsule)
+    PyCapsule_SetContext(capsule, Py_NewRef(owner));
+  else
+    fusec_context_free(context);
+  return capsule;
+}
+
+static PyObject *describe(const fusec_port *port) {
+  PyObject *shape = PyTuple_New(port->type.rank);
+  for (int axis = 0; shape && axis < port->type.rank; axis++) {
+    PyObject *size = PyLong_FromLongLong(port->type.shape[axis]);
+    if (!size || PyTuple_SetItem(shape, axis, size) < 0) Py_CLEAR(shape);
+  }
+  return Py_BuildValue("siN", port->name, (int)port->type.dtype, shape);
+}
+
+static PyObject *describe_all(const fusec_context *context,
+                              const fusec_port *(*port_at)(const fusec_context *, int)) {
+  PyObject *list = context ? PyList_New(0) : NULL;
+  for (int i = 0; list && port_at(context, i); i++) {
+    PyObject *port = describe(port_at(context, i));
+    if (!port || PyList_Append(list, port) < 0) Py_CLEAR(list);
+    Py_XDECREF(port);
+  }
+  return list;
+}
+
+static PyObject *inputs(PyObject *Py_UNUSED(module), PyObject *capsule) {
+  return describe_all(context_in(capsule), fusec_input);
+}
+
+static PyObject *outputs(PyObject *Py_UNUSED(module), PyObject *capsule) {
+  return describe_all(context_in(capsule), fusec_output);
+}
+
+// The dtype comes apart from the tensor, since NumPy has no DLPack code for the narrow floats.
+static void read_type(PyObject *capsule, PyObject *dtype, fusec_type *type) {
+  const DLTensor *tensor = tensor_in(capsule);
+  if (!tensor) return;
+  *type = (fusec_type){(fusec_dtype)PyLong_AsLong(dtype), tensor->ndim, {0}};
+  for (int axis = 0; axis < tensor->ndim && axis < FUSEC_MAX_RANK; axis++)
+    type->shape[axis] = tensor->shape[axis];
+}
+
+static PyObject *bind(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  PyObject *capsule, *tensors, *dtypes;
+  if (!PyArg_ParseTuple(arguments, "OOO", &capsule, &tensors, &dtypes)) return NULL;
+  fusec_context *context = context_in(capsule);
+  if (!context) return NULL;
+  int count = fusec_input_count(program_behind(capsule));
+  if (!has_length(tensors, count) || !has_length(dtypes, count)) return NULL;
+  fusec_type *types = PyMem_Calloc((size_t)count, sizeof *types);
+  if (!types) return PyErr_NoMemory();
+  for (int i = 0; i < count && !PyErr_Occurred(); i++)
+    read_type(PyList_GetItem(tensors, i), PyList_GetItem(dtypes, i), &types[i]);
+  fusec_error *error = NULL;
+  if (!PyErr_Occurred()) UNLOCKED(error = fusec_bind(context, types));
+  PyMem_Free(types);
+  if (error) return raise_error(error);
+  return PyErr_Occurred() ? NULL : describe_all(context, fusec_output);
+}
+
+static PyObject *set_dim(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  PyObject *capsule;
+  const char *name;
+  long long value;
+  if (!PyArg_ParseTuple(arguments, "OsL", &capsule, &name, &value)) return NULL;
+  fusec_context *context = context_in(capsule);
+  return context ? none_or_raise(fusec_set_dim(context, name, value)) : NULL;
+}
+
+static void *address_of(PyObject *operand) {
+  if (PyLong_Check(operand)) return PyLong_AsVoidPtr(operand);
+  const DLTensor *tensor = tensor_in(operand);
+  return tensor && tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;
+}
+
+static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  PyObject *capsule, *operands, *stream;
+  if (!PyArg_ParseTuple(arguments, "OOO", &capsule, &operands, &stream)) return NULL;
+  fusec_context *context = context_in(capsule);
+  if (!context) return NULL;
+  const fusec_program *program = program_behind(capsule);
+  int input_count = fusec_input_count(program), count = input_count + fusec_output_count(program);
+  if (!has_length(operands, count)) return NULL;
+  void **addresses = PyMem_Calloc((size_t)count, sizeof *addresses);
+  if (!addresses) return PyErr_NoMemory();
+  bool on_host = stream == Py_None;
+  void *queue = on_host ? NULL : PyLong_AsVoidPtr(stream);
+  for (int i = 0; i < count && !PyErr_Occurred(); i++)
+    addresses[i] = address_of(PyList_GetItem(operands, i));
+
+  const void *const *sources = (const void *const *)addresses;
+  fusec_error *error = NULL;
+  if (!PyErr_Occurred())
+    UNLOCKED(error = on_host ? fusec_run_host(context, sources, addresses + input_count)
+                             : fusec_run(context, sources, addresses + input_count, queue));
+  PyMem_Free((void *)addresses);
+  return PyErr_Occurred() ? NULL : none_or_raise(error);
+}
+
+static PyObject *wait_for(PyObject *Py_UNUSED(module), PyObject *capsule) {
+  fusec_context *context = context_in(capsule);
+  if (!context) return NULL;
+  fusec_error *error;
+  UNLOCKED(error = fusec_wait(context));
+  return none_or_raise(error);
+}
+
+static PyObject *report(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  PyObject *capsule;
+  int format;
+  if (!PyArg_ParseTuple(arguments, "Oi", &capsule, &format)) return NULL;
+  fusec_context *context = context_in(capsule);
+  if (!context) return NULL;
+  const char *text;
+  fusec_error *error;
+  UNLOCKED(error = fusec_report(context, (fusec_report_format)format, &text));
+  return error ? raise_error(error) : decode(text);
+}
+
+static PyObject *version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
+  return decode(fusec_version());
+}
+
+PyMODINIT_FUNC PyInit__native(void);
+PyMODINIT_FUNC PyInit__native(void) {
+  static PyMethodDef functions[] = {
+      {"compile", compile, METH_VARARGS, NULL},
+      {"new_context", new_context, METH_O, NULL},
+      {"inputs", inputs, METH_O, NULL},
+      {"outputs", outputs, METH_O, NULL},
+      {"bind", bind, METH_VARARGS, NULL},
+      {"set_dim", set_dim, METH_VARARGS, NULL},
+      {"run", run, METH_VARARGS, NULL},
+      {"wait", wait_for, METH_O, NULL},
+      {"report", report, METH_VARARGS, NULL},
+      {"version", version, METH_NOARGS, NULL},
+      {0},
+  };
+  static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "fusec._native",
+                               .m_methods = functions};
+  return PyModuleDef_Init(&module);
+}
