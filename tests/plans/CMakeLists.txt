@@ -1,7 +1,8 @@
 fusec_unit_tests(fusec_driver random_test_support)
 target_compile_definitions(plans_test_support PRIVATE EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
-# The simulator is looked for beside the program, and then where the loader looks.
-target_link_options(plans_test_support INTERFACE "LINKER:-rpath,${PROJECT_BINARY_DIR}")
+# The simulator is not beside these programs. A sanitizer's dlopen heeds an RPATH but no RUNPATH.
+target_link_options(plans_test_support INTERFACE
+                    "LINKER:--disable-new-dtags,-rpath,${PROJECT_BINARY_DIR}")
 
 foreach(check nvcc nvrtc12 clang lanes4 aarch64 acceptance)
   add_test(NAME plans/${check}
