@@ -247,7 +247,7 @@ static int64_t rows_per_group(const Request *request, const Schedule *schedule, 
                        (appetite.held * schedule->tiles * schedule->width),
                    1, 8);
   if (schedule->threads > WARP) return 1;
-  return larger(1, tiles_in_flight(request, appetite, schedule->width) / schedule->tiles);
+  return divide_up(tiles_in_flight(request, appetite, schedule->width), schedule->tiles);
 }
 
 static Staging resident_rows(Request *request, Staging staging, Schedule schedule, int64_t vectors,
