@@ -119,6 +119,7 @@ int main(int count, char **words) {
     if (i % 25 == 24) fprintf(stderr, "%d graphs, %d failed\n", i + 1, failures + verdict.failed);
     if (!verdict.failed) continue;
     failures++;
+    fprintf(stderr, "seed %" PRIu64 " fails\n", options.trial.seed);
     if (!options.whole) listing = listing_shrink(&arena, listing, still_fails, &verdict);
     print_failure(&arena, &verdict, listing);
   }
