@@ -42,6 +42,15 @@ double axes_points(const Body *body, Variables axes, const int64_t *dims) {
   return points;
 }
 
+bool value_is_narrow_arithmetic(const Value *value) {
+  if (value->kind != VALUE_OP || value->op != OP_CAST || dtype_bytes(value->narrow) != 2)
+    return false;
+  const Value *inner = value->args[0];
+  return inner->kind == VALUE_OP &&
+         (inner->op == OP_ADD || inner->op == OP_SUB || inner->op == OP_MUL) &&
+         inner->args[0]->narrow == value->narrow && inner->args[1]->narrow == value->narrow;
+}
+
 int reduction_state_bytes(const Value *value, bool vectors) {
   int widest = 4;
   if (dtype_bytes(reduction_type(value)) == 8 || dtype_bytes(value->type) == 8) widest = 8;

@@ -113,6 +113,10 @@ static inline bool value_reduces(const Value *value, Scope scope) {
   return value->kind == VALUE_REDUCE && value->scope == scope;
 }
 
+// Whether it is the rounding of a sum, difference or product of two values of that same 16-bit
+// type.
+bool value_is_narrow_arithmetic(const Value *value);
+
 // The type that a reduction accumulates in.
 static inline DType reduction_type(const Value *value) { return value->args[0]->type; }
 // An upper bound on the size of its state, for one lane.

@@ -282,7 +282,7 @@ const Value *value_store(Builder *builder, const Node *node, const Expr *index,
   bool by_halves = builder->target == TARGET_CPU && dtype == DTYPE_BF16;
   if (by_halves) {
     value = value_cast(builder, value, dtype);
-  } else if (rounds && value->args[0]->type == value->type) {
+  } else if (rounds && value->args[0]->type == value->type && !value_is_narrow_arithmetic(value)) {
     value = value->args[0]; // The store rounds anyway.
   } else if (dtype == DTYPE_F8E5M2 && !rounds) {
     // Rounding would saturate an infinity that is only being moved.

@@ -113,9 +113,9 @@ void declare_early_loads(Emitter *emitter, Segment *segment, Values list, int64_
                 rows > 1 ? FORMAT(emitter, "[%" PRId64 "]", rows) : "", segment->tiles);
     segment->pending[load->id] = true;
     segment->varies[load->id] = segment->width > 1;
-    segment->held[load->id] =
-        lane_text(emitter, segment, FORMAT(emitter, "%s%s[t]", name, rows > 1 ? "[k]" : ""),
-                  &packing, packing.member);
+    const char *pack = FORMAT(emitter, "%s%s[t]", name, rows > 1 ? "[k]" : "");
+    segment->packs[load->id] = packing.members == 1 ? pack : NULL;
+    segment->held[load->id] = lane_text(emitter, segment, pack, &packing, packing.member);
   }
 }
 

@@ -13,6 +13,7 @@ typedef struct {
   const char *beyond; // Whether tile t lies past the end, or NULL if none does.
   const char *writer; // Whether this thread stores and checks, or NULL if all do.
   const char **held;  // By value: its text, if it is in an array that outlives a tile.
+  const char **packs; // By value: where it is held as one whole pack, that pack.
   bool *pending;      // By value: a load whose array is declared but not yet filled.
   bool *parked;       // By value: a load whose vectors wait in shared memory.
   bool *varies;       // By value: it differs between the lanes of a vector.
@@ -63,6 +64,15 @@ void declare_terms(Emitter *emitter, const Value *reduction, const char *outer, 
 void add_terms(Emitter *emitter, const Value *reduction, const char *state, const char *subscript);
 // A value that is the same in every lane, or is being computed inside the loop over lanes.
 void emit_scalar(Emitter *emitter, const Segment *segment, const Value *value);
+
+// Whether this pass is yet to put the value in the array called `kept_name`.
+bool is_kept_here(const Emitter *emitter, const Segment *segment, const Value *value, int pass);
+const char *kept_name(Emitter *emitter, const Segment *segment, const Value *value);
+
+// In packed.c. Computes what needs no unpacking, and returns the rest of the list. The stores that
+// need no packing are left in `stores`, to follow all the vector's loads.
+Values emit_packed(Emitter *emitter, Segment *segment, Values list, int pass, Values *stores);
+void store_packed(Emitter *emitter, const Segment *segment, Values stores);
 
 // In states.c.
 const char *state_type(Emitter *emitter, const Value *reduction);

@@ -24,6 +24,7 @@ Segment segment_new(Emitter *emitter, int width, int tiles, const char *role) {
       .role = role,
       .held = NEW_ARRAY(emitter->arena, const char *, count),
       .pending = NEW_ARRAY(emitter->arena, bool, count),
+      .packs = NEW_ARRAY(emitter->arena, const char *, count),
       .parked = NEW_ARRAY(emitter->arena, bool, count),
       .varies = NEW_ARRAY(emitter->arena, bool, count)};
 }
@@ -126,13 +127,12 @@ static DType held_type(const Value *value) {
   return value->narrow == DTYPE_F8E5M2 ? value->type : value->narrow;
 }
 
-static bool is_kept_here(const Emitter *emitter, const Segment *segment, const Value *value,
-                         int pass) {
+bool is_kept_here(const Emitter *emitter, const Segment *segment, const Value *value, int pass) {
   const Treatment *treatment = treatment_of(emitter, value);
   return treatment->kept && treatment->first_pass == pass && !segment->held[value->id];
 }
 
-static const char *kept_name(Emitter *emitter, const Segment *segment, const Value *value) {
+const char *kept_name(Emitter *emitter, const Segment *segment, const Value *value) {
   return name_of(emitter, value, FORMAT(emitter, "kept_%s", segment->role));
 }
 
@@ -342,6 +342,8 @@ static int find_stages(Vector *vector, bool all_outlive) {
 
 void emit_vector(Emitter *emitter, Segment *segment, Values list, int pass) {
   int count = emitter->body->values.count;
+  Values packed_stores = {0};
+  list = emit_packed(emitter, segment, list, pass, &packed_stores);
   Vector vector = {emitter,
                    segment,
                    {0},
@@ -368,10 +370,13 @@ void emit_vector(Emitter *emitter, Segment *segment, Values list, int pass) {
     if (by_lane.count && segment->width > 1) text_close(emitter->out);
     ARRAY_EACH (value, now) after_lanes(&vector, *value);
   }
+  store_packed(emitter, segment, packed_stores);
   ARRAY_EACH (value, vector.list) {
-    if (is_kept_here(emitter, segment, *value, pass))
-      segment->held[(*value)->id] = FORMAT(emitter, "%s[t]%s", kept_name(emitter, segment, *value),
-                                           segment->varies[(*value)->id] ? "[v]" : "");
+    if (!is_kept_here(emitter, segment, *value, pass)) continue;
+    const char *kept = FORMAT(emitter, "%s[t]", kept_name(emitter, segment, *value));
+    bool varies = segment->varies[(*value)->id];
+    segment->packs[(*value)->id] = varies ? kept : NULL;
+    segment->held[(*value)->id] = varies ? FORMAT(emitter, "%s[v]", kept) : kept;
   }
 }
 

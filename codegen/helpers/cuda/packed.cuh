@@ -56,3 +56,10 @@ DEVICE unsigned mul_bf16x2(unsigned a, unsigned b) {
   return pack_bf16(low_bf16(a) * low_bf16(b), high_bf16(a) * high_bf16(b));
 #endif
 }
+
+template <unsigned (*OPERATION)(unsigned, unsigned), class T, int N>
+DEVICE Pack<T, N> by_pairs(Pack<T, N> a, Pack<T, N> b) {
+#pragma unroll
+  for (int w = 0; w < a.WORDS; w++) a.words[w] = OPERATION(a.words[w], b.words[w]);
+  return a;
+}
