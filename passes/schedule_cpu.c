@@ -9,6 +9,7 @@
 enum {
   LONGEST_SUM = 256, // Terms added one after another, at each of two levels.
   TASK_ELEMENTS = 1 << 14,
+  LITTLE_WORK = 1 << 12, // Elements.
   PLENTY_OF_TASKS = 16,
   MOST_CHUNKS = 64,
   COLUMN_TILES = 4,
@@ -63,7 +64,7 @@ static Schedule merging(Request *request, const Body *body, AxisList columns,
 
 static bool is_little(const Planner *planner, const Part *part) {
   return !planner->graph->dims.count && axes_points(part->body, schedule_axes(&part->schedule),
-                                                    planner->options->dims) < TASK_ELEMENTS / 4;
+                                                    planner->options->dims) < LITTLE_WORK;
 }
 
 // A few vectors at once hide each other's latency. A heavy loop has enough to do without, and a

@@ -39,7 +39,10 @@ def runner(peer: str, program: Program, inputs: list[Any]) -> tuple[Callable[[],
         import jax
 
         arrays = [
-            jax.numpy.array((x.float() if x.is_floating_point() else x).numpy(), DTYPES[spec.dtype].replace("int64", "int32"))
+            jax.numpy.array(
+                (x.float() if x.is_floating_point() else x).numpy(),
+                DTYPES[spec.dtype].replace("int64", "int32"),
+            )
             for x, spec in zip(inputs, program.inputs, strict=True)
         ]
         jitted = jax.jit(program.function(jax_library()))
@@ -99,4 +102,6 @@ def main(role: str, folder: Path, path: Path, defines: dict[str, str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]), dict(d.split("=") for d in sys.argv[4:]))
+    main(
+        sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]), dict(d.split("=") for d in sys.argv[4:])
+    )

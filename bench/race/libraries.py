@@ -60,7 +60,10 @@ def jax_library() -> Library:
     names = [*SAME_NAMES, "sum", "mean", "var", "max", "maximum", "minimum", "stack"]
     table: Library = {name: getattr(jnp, name) for name in names}
     table |= {name: getattr(jax.nn, name) for name in ("relu", "silu", "softmax", "logsumexp")}
-    table |= {name: functools.partial(jnp.asarray, dtype=getattr(jnp, full)) for name, full in DTYPES.items()}
+    table |= {
+        name: functools.partial(jnp.asarray, dtype=getattr(jnp, full))
+        for name, full in DTYPES.items()
+    }
     return table | {
         "rsqrt": jax.lax.rsqrt,
         "gelu": lambda x: jax.nn.gelu(x, approximate=False),

@@ -72,7 +72,11 @@ def race(arguments: argparse.Namespace, name: str, folder: Path) -> dict[str, An
     files = ["--input", str(folder / "in.safetensors"), "-o", str(folder / "out.safetensors")]
     for temperature in ("cold", "warm"):
         start = time.perf_counter()
-        subprocess.run([*fusec, "--run", *files], check=True, env=os.environ | {"FUSEC_CACHE_DIR": str(folder / "cache")})
+        subprocess.run(
+            [*fusec, "--run", *files],
+            check=True,
+            env=os.environ | {"FUSEC_CACHE_DIR": str(folder / "cache")},
+        )
         result[temperature] = time.perf_counter() - start
 
     def note(key: str, seconds: float) -> None:
@@ -98,12 +102,16 @@ def race(arguments: argparse.Namespace, name: str, folder: Path) -> dict[str, An
 def summarise(rows: dict[str, dict[str, Any]]) -> None:
     leads = [row["lead"] for row in rows.values()]
     unfused = statistics.geometric_mean(row["eager"] / row["unfused"] for row in rows.values())
-    median = {key: statistics.median(row[key] for row in rows.values()) for key in ("cold", "warm", "xla first")}
+    median = {
+        key: statistics.median(row[key] for row in rows.values())
+        for key in ("cold", "warm", "xla first")
+    }
     print(f"\nLead over the best peer: geometric mean {statistics.geometric_mean(leads):.2f}x,")
     print(f"median {statistics.median(leads):.2f}x, least {min(leads):.2f}x.")
     print(f"--fuse none over eager: geometric mean {unfused:.2f}x.")
-    print(f"Median time to a first result: {median['cold']:.3f} s cold and {median['warm']:.3f} s warm")
-    print(f"for fusec's whole process, and {median['xla first']:.3f} s for XLA's first call.")
+    print(f"Median time to a first result: {median['cold']:.3f} s cold")
+    print(f"and {median['warm']:.3f} s warm for fusec's whole process,")
+    print(f"and {median['xla first']:.3f} s for XLA's first call.")
     print(", ".join(sorted(set().union(*(row["versions"] for row in rows.values())))))
 
 
@@ -123,7 +131,8 @@ def main() -> int:
     arguments.python = arguments.python or install_peers(ROOT / "build" / "peers")
     arguments.jax_python = arguments.jax_python or arguments.python
 
-    print("| ms | Eager | torch.compile | XLA | Unfused | (predicted) | fusec | (predicted) | GB/s | Lead |")
+    headings = "ms|Eager|torch.compile|XLA|Unfused|(predicted)|fusec|(predicted)|GB/s|Lead"
+    print(f"| {headings.replace('|', ' | ')} |")
     print("| --- " * 10 + "|")
     rows = {}
     for name in names:
@@ -132,7 +141,7 @@ def main() -> int:
         keys = [*PEERS, "unfused", "unfused predicted", "fusec", "predicted"]
         times = " | ".join(f"{row[key] * 1e3:.{3 if row[key] < 1 else 4}g}" for key in keys)
         rate = row["bytes"] / row["fusec"] / 1e9
-        print(f"| {name} | {times} | {rate:.1f} | {row['lead']:.2f}× |", flush=True)
+        print(f"| {name} | {times} | {rate:.1f} | {row['lead']:.2f}x |", flush=True)
     summarise(rows)
     if arguments.chart:
         arguments.chart.write_text(chart(rows))
