@@ -27,7 +27,7 @@ static bool fits_budget(const Expr *size, int *budget) {
 
 const Expr *checked_size(Elaborator *e, const Expr *size) {
   if (e->algebra->overflowed || !fits_budget(size, &(int){MAX_ATOMS}))
-    fail(e, "this size is past the limit: it overflows 64 bits, or has too many terms");
+    fail(e, "this size is past the limit: it overflows 64 bits, or has too many terms (over 64)");
   return size;
 }
 

@@ -3,8 +3,7 @@
 #include <stddef.h>
 #include <strings.h>
 
-// Dense figures, not sparse. A copy on an H100 is published at 90% of the peak, and a kernel in a
-// replayed CUDA graph at about 2 us; both are assumed of the other cards.
+// Dense figures, not sparse. docs/performance.md gives the source of each constant.
 #define GPU(model, sm, sms, gb_s, f32, f64, tensor, l2_mb, shared_kib, threads, flight_kib, gb)    \
   {                                                                                                \
     .kind = TARGET_CUDA, .name = (model), .bytes_per_second = (gb_s)*1e9,                          \

@@ -189,7 +189,8 @@ static const Value *fold_zero_point(Builder *builder, Op op, const Value *const 
 }
 
 const Value *value_cast(Builder *builder, const Value *value, DType dtype) {
-  if (fits(value, dtype)) return value;
+  // An f8e5m2 in memory may be infinite, which a cast to that type saturates.
+  if (fits(value, dtype) && dtype != DTYPE_F8E5M2) return value;
   const Value *unpacked =
       dtype == DTYPE_F32 && builder->target == TARGET_CUDA ? field_as_float(builder, value) : NULL;
   if (unpacked) return unpacked;

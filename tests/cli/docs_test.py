@@ -4,7 +4,7 @@ Each page gets an empty folder, in which `fusec`, `build/fusec` and `examples/` 
 
 - In a `console` block, each `$ ` line is run. The lines below it must be its whole output, where a
   line of `...` stands for any lines, and `...` inside a line for any text. There may be none.
-- In an `sh` block, the lines that start with `fusec` or `build/fusec` are run.
+- In an `sh` block, the lines that start with `fusec` or `build/fusec` are run, after any `./setup`.
 - A block whose language is followed by a file name is written to that file, or must equal it if it
   is one of the project's.
 - A **bold figure** must occur in the output of its section's commands so far.
@@ -59,7 +59,7 @@ def commands_in(language: str, body: str) -> list[tuple[str, str]]:
     if language == "console":
         return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", body, re.MULTILINE)
     if language == "sh":
-        return re.findall(r"^((?:\./)?(?:build/)?fusec .*)()", body, re.MULTILINE)
+        return re.findall(r"^(?:\./setup && )?((?:\./)?(?:build/)?fusec .*)()", body, re.MULTILINE)
     return []
 
 
@@ -120,6 +120,12 @@ class DocsTest(CommandTest):
             with self.subTest(page.name):
                 self.setUp()
                 self.follow(page)
+
+    def test_every_link_leads_somewhere(self) -> None:
+        for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+            text = re.sub(r"`[^`]*`", "", page.read_text(encoding="utf-8"))
+            for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+                self.assertTrue((page.parent / target).exists(), f"{page.name} links to {target}")
 
     def test_the_picture_in_the_readme_is_current(self) -> None:
         (self.folder / "examples").symlink_to(ROOT / "examples")

@@ -106,6 +106,17 @@ class TensorsTest(CommandTest):
         words = ["no tensor named 'h.1'", "h.0.ln_1.weight"]
         self.refused(1, words, *self.identity("f32"), "--input", "x=a:b=c.safetensors:h.1")
 
+    def test_an_infinite_f8e5m2_survives_a_move_but_not_a_cast(self) -> None:
+        header = b'{"x": {"dtype": "F8_E5M2", "shape": [2], "data_offsets": [0, 2]}}'
+        file = self.folder / "x.safetensors"
+        file.write_bytes(struct.pack("<Q", len(header)) + header + b"\x7c\xfc")
+        for result, wanted in [("concat([x, x])", b"\x7c\xfc"), ("f8e5m2(-f32(x))", b"\xfb\x7b")]:
+            program = self.program(f"input x: f8e5m2[2]\noutput y = {result}")
+            self.fusec(
+                program, "--run", "--device=cpu", "--input", file.name, "-o", "y.safetensors"
+            )
+            self.assertEqual((self.folder / "y.safetensors").read_bytes()[-2:], wanted)
+
     def test_pickles_are_never_loaded(self) -> None:
         np.save(self.folder / "objects.npy", np.array([{}], object))
         (self.folder / "plain.pkl").write_bytes(pickle.dumps([1.0] * 9))
