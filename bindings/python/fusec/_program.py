@@ -40,6 +40,7 @@ class Program:
         self._follows_arguments = device == "auto"
         self._build = Build(source, "cpu" if self._follows_arguments else device, lazy=True)
         self._gpu_builds = {self._build.device: self._build}
+        self._usual_arrays: Arrays | None = None
         self._latest = threading.local()
         context = self._build.context(None)
         self.inputs, self.outputs = (
@@ -54,8 +55,12 @@ class Program:
         values: Sequence[Any] = by_position
         if by_name or len(values) != len(self.inputs):
             values = self._in_order(by_position, by_name)
-        arrays = _library_for(values)
-        tensors, dtypes = arrays.lend_plain(values) or self._lend_any(arrays, values)
+        arrays = self._usual_arrays
+        loans = arrays and arrays.lend_plain(values)
+        if not (arrays and loans):
+            arrays = self._usual_arrays = _library_for(values)
+            loans = self._lend_any(arrays, values)
+        tensors, dtypes = loans
 
         build, stream = self._build, None
         if arrays.gpu:

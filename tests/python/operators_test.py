@@ -1,0 +1,133 @@
+"""Each rule against eager PyTorch. Operators share an input, so that they share a compilation."""
+
+import unittest
+from typing import Any
+
+import fusec
+from against_eager import AgainstEager
+from needs import torch
+
+F = torch.nn.functional
+
+
+def leaf(*shape: int, dtype: Any = None) -> Any:
+    return torch.randn(shape, dtype=dtype, requires_grad=True)
+
+
+class OperatorsTest(AgainstEager):
+    def test_activations_and_their_gradients(self) -> None:
+        def f(x: Any) -> Any:
+            x = x * 3
+            smooth = x.tanh(), x.sigmoid(), F.silu(x), F.mish(x), F.gelu(x), F.softplus(x, 2, 5)
+            bent = x.relu(), F.leaky_relu(x, 0.2), F.elu(x, 0.5), F.selu(x), F.relu6(x)
+            return *smooth, *bent, F.hardswish(x), F.hardsigmoid(x), F.gelu(x, approximate="tanh")
+
+        self.assert_left(self.check(f, (leaf(64),)))
+
+    def test_arithmetic_on_special_values(self) -> None:
+        def f(x: Any, y: Any) -> Any:
+            x = x.add(y, alpha=2)
+            roots = x**0.5, x**-0.5, x**3, x.log10(), 1 - x, x % 2, x // 2, x.round(), x.sign()
+            choices = x.clamp(-1, 1), x.clamp(max=y), x.masked_fill(y > 0, -1), x.isnan() | (x < y)
+            return *roots, *choices, x.lerp(y, 0.75), x.addcmul(y, y, value=2), x.logical_and(y)
+
+        x = torch.tensor([0, -0.0, 1.5, -2.5, 7, float("inf"), -float("inf"), float("nan")])
+        self.assert_left(self.check(f, (x, torch.tensor([0, 0, 1, -1, 0.5, 2, 3, 0]))))
+
+    def test_integers(self) -> None:
+        def f(i: Any) -> Any:
+            i = i + torch.arange(2, 26, 3)
+            return i // -3, i % 5, i / 4, (i << 2) ^ i, i.to(torch.uint8), (i > 0).sum(), i.argmax()
+
+        self.assert_left(self.check(f, (torch.randint(-300, 300, (8,)),)))
+
+    def test_reductions(self) -> None:
+        def f(x: Any) -> Any:
+            x = x + 1
+            spreads = x.var(1), x.std(0, correction=0), x.norm(dim=1), x.logsumexp(1)
+            return *spreads, x.sum(), x.mean(0, keepdim=True), x.amax(1), *x.min(1), x.prod(0)
+
+        self.assert_left(self.check(f, (torch.randn(4, 8),)))
+
+    def test_norms_and_their_gradients(self) -> None:
+        def f(x: Any, w: Any, b: Any, plane: Any) -> Any:
+            x = F.group_norm(x, 2, w, b) + F.layer_norm(x, (4, 8), plane) + F.rms_norm(x, (8,))
+            return x.softmax(1) + x.log_softmax(-1)
+
+        self.assert_left(self.check(f, (leaf(3, 4, 8), leaf(4), leaf(4), leaf(4, 8))))
+
+    def test_losses_and_their_gradients(self) -> None:
+        def f(x: Any, target: Any) -> Any:
+            x = x * 2
+            each = F.cross_entropy(x, target, reduction="none")
+            return each, F.cross_entropy(x, target), F.mse_loss(x, x.tanh())
+
+        self.assert_left(self.check(f, (leaf(4, 8), torch.tensor([7, -100, 0, 3]))))
+
+    def test_sixteen_bits(self) -> None:
+        def f(x: Any, w: Any) -> Any:
+            return F.silu(F.layer_norm(x, (16,), w)).softmax(-1, dtype=torch.float32)
+
+        arguments = leaf(4, 16, dtype=torch.bfloat16), leaf(16, dtype=torch.bfloat16)
+        self.assert_left(self.check(f, arguments, tolerance=2e-2))
+
+    def test_slices_and_their_gradients(self) -> None:
+        def f(x: Any) -> Any:
+            a, b = (x * 2).chunk(2, 1)
+            return torch.cat([-b, a], 1).tril(1)[1:-1, 2:] * x[-1, :6]
+
+        self.assert_left(self.check(f, (leaf(6, 8),)))
+
+    def test_strided_inputs_are_read_where_they_lie(self) -> None:
+        def f(a: Any, b: Any, c: Any, d: Any) -> Any:
+            return a + b * c - d
+
+        def arguments(start: int) -> Any:
+            window = torch.randn(4, 16)[:, start : start + 8]
+            return (
+                torch.randn(8, 4).T,
+                torch.randn(8).expand(4, 8),
+                window,
+                torch.randn(4, 16)[:, 1::2],
+            )
+
+        # The second call's window starts elsewhere, which PyTorch does not guard.
+        (region,) = self.check(f, arguments(8), arguments(0)).regions
+        for declared in "f32[8, 4]", "f32[1, 8]", "f32[4, 16]", "8:16:1", "1:16:2":
+            self.assertIn(declared, region.text)
+        compiled = torch.compile(f, backend="fusec")
+        self.assertEqual(compiled(*arguments(8)).stride(), f(*arguments(8)).stride())
+
+    def test_what_is_left_has_a_reason(self) -> None:
+        def f(x: Any, i: Any) -> Any:
+            y = x.exp()
+            return y + y.cumsum(0) @ x.T @ x, i // i, (x * 1j).abs(), x.T
+
+        report = self.check(f, (torch.randn(4, 8), torch.arange(1, 5)))
+        reasons = {name: why for name, why in report.left}
+        self.assertEqual(reasons["mm"], "PyTorch has a tuned kernel for it")
+        self.assertEqual(reasons["cumsum"], "fusec has no translation for it")
+        self.assertIn("division by zero", reasons["floor_divide"])
+        self.assertIn("complex", reasons["abs"])
+        self.assertEqual([region.operators for region in report.regions], [("exp",), ("add",)])
+
+    def test_mutation_and_aliasing_survive(self) -> None:
+        def f(x: Any) -> Any:
+            y = x.mul_(2) + 1
+            return y, y.view(-1)
+
+        x = torch.ones(2, 4)
+        y, flat = torch.compile(f, backend="fusec")(x)
+        self.assertEqual((x.sum(), y.sum(), y.data_ptr()), (16, 24, flat.data_ptr()))
+
+    def test_calling_a_program_on_tensors(self) -> None:
+        f = fusec.compile("input x: bf16[4, 8]; input k: f32; output y = x * k")
+        x = torch.randn(8, 4, dtype=torch.bfloat16).T
+        for k in 2, torch.tensor(2.0), torch.tensor(2.0).numpy():
+            torch.testing.assert_close(f(x, k), x * 2, rtol=0, atol=0)
+        with self.assertRaisesRegex(fusec.UsageError, "device meta"):
+            f(x.to("meta"), 2)
+
+
+if __name__ == "__main__":
+    unittest.main()
