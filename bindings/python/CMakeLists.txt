@@ -20,7 +20,8 @@ set_target_properties(fusec_python PROPERTIES OUTPUT_NAME _native PREFIX "" SUFF
 add_dependencies(fusec_python fusec fusec-sim)
 
 if(SKBUILD)
-  install(TARGETS fusec_python fusec fusec-sim DESTINATION fusec COMPONENT python)
+  install(TARGETS fusec_python DESTINATION fusec COMPONENT python)
+  install(PROGRAMS "$<TARGET_FILE:fusec>" "$<TARGET_FILE:fusec-sim>" DESTINATION fusec COMPONENT python)
   # A wheel cannot hold symbolic links.
   install(FILES "$<TARGET_FILE:libfusec>" RENAME "$<TARGET_SONAME_FILE_NAME:libfusec>"
           DESTINATION fusec COMPONENT python)

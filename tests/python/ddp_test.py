@@ -14,6 +14,15 @@ from needs import torch
 nn = torch.nn
 
 
+class Network(nn.Module):  # type: ignore[name-defined,misc]
+    def __init__(self) -> None:
+        super().__init__()
+        self.up, self.norm, self.down = nn.Linear(8, 16), nn.LayerNorm(16), nn.Linear(16, 2)
+
+    def forward(self, x: Any) -> Any:
+        return self.down(nn.functional.gelu(self.norm(self.up(x))))
+
+
 def train(model: Any) -> list[Any]:
     torch.manual_seed(1 + torch.distributed.get_rank())
     optimiser = torch.optim.SGD(model.parameters(), lr=0.1)
@@ -29,7 +38,7 @@ def rank() -> None:
 
     torch.distributed.init_process_group("gloo")
     torch.manual_seed(0)
-    model = nn.Sequential(nn.Linear(8, 16), nn.LayerNorm(16), nn.GELU(), nn.Linear(16, 2))
+    model = Network()
     eager, other = (nn.parallel.DistributedDataParallel(copy.deepcopy(model)) for _ in range(2))
     torch.testing.assert_close(train(torch.compile(other, backend="fusec")), train(eager))
     report = fusec.backend.report()

@@ -69,7 +69,7 @@ class ModelsTest(AgainstEager):
         for training in True, False:
             report = self.check(model.train(training), (images,), tolerance=1e-4)
             self.assert_left(report, "convolution", "convolution_backward")
-            self.assertIn("f32[4, 5, 4, 8]", report.regions[0].text)
+            self.assertIn("f32[4, 5, 4, 8]", "".join(region.text for region in report.regions))
 
     def test_an_unknown_option_is_refused(self) -> None:
         with self.assertRaisesRegex(Exception, "'sav' is not one of the options"):

@@ -120,6 +120,19 @@ class OperatorsTest(AgainstEager):
         y, flat = torch.compile(f, backend="fusec")(x)
         self.assertEqual((x.sum(), y.sum(), y.data_ptr()), (16, 24, flat.data_ptr()))
 
+    def test_tensors_mapped_at_odd_addresses(self) -> None:
+        def odd() -> Any:
+            data = bytearray(b"\0" + torch.arange(8.0).numpy().tobytes())
+            return torch.frombuffer(data, dtype=torch.float32, offset=1)
+
+        weight, expected = torch.nn.Parameter(odd(), requires_grad=False), torch.arange(8.0) ** 2
+        product = torch.compile(lambda x: x * weight, backend="fusec")
+        torch.testing.assert_close(product(odd()), expected)
+        self.assertEqual(weight.data_ptr() % 4, 0)
+        square = fusec.compile("input x: f32[8]; output y = x * x")
+        for _ in range(2):
+            torch.testing.assert_close(square(odd()), expected)
+
     def test_calling_a_program_on_tensors(self) -> None:
         f = fusec.compile("input x: bf16[4, 8]; input k: f32; output y = x * k")
         x = torch.randn(8, 4, dtype=torch.bfloat16).T

@@ -10,7 +10,7 @@ def main() -> None:
     # Python ignores these, and the program would inherit that.
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored, signal.SIG_DFL)
-    command = Path(__file__).with_name("fusec")
+    command = str(Path(__file__).with_name("fusec"))
     os.execv(command, [command, *sys.argv[1:]])
 
 

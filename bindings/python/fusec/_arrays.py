@@ -117,6 +117,11 @@ class NumpyArrays:
         return tensors, dtypes
 
 
+def is_misaligned(tensor: Any) -> bool:
+    """A tensor that is mapped from a file may not even be aligned to its element."""
+    return bool(tensor.data_ptr() % tensor.itemsize)
+
+
 class TorchArrays:
     def __init__(self, device: Any) -> None:
         import torch
@@ -124,7 +129,7 @@ class TorchArrays:
         if device.type not in ("cpu", "cuda"):
             raise UsageError(f"fusec cannot run on tensors on the device {device}")
         self.gpu = str(device) if device.type == "cuda" else None
-        self.lend: Any = torch.utils.dlpack.to_dlpack
+        self.lend: Any = torch.to_dlpack
         self._torch = torch
         self._device = device
         self._dtypes = [getattr(torch, name) for name in LIBRARY_NAMES]
@@ -150,6 +155,7 @@ class TorchArrays:
             value = value.to(self._device)
         if value.dtype not in self._codes:
             raise UsageError(f"has the dtype {value.dtype}, which fusec lacks")
+        value = value.clone() if is_misaligned(value) else value
         return value.contiguous(), self._codes[value.dtype]
 
     def lend_plain(self, values: Sequence[Any]) -> Loans | None:
@@ -157,7 +163,7 @@ class TorchArrays:
         try:
             for value in values:
                 dtypes.append(self._codes[value.dtype])
-                if value.device != self._device:
+                if value.device != self._device or value.data_ptr() % value.itemsize:
                     return None
                 tensors.append(self.lend(value.contiguous()))
         except (AttributeError, KeyError):

@@ -129,7 +129,7 @@ class Program:
 
 
 def _library_for(values: Sequence[Any]) -> Arrays:
-    """PyTorch's if any value is a tensor. As there, a rank-0 tensor yields to the others' device."""
+    """PyTorch's if any value is a tensor. A rank-0 tensor yields to the others' device."""
     torch, device = sys.modules.get("torch"), None
     if torch:
         for value in values:

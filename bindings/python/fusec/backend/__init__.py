@@ -13,7 +13,9 @@ import torch
 from torch import fx
 from torch._dynamo.backends.common import aot_autograd
 from torch._functorch.partitioners import min_cut_rematerialization_partition
+from torch._subclasses.fake_tensor import unset_fake_temporarily
 
+from .._arrays import is_misaligned
 from .._errors import UsageError
 from .report import GraphRecord, ModelReport, RegionRecord
 from .rewrite import Rewrite
@@ -32,6 +34,18 @@ def _dropout(x: torch.Tensor, p: float, train: bool | None) -> Any:
     blank = blank if x.is_contiguous() else torch.empty_like(x, dtype=torch.bool)
     mask = torch.ops.aten.bernoulli.p(blank, 1 - p)
     return x * mask * (1 / (1 - p)), mask
+
+
+def _align_parameters(inputs: Sequence[Any]) -> None:
+    """Once, since a misaligned input is otherwise copied at each call."""
+    for each in inputs:
+        if (
+            type(each) is torch.nn.Parameter
+            and each.layout == torch.strided
+            and is_misaligned(each)
+        ):
+            with unset_fake_temporarily():
+                each.data = each.data.clone()
 
 
 class Backend:
@@ -62,6 +76,7 @@ class Backend:
         for name in options or {}:
             if name not in _OPTIONS:
                 raise UsageError(f"'{name}' is not one of the options {', '.join(_OPTIONS)}")
+        _align_parameters(inputs)
         compiler = functools.partial(self._compile, options or {})
         compiled: Callable[..., Any] = aot_autograd(
             inference_compiler=functools.partial(compiler, "inference"),

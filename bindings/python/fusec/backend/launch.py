@@ -9,8 +9,9 @@ from typing import Any
 import torch
 
 from .. import _native
+from .._arrays import is_misaligned
 from .._build import Build
-from .._errors import ProgramError
+from .._errors import ProgramError, UsageError
 from .layout import Layout
 from .sizes import listed
 from .translate import Translation
@@ -38,6 +39,11 @@ def _resize(context: "_native.Context", dims: list[tuple[str, int]]) -> None:
         _resize(context, refused)
 
 
+def _run_aligned(context: "_native.Context", tensors: list[torch.Tensor], stream: Any) -> None:
+    tensors = [each.clone() if is_misaligned(each) else each for each in tensors]
+    _native.run(context, [each.data_ptr() for each in tensors], stream)
+
+
 def launcher(name: str, translation: Translation, build: Build) -> Callable[..., Any]:
     """It takes the program's inputs and then its dims, and returns a tuple of its outputs."""
     device = translation.outputs[0].meta["val"].device
@@ -49,6 +55,8 @@ def launcher(name: str, translation: Translation, build: Build) -> Callable[...,
         "context_for": build.context,
         "resize": _resize,
         "run": _native.run,
+        "run_aligned": _run_aligned,
+        "UsageError": UsageError,
     }
     inputs = [f"x{index}" for index in range(len(translation.inputs))]
     outputs = [f"y{index}" for index in range(len(translation.outputs))]
@@ -67,9 +75,9 @@ def launcher(name: str, translation: Translation, build: Build) -> Callable[...,
             listed(map(translation.dims.spell, s)) for s in (like.shape, like.stride())
         )
         lines.append(f"{y} = empty({shape}, {strides}, dtype={like.dtype}, device=device)")
-    lines.append(
-        f"run(context, {listed(f'{each}.data_ptr()' for each in inputs + outputs)}, stream)"
-    )
+    addresses = listed(f"{each}.data_ptr()" for each in inputs + outputs)
+    lines.append(f"try: run(context, {addresses}, stream)")
+    lines.append(f"except UsageError: run_aligned(context, {listed(inputs + outputs)}, stream)")
     lines.append(f"return {', '.join(outputs)},")
     text = "\n    ".join([f"def {name}({', '.join(inputs + dims)}):", *lines])
     exec(compile(text, f"<{name}>", "exec"), scope)

@@ -5,6 +5,7 @@ compiled once.
 """
 
 import operator
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -64,6 +65,18 @@ class Translation:
     dims: Dims
 
 
+def _needed(statements: list[str]) -> list[str]:
+    """A rule also prepares for results that nobody takes, such as a norm's statistics."""
+    kept: list[str] = []
+    used: set[str] = set()
+    for statement in reversed(statements):
+        name, _, expression = statement.partition(" = ")
+        if name in used or name.startswith("output "):
+            kept.append(statement)
+            used.update(re.findall(r"\w+", expression))
+    return kept[::-1]
+
+
 class Writer:
     """Writes one program. `inlines` says which views to repeat inside it."""
 
@@ -95,7 +108,7 @@ class Writer:
                 value = f"permute({value}, {listed(layout.order)})"
             self._statements.append(f"output y{index} = {value}")
         dims = [f"dynamic dim {name} = {at.hint}" for name, at in self._dims.used().items()]
-        parts = dims, self._declarations, self._statements
+        parts = dims, self._declarations, _needed(self._statements)
         text = "\n".join("".join(f"{line}\n" for line in part) for part in parts if part)
         return Translation(text, self._inputs, list(outputs), self._dims)
 
