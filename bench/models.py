@@ -95,6 +95,9 @@ def load(name: str, batch: int) -> tuple[torch.nn.Module, dict[str, Any]]:
     else:
         kind, path = PRETRAINED[name]
         model = kind.from_pretrained(path)
+        # Mapped weights can be misaligned, which only fusec would put right.
+        for parameter in model.parameters():
+            parameter.data = parameter.data.clone()
     model.config.use_cache = False
     tokens = torch.randint(4096, (batch, 128))
     return model, {"input_ids": tokens, "labels": tokens}

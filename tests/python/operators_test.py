@@ -34,6 +34,12 @@ class OperatorsTest(AgainstEager):
         x = torch.tensor([0, -0.0, 1.5, -2.5, 7, float("inf"), -float("inf"), float("nan")])
         self.assert_left(self.check(f, (x, torch.tensor([0, 0, 1, -1, 0.5, 2, 3, 0]))))
 
+    def test_a_float_argument_may_change(self) -> None:
+        x = torch.randn(4, 8)
+        report = self.check(lambda x, k: (x * k).tanh(), (x, 0.5), (x, 1.5), dynamic=True)
+        self.assertEqual(len(report.graphs), 1)
+        self.assert_left(report)
+
     def test_integers(self) -> None:
         def f(i: Any) -> Any:
             i = i + torch.arange(2, 26, 3)

@@ -44,6 +44,9 @@ class Arrays(Protocol):
     def lend(self, array: Any) -> object:
         """A DLPack capsule."""
 
+    def address(self, array: Any) -> object:
+        """The cheapest operand that stands for a new array, which needs no describing."""
+
     def lend_plain(self, values: Sequence[Any]) -> Loans | None:
         """The quick way for the usual call, where no value needs adopting."""
 
@@ -104,6 +107,8 @@ class NumpyArrays:
             alias = SimpleNamespace(__array_interface__=bits, owner=array)
             return self._numpy.asarray(alias).__dlpack__()
 
+    address = lend
+
     def lend_plain(self, values: Sequence[Any]) -> Loans | None:
         tensors, dtypes = [], []
         try:
@@ -129,7 +134,8 @@ class TorchArrays:
         if device.type not in ("cpu", "cuda"):
             raise UsageError(f"fusec cannot run on tensors on the device {device}")
         self.gpu = str(device) if device.type == "cuda" else None
-        self.lend: Any = torch.to_dlpack
+        self.lend: Any = torch._C._to_dlpack
+        self.address: Any = torch.Tensor.data_ptr
         self._torch = torch
         self._device = device
         self._dtypes = [getattr(torch, name) for name in LIBRARY_NAMES]
@@ -165,7 +171,7 @@ class TorchArrays:
                 dtypes.append(self._codes[value.dtype])
                 if value.device != self._device or value.data_ptr() % value.itemsize:
                     return None
-                tensors.append(self.lend(value.contiguous()))
+                tensors.append(self.lend(value if value.is_contiguous() else value.contiguous()))
         except (AttributeError, KeyError):
             return None
         return tensors, dtypes

@@ -70,7 +70,7 @@ class Program:
         for _, dtype, shape in _native.bind(context, tensors, dtypes):
             result = arrays.empty(shape, dtype)
             results.append(result)
-            tensors.append(arrays.lend(result))
+            tensors.append(arrays.address(result))
         _native.run(context, tensors, stream)
         return results[0] if len(results) == 1 else tuple(results)
 

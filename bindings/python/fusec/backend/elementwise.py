@@ -166,7 +166,7 @@ def elu_backward(
     return f"{call.wide(dy)} * where({x} <= 0, {rate} * {below}, {scale})"
 
 
-@rule("_to_copy clone lift_fresh_copy")
+@rule("_to_copy prims.convert_element_type clone lift_fresh_copy")
 def convert(call: Call, x: Tensor, *_: Any) -> str:
     # PyTorch wraps where the language saturates, and programs rely on it for bytes.
     if x.is_float and call.result.dtype in ("i8", "u8"):

@@ -19,7 +19,7 @@ from .layout import layout_of
 from .sizes import Origin, Unsupported, hint
 from .translate import Writer, is_view, name_of, operator_of, rule_name, tensors_of
 
-LIBRARY_WORK = re.compile(r"mm$|mv$|dot$|matmul|linear$|conv|attention|rnn")
+LIBRARY_WORK = re.compile(r"mm$|mv$|dot$|matmul|linear$|convolution|attention|rnn")
 
 
 def is_random(node: fx.Node) -> bool:

@@ -98,7 +98,8 @@ class Writer:
             self._results[source] = self._apply_rule(source)
         if isinstance(node.meta["val"], torch.Tensor):
             index: Any = 0 if node is source else node.args[1]
-            word = name_of(source).strip("_").removeprefix("native_").split("_legit")[0]
+            word = name_of(source).rpartition(".")[2].strip("_")
+            word = word.removeprefix("native_").partition("_legit")[0]
             self._names[node] = self._let(word, self._results[source][index])
 
     def finish(self, outputs: Sequence[fx.Node]) -> Translation:
