@@ -356,8 +356,10 @@ static Staging rows(Request *request, Schedule schedule, bool across) {
   if (!lanes_per_block(planner, body, &schedule))
     return (Staging){.refusal = "the blocks that it reduces do not fit a warp"};
   Staging start = {0};
+  const Expr *extent = axes_extent(planner->algebra, body, schedule.along);
+  // Short dynamic rows share one variant, but a warp would be wasted on the very shortest.
   int64_t length =
-      size_bound(request, &start, axes_extent(planner->algebra, body, schedule.along), 128);
+      size_bound(request, &start, extent, planned_value(planner, extent) <= 8 ? 8 : 128);
   int64_t vectors = length / schedule.width;
   Staging best = {.refusal = "its rows are too long to sum down columns as well"};
   if (length < INT32_MAX) {

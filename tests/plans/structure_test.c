@@ -37,6 +37,11 @@ static void a_long_row_goes_where_the_card_has_room(void **arena) {
                    RESIDE_NOWHERE);
 }
 
+static void a_tiny_dynamic_row_does_not_get_a_warp(void **arena) {
+  const char *text = "dynamic dim N = 2; input x: f32[100000, N]; output y = softmax(x)";
+  assert_true(only_schedule(plan_for(program_from(*arena, text), "h100", FUSE_FULL))->threads <= 4);
+}
+
 static void an_sm_has_its_bytes_in_flight(void **arena) {
   for (int length = 12; length <= 262144; length *= 3) {
     const char *text = arena_format(*arena, "input x: bf16[%d, %d]; output y = softmax(x)",
@@ -80,6 +85,7 @@ int main(void) {
   if (!trial_is_possible(1U << DEVICE_SIM)) return SKIPPED;
   const struct CMUnitTest tests[] = {ARENA_TEST(rows_are_read_once_up_to_half_a_mebibyte),
                                      ARENA_TEST(a_long_row_goes_where_the_card_has_room),
+                                     ARENA_TEST(a_tiny_dynamic_row_does_not_get_a_warp),
                                      ARENA_TEST(an_sm_has_its_bytes_in_flight),
                                      ARENA_TEST(accesses_are_wide_and_whole_and_meet_no_conflicts)};
   return cmocka_run_group_tests(tests, NULL, NULL);
