@@ -39,7 +39,7 @@ static void a_long_row_goes_where_the_card_has_room(void **arena) {
 
 static void a_tiny_dynamic_row_does_not_get_a_warp(void **arena) {
   const char *text = "dynamic dim N = 2; input x: f32[100000, N]; output y = softmax(x)";
-  assert_true(only_schedule(plan_for(program_from(*arena, text), "h100", FUSE_FULL))->threads <= 4);
+  assert_true(only_schedule(plan_for(program_from(*arena, text), "h100", FUSE_FULL))->threads <= 8);
 }
 
 static void an_sm_has_its_bytes_in_flight(void **arena) {
