@@ -92,12 +92,8 @@ DEVICE bool quick_quotient_holds(float quotient, float x, float reciprocal) {
   return (fabsf(quotient) > 1e-21f) | ((x == 0) & (reciprocal > 0));
 }
 
-// Out of line, since it is rare and would otherwise be written out for every element.
-static __device__ __noinline__ float slow_quotient(float x, float divisor) { return x / divisor; }
-
 DEVICE float divide_by_f32(float x, float divisor, float reciprocal) {
   float quotient = quick_quotient(x, divisor, reciprocal);
-  return __builtin_expect(quick_quotient_holds(quotient, x, reciprocal), 1)
-             ? quotient
-             : slow_quotient(x, divisor);
+  return __builtin_expect(quick_quotient_holds(quotient, x, reciprocal), 1) ? quotient
+                                                                            : x / divisor;
 }
