@@ -41,6 +41,15 @@ Tensor awkward_shape(Chance *chance) {
   return shape;
 }
 
+bool awkward_may_be_dynamic(const Tensor *shape, int axis) {
+  enum { MOST_ROWS = 20011 };
+  int64_t rows = 1;
+  for (int i = 0; i < axis; i++) rows *= shape->sizes[i] + !shape->sizes[i];
+  return rows <= MOST_ROWS;
+}
+
+double awkward_allowance(double elements) { return fmax(20000, 2.1 * elements); }
+
 int64_t awkward_size_near(Chance *chance, int64_t tuned) {
   int64_t sizes[] = {0,
                      1,

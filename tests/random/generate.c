@@ -1,6 +1,5 @@
 // A program grows one statement at a time. The front end is the type checker: a statement that it
 // refuses, or whose tensors are too large, is taken back.
-#include <math.h>
 #include <string.h>
 
 #include "tests/random/awkward.h"
@@ -44,7 +43,7 @@ static const char *list_of(Generator *g, const char *const *items, int count) {
 
 // A matmul counts as its products, which are what the bounds cost.
 static bool is_affordable(const Generator *g, const Graph *graph, const int64_t *dims) {
-  double most = fmax(20000, 2.1 * (double)tensor_elements(&g->first));
+  double most = awkward_allowance((double)tensor_elements(&g->first));
   ARRAY_EACH (node, graph->nodes)
     if (shape_count((*node)->shape, dims) > most ||
         ((*node)->op == OP_MATMUL && node_flops(*node, dims) > 8e6))
@@ -71,7 +70,9 @@ static bool add_value(Generator *g, const char *name, const char *line) {
 static const char *add_input(Generator *g, DType dtype, const char *const *sizes, int rank,
                              const char *limit) {
   const char *name = arena_format(g->arena, "x%d", g->values.count);
-  const char *draw = limit ? arena_format(g->arena, " ~ uniform(0, %s)", limit) : "";
+  const char *draw = limit ? arena_format(g->arena, " ~ uniform(0, %s)", limit)
+                     : dtype == DTYPE_F32 && one_in(&g->chance, 16) ? " ~ normal(100, 2)"
+                                                                    : "";
   const char *line = arena_format(g->arena, "input %s: %s%s%s", name, dtype_name(dtype),
                                   rank ? list_of(g, sizes, rank) : "", draw);
   if (!add_value(g, name, line)) return "missing";
@@ -179,8 +180,8 @@ static const char *fill_with_input(Generator *g, char hole, Named x) {
 }
 
 static const char *fill(Generator *g, char hole) {
-  static const char *const numbers[] = {"0", "1",   "2",   "-1",   "3",
-                                        "7", "0.5", "0.1", "-2.5", "-0.0"};
+  static const char *const numbers[] = {"0",   "1",    "2",    "-1",   "3",  "7",    "0.5",
+                                        "0.1", "-2.5", "-0.0", "0x0F", "pi", "true", "quarter"};
   Named x = g->values.items[g->operand];
   DType dtype = x.type.dtype;
   switch (hole) {
@@ -296,7 +297,7 @@ Listing listing_generate(Arena *arena, uint64_t seed) {
   bool has_dynamic = one_in(&g.chance, 4);
   const char *dims[MAX_RANK] = {0};
   for (int i = 0; i < g.first.rank; i++) {
-    bool dynamic = has_dynamic && one_in(&g.chance, 2);
+    bool dynamic = has_dynamic && one_in(&g.chance, 2) && awkward_may_be_dynamic(&g.first, i);
     g.dynamic |= (unsigned)dynamic << i;
     dims[i] = arena_format(arena, "%c", 'A' + i);
     ARRAY_PUSH(arena, g.listing,

@@ -26,18 +26,19 @@ static const Recipe recipes[] = {
     {4, "$x {/|/|//|%} $y"},
     {3, "$f * $y + $z"},
     {4, "{maximum|minimum|max|min}($x, $y)"},
-    {5, "{-|abs|sign|floor|ceil|round|trunc|square|reciprocal|relu}($x)"},
+    {5, "{-|+|abs|sign|floor|ceil|round|trunc|square|reciprocal|relu}($x)"},
     {5, "{exp|exp2|expm1|sin|cos|tanh|erf|sigmoid}($x)"},
     {3, "{sqrt|rsqrt|log|log2|log1p}({abs($f) + 0.5|abs($f)|$x})"},
     {4, "{gelu|gelu_tanh|silu|softplus|mish|hardswish|leaky_relu|elu}($x)"},
+    {1, "{leaky_relu($x, slope=0.2)|elu($x, 0.5)|clip($x, max=$y)}"},
     {2, "{$x ** 2|$x ** 3|$f ** -1|abs($f) ** 0.5|pow(abs($x), $y)|$x ** $y}"},
     {2, "clamp($x, {-1, 2|min=$y|max=$c|$y, $z})"},
     {3, "$x {<|<=|>|>=|==|!=} {$y|$c}"},
     {4, "where({$b|$x > $z|isnan($f)|isinf($f)}, {$x|$y}, {$y|$c})"},
-    {2, "where(iota(size($x, -1)) {<|>=} {3|size($x, -1) // 2}, $f, {-inf|0})"},
+    {2, "where(iota(size($x, -1)) {<|>=} {3|size($x, -1) // 2}, $f, {-inf|-inf|0|0|nan})"},
     {3, "$i {&|$o|^|<<|>>|//|%|*} {3|15|i32($y)|u8($y)}"},
     {2, "{~$b|~$i|$b & bool($y)|$b $o bool($y)|$b ^ bool($y)}"},
-    {8, "$T($x)"},
+    {8, "{$T|$T|$T|Narrow}($x)"},
     {2, "$x {+|*|/} {$n|iota(size($x, -1))}"},
     // Reductions.
     {10, "{sum|sum|mean|max|min}($x, axis=$a, keepdims={true|false})"},
@@ -53,6 +54,7 @@ static const Recipe recipes[] = {
     // Norms, from the library and spelled out.
     {5, "{softmax|log_softmax|logsumexp}($x, axis=$a)"},
     {5, "{layernorm($x)|layernorm($x, $w, $w)|rmsnorm($x)|rmsnorm($x, $w)}"},
+    {1, "{layer_norm($x, bias=$w|rms_norm($x|group_norm($x, 1}, eps=quarter)"},
     {2, "groupnorm($x, {1|2|4}{|, $g|, $g, $g})"},
     {2, "cross_entropy($x, $t{|, ignore_index=1})"},
     {3, "spelled_{softmax|layernorm}($f, $a)"},
@@ -66,6 +68,7 @@ static const Recipe recipes[] = {
     {2, "$x[$:{0|-1|1|None}]"},
     {2, "{$x[$:1:] - $x[$::-1]|$x[$:0::2] * $x[$:1::2]}"},
     {6, "{transpose($x)|permute($x, $P)|permute($x, $P)}"},
+    {1, "{transpose($x, 0, $a)|cat([$x, $x], dim=$a)|sum($x, dim=$a, keepdim=True)}"},
     {5, "$x {+|*} transpose($u)"},
     {5, "reshape($x, {$B|$B|[-1]|[$n, -1]|[-1, $n]|[-1, $k]|[$k, -1]})"},
     {2, "reshape(permute($x, $P), $S)"},
@@ -80,12 +83,15 @@ static const Recipe recipes[] = {
     {2, "take_along($x, {$J + 1|$i}, $a, fill=3)"},
     {3, "dropout($x, {0.1|0.5}, $R)"},
     {2, "$x {+|*} rand({$S|[size($x, -1)]}, $R)"},
-    {5, "{$f @ $m|$f @ $m|$f @ $w|$w @ transpose($f)|$f @ transpose($f)|transpose($f) @ $f}"},
-    {1, "smoothed($f, $y)"},
+    {5,
+     "{$f @ $m|matmul($f, $m)|$f @ $w|$w @ transpose($f)|$f @ transpose($f)|transpose($f) @ $f}"},
+    {2, "{smoothed($f, $y)|swirled($f, $y)|swirled($f, $y, k=2)}"},
 };
 
-// Functions that the recipes call, each on one line so that shrinking can drop it.
+// What the recipes name, each on one line so that shrinking can drop it.
 static const char *const definitions[] = {
+    "const quarter = .25",
+    "type Narrow = bfloat16",
     "def spelled_softmax(x, a) { e = exp(x - max(x, axis=a, keepdims=true)); "
     "return e / sum(e, a, true) }",
     "def spelled_layernorm(x, a) { d = x - mean(x, a, true); "
@@ -93,6 +99,9 @@ static const char *const definitions[] = {
     "def block_scaled(x, a) = x / (max(abs(x), axis=a, keepdims=true) + 1)",
     "def block_centred(x, a) = x - mean(x, a, true)",
     "def smoothed(x, y) { for i in range(2) { x = x * 0.5 + y * i }; return x }",
+    "def butterfly(x, y) { return x + y, x - y }",
+    "def swirled(x, y, k=1) { for i in range(k) { for j in range(2) { x, y = butterfly(x, y); "
+    "x, y = y, x * quarter } }; return x + y }",
 };
 
 #endif

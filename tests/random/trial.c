@@ -17,7 +17,7 @@
 #include "tests/random/bounds.h"
 #include "tests/random/staging.h"
 
-enum { MOST_CPU_SECONDS = 300, DYNAMIC_CASES = 4 };
+enum { MOST_CPU_SECONDS = 300, DYNAMIC_CASES = 4, MOST_DRAWS = 40 };
 
 // One value of the dynamic dims, with its data and its answers.
 typedef struct {
@@ -202,14 +202,24 @@ static bool add_case(Judge *judge, const int64_t *dims) {
   return !(judge->trial.devices & 1U << INTERPRETER) || judge_interpreter(judge, with);
 }
 
+static double largest_tensor(const Graph *graph, const int64_t *dims) {
+  double largest = 0;
+  ARRAY_EACH (node, graph->nodes) largest = fmax(largest, shape_count((*node)->shape, dims));
+  return largest;
+}
+
 static bool add_cases(Judge *judge) {
   const Graph *graph = judge->program->written;
   Chance chance = chance_for(judge->trial.seed, "dims");
   bool passed = add_case(judge, judge->program->dims);
-  for (int i = 1; passed && graph->dims.count && i < DYNAMIC_CASES; i++) {
+  double allowance = awkward_allowance(largest_tensor(graph, judge->program->dims));
+  for (int cases = 1, draws = 0;
+       passed && graph->dims.count && cases < DYNAMIC_CASES && draws < MOST_DRAWS; draws++) {
     int64_t *dims = graph_tuned_dims(judge->arena, graph);
     for (int d = 0; d < graph->dims.count; d++) dims[d] = awkward_size_near(&chance, dims[d]);
+    if (!judge->trial.script && largest_tensor(graph, dims) > allowance) continue;
     passed = add_case(judge, dims);
+    cases++;
   }
   return passed;
 }
