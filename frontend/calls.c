@@ -3,6 +3,8 @@
 // merged with an equal one, and has its result rounded.
 #include "frontend/elaborator.h"
 
+enum { SWEEP_INTERVAL = 256, MOST_REHEARSED = 1 << 14, KEY_BYTES_PER_STEP = 6 };
+
 static const char *called_name(const Ast *site) {
   const char *name = site->call.symbol->text;
   return name + (site->kind == AST_SIGN && name[0] == '_');
@@ -82,38 +84,52 @@ static void match_arguments(Elaborator *e, const Function *function, const Ast *
 
 static void append_key(Elaborator *e, const Value *values, int count) {
   for (const Value *value = values; value < values + count; value++) {
-    char tag[] = {value->kind, value->dtype, value->is_weak, value->is_wrapped};
-    text_append(&e->key, tag, sizeof tag);
-    if (value->kind == VALUE_LIST || value->kind == VALUE_SLICE) {
-      text_append(&e->key, (const char *)&value->count, sizeof value->count);
-      append_key(e, value->items, value->count);
-      e->done.steps += value->count;
-    } else if (value->kind >= VALUE_NUMBER && value->kind <= VALUE_TENSOR) {
-      text_append(&e->key, (const char *)&value->number, sizeof value->number);
-    }
+    bool is_list = value->kind == VALUE_LIST || value->kind == VALUE_SLICE;
+    char part[4 + sizeof value->number] = {value->kind, value->dtype, value->is_weak,
+                                           value->is_wrapped};
+    if (is_list)
+      memcpy(part + 4, &value->count, sizeof value->count);
+    else if (value->kind >= VALUE_NUMBER && value->kind <= VALUE_TENSOR)
+      memcpy(part + 4, &value->number, sizeof value->number);
+    text_append(&e->key, part, sizeof part);
+    if (!is_list) continue;
+    append_key(e, value->items, value->count);
+    e->done.steps += value->count;
   }
+}
+
+// Keeps an operator's result for an equal operator to take. A rehearsal keeps only the latest.
+static void remember(Elaborator *e, Value result) {
+  if (e->is_rehearsal && e->operations.count == MOST_REHEARSED) {
+    arena_free(e->operations_arena);
+    e->operations = (Map){0};
+  }
+  *map_slot(e->operations_arena, &e->operations, e->key.data, e->key.length) =
+      arena_copy(e->operations_arena, &result, sizeof result);
 }
 
 static Value run_operator(Elaborator *e, const Frame *frame) {
   const Function *function = frame->function;
   e->done.operators++;
   check_limits(e);
-  if (is_rehearsed_away(e, function, e->slots.items + e->base))
-    return (Value){.kind = VALUE_POISON};
   e->key.length = 0;
   text_append(&e->key, (const char *)&function, sizeof function);
   append_key(e, e->slots.items + e->base, function->parameter_count);
   const Value *earlier = map_get(&e->operations, e->key.data, e->key.length);
   if (earlier) return *earlier;
 
+  if (++e->operations_run % SWEEP_INTERVAL == 0) arena_free(e->brief);
   int random_calls = e->random_calls;
   e->operation = frame;
   e->origin = NULL;
   e->in_prelude_body = !function->primitive;
   Value result = rounded(e, run_function(e, function));
-  if (e->origin && e->random_calls == random_calls)
-    *map_slot(e->arena, &e->operations, e->key.data, e->key.length) =
-        arena_copy(e->arena, &result, sizeof result);
+  if (e->is_rehearsal) {
+    result = stand_in(e, result);
+    e->done.steps += (int64_t)e->key.length / KEY_BYTES_PER_STEP;
+  }
+  if (e->is_rehearsal ? result.kind == VALUE_TENSOR : e->origin && e->random_calls == random_calls)
+    remember(e, result);
   e->operation = NULL;
   e->origin = NULL;
   return result;

@@ -55,6 +55,7 @@ typedef struct {
 
 struct Elaborator {
   Arena *arena; // Freed when elaboration ends.
+  Arena *brief; // For what is not needed once an operator ends.
   Graph *graph;
   Algebra *algebra;
   const Bindings *bindings;
@@ -81,7 +82,9 @@ struct Elaborator {
   const Operator *origin;
   bool in_prelude_body;
   Map operations; // The result of each, by function and arguments.
+  Arena *operations_arena;
   Text key;
+  int operations_run;
 
   // Errors.
   Span span;      // What is being evaluated, in the user's program.
@@ -91,7 +94,7 @@ struct Elaborator {
 
   // Limits.
   Work done;
-  bool is_rehearsal, is_counted;
+  bool is_rehearsal;
   bool is_exhausted; // A limit was passed, so nothing more is tried.
 };
 
@@ -101,6 +104,11 @@ struct Elaborator {
 Elaborator new_elaborator(Arena *arena, const Source *source, const Bindings *bindings,
                           Diagnostics *diagnostics);
 bool elaborate(Elaborator *e);
+
+// declarations.c
+
+// Runs the program's statements into e->graph, and returns whether all of them succeeded.
+bool run_program(Elaborator *e, Statement *program);
 void define_function(Elaborator *e, Function *function, Statement *definition);
 
 // library.c
@@ -108,12 +116,15 @@ void define_function(Elaborator *e, Function *function, Statement *definition);
 // Defines each library function that the program calls, directly or not.
 void load_library(Elaborator *e);
 
-// limits.c
+// rehearsal.c
 
 void check_limits(Elaborator *e);
+// Refuses at once a loop that is sure to pass a limit.
 void check_loop(Elaborator *e, const Statement *loop, int64_t turns);
-// Whether this is a rehearsal, and the operator's result is one that it can do without.
-bool is_rehearsed_away(const Elaborator *e, const Function *function, const Value *args);
+// A copy with no arguments, which lasts until the operator ends.
+const Node *rehearsed_node(Elaborator *e, const Node *node);
+// What outlasts the operator, in place of its result.
+Value stand_in(Elaborator *e, Value value);
 
 // errors.c
 

@@ -19,14 +19,13 @@ static const char *compose(Elaborator *e, const char *format, va_list arguments)
 
 // A function with a fault in it would otherwise repeat itself at every call.
 static bool is_new(Elaborator *e, const char *message) {
-  const char *key = arena_format(e->arena, "%u %s", e->span.begin, message);
+  const char *key = arena_format(e->brief, "%u %s", e->span.begin, message);
   if (map_get_string(&e->reported, key)) return false;
   map_put_string(e->arena, &e->reported, key, e);
   return true;
 }
 
 static bool vreport(Elaborator *e, const char *format, va_list arguments) {
-  if (e->is_rehearsal) return false;
   const char *message = compose(e, format, arguments);
   if (e->diagnostics->errors >= MAX_ERRORS || !is_new(e, message)) return false;
   diag_error(e->diagnostics, e->span, "%s", message);
@@ -56,7 +55,7 @@ void fail(Elaborator *e, const char *format, ...) {
 }
 
 void report_warning(Elaborator *e, const char *format, ...) {
-  if (e->is_rehearsal || !is_new(e, format)) return;
+  if (!is_new(e, format)) return;
   va_list arguments;
   va_start(arguments, format);
   diag_warning(e->diagnostics, e->span, "%s", compose(e, format, arguments));

@@ -6,7 +6,7 @@ enum { MAX_OPEN_LOOPS = 1024 };
 Value read_name(Elaborator *e, const Symbol *symbol, int slot, const Value *constant) {
   Value value = e->slots.items[e->base + slot];
   if (value.kind == VALUE_UNSET && constant) value = *constant;
-  if (value.kind == VALUE_POISON && !e->is_rehearsal) abandon(e);
+  if (value.kind == VALUE_POISON) abandon(e);
   if (value.kind == VALUE_UNSET)
     fail(e, "'%s' has no value: only a loop that never runs binds it", symbol->text);
   return value;
@@ -31,10 +31,8 @@ static Value evaluate_node(Elaborator *e, const Ast *node) {
 
 const Value *evaluate(Elaborator *e, Expressions expressions) {
   for (const Ast *node = expressions.first; node; node = node->next) {
-    if (!e->operation) {
-      e->span = node->span;
-      e->done.steps++;
-    }
+    if (!e->operation) e->span = node->span;
+    e->done.steps++;
     Value value = evaluate_node(e, node);
     e->stack.count -= node->count;
     ARRAY_PUSH(e->arena, e->stack, value);
@@ -64,7 +62,7 @@ static void execute_binding(Elaborator *e, const Statement *binding) {
       hint_decimal_comma(e->diagnostics, binding->span);
     abandon(e);
   }
-  if (!e->operation) e->done.steps += count;
+  e->done.steps += count;
   for (const Name *name = binding->names.first; name; name = name->next) assign(e, name, *values++);
 }
 

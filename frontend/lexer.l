@@ -2,6 +2,7 @@
  * their kin are keywords. A character that only looks right is reported, and then read as what was
  * meant, so that the rest of the statement is still checked. */
 %option reentrant bison-bridge bison-locations prefix="fusec_yy" extra-type="Parser *"
+%option full ecs
 %option 8bit never-interactive nodefault noyywrap noinput nounput noyyalloc noyyrealloc noyyfree
 %s MIDDLE
 
@@ -18,7 +19,8 @@
   *yylloc = (Span){yyextra->source, yyextra->offset, yyextra->offset + (uint32_t)yyleng};          \
   yyextra->offset = yylloc->end;
 
-#define NAMED() (yylval->symbol = symbol_of(yyextra->symbols, yytext, (size_t)yyleng), T_NAME)
+#define SYMBOL() (yyextra->is_survey ? NULL : symbol_of(yyextra->symbols, yytext, (size_t)yyleng))
+#define NAMED() (yylval->symbol = SYMBOL(), T_NAME)
 #define LITERAL(...) (yylval->value = __VA_ARGS__, T_LITERAL)
 #define LOOKALIKE(what, meant, token) (report_lookalike(yyextra, *yylloc, what, meant), token)
 #define IF(is_valid, token) ((is_valid) ? (token) : T_FUSEC_YYerror)
@@ -137,16 +139,53 @@ int fusec_yylex(YYSTYPE *value, Span *span, Parser *parser) {
     parser->spills_over = false;
   }
   int kind = scan(value, span, yyg);
-  if (parser->operators > MAX_OPERATORS) {
-    syntax_error(parser, *span,
-                 "the program has more than 1,000,000 operators, which is the limit");
-    parser->is_garbled = parser->is_abandoned = true;
-  }
   if (parser->is_abandoned || parser->diagnostics->errors >= MAX_ERRORS) return T_YYEOF;
   bool ends = kind == T_END || kind == '{' || kind == T_YYEOF;
   record_token(parser, (Token){*span, kind == T_NAME ? value->symbol : NULL, ends});
   BEGIN(ends || kind == T_DYNAMIC ? INITIAL : MIDDLE);
   return kind;
+}
+
+static bool is_sign(int kind) {
+  switch (kind) {
+  case T_EQ: case T_NE: case T_LE: case T_GE: case T_SHL: case T_SHR: case T_FLOORDIV: case T_POW:
+    return true;
+  default: return kind <= '~' && strchr("-+*/%@&|^<>[", kind);
+  }
+}
+
+// The count errs low, leaving a doubtful token for the rehearsal to judge.
+bool lexer_survey(Parser *parser) {
+  struct yyguts_t *yyg = parser->scanner;
+  Map defined = {0};
+  YYSTYPE value;
+  Span span, last = {0};
+  bool is_negated = false;
+  int operators = 0, blocks = 0, previous = T_END, first = T_END;
+  for (int kind; (kind = scan(&value, &span, yyg)) != T_YYEOF; previous = kind, last = span) {
+    if (previous == T_END || previous == '{') first = kind;
+    bool follows_operand =
+        previous == T_NAME || previous == T_LITERAL || previous == ')' || previous == ']';
+    if (kind == '(' && previous == T_NAME) {
+      const char *name = span.source->text + last.begin;
+      if (first == T_DEF)
+        *map_slot(parser->arena, &defined, name, last.end - last.begin) = parser;
+      else if (first != T_FOR)
+        operators += !map_get(&defined, name, last.end - last.begin);
+    } else if (first != T_INPUT) {
+      operators += follows_operand && is_sign(kind);
+      operators += kind == T_NAME && is_negated;
+    }
+    is_negated = !follows_operand && (kind == '-' || kind == '~');
+    blocks -= kind == '}';
+    if (kind == '{') within_nesting(parser, blocks++, span);
+    if (parser->is_abandoned) return false;
+    if (operators > MAX_OPERATORS)
+      return diag_error(parser->diagnostics, span,
+                        "the program has more than 1,000,000 operators, which is the limit");
+    BEGIN(kind == T_END || kind == '{' ? INITIAL : MIDDLE);
+  }
+  return true;
 }
 
 void lexer_start(Parser *parser) {

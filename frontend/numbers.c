@@ -73,6 +73,7 @@ Value fold_numbers(Elaborator *e, Op op, DType dtype, const Value *args, int cou
   const Expr *sizes[3] = {0};
   for (int i = 0; i < count; i++)
     sizes[i] = args[i].kind == VALUE_SIZE ? args[i].size : constant_size(e, args[i].number.integer);
+  e->done.steps += (int64_t)(sizes[0]->weight + 1) * (sizes[count - 1]->weight + 1);
   const Expr *size = fold_sizes(e, op, sizes[0], sizes[count - 1]);
   return size ? size_value(checked_size(e, size)) : (Value){0};
 }

@@ -79,13 +79,13 @@ static Value join(Elaborator *e, Call call, bool on_new_axis) {
   Value list = call.args[0];
   if (list.kind != VALUE_LIST || list.count == 0)
     fail(e, "expected a list of tensors, such as [a, b], not %s", describe(e, list));
-  Value *parts = NEW_ARRAY(e->arena, Value, list.count);
+  Value *parts = NEW_ARRAY(e->brief, Value, list.count);
   for (int i = 0; i < list.count; i++) parts[i] = as_tensor(e, list.items[i]);
   DType dtype = promote(parts, list.count);
   Shape first = *parts[0].node->shape;
   int axis = as_axis(e, call.args[1], first.rank + on_new_axis);
 
-  const Node **nodes = NEW_ARRAY(e->arena, const Node *, list.count);
+  const Node **nodes = NEW_ARRAY(e->brief, const Node *, list.count);
   const Expr *total = constant_size(e, 0);
   Shape shape = first;
   for (int i = 0; i < list.count; i++) {

@@ -14,7 +14,7 @@ Symbol *symbol_of(Symbols *symbols, const char *text, size_t length) {
   return *slot = symbol;
 }
 
-static bool within_nesting(Parser *parser, int depth, Span span) {
+bool within_nesting(Parser *parser, int depth, Span span) {
   if (depth < MAX_NESTING) return true;
   diag_error(parser->diagnostics, span, "brackets nest more than %d deep, which is the limit",
              MAX_NESTING);
@@ -130,7 +130,6 @@ Expressions new_call(Parser *parser, Symbol *symbol, Labelled arguments, Span sp
   call.last->call.keywords = arguments.names.first;
   if (!symbol->is_called) ARRAY_PUSH(parser->arena, parser->symbols->called, symbol);
   symbol->is_called = true;
-  parser->operators += !symbol->definition;
   return call;
 }
 
@@ -215,6 +214,17 @@ Statement *close_block(Parser *parser) {
   return parser->blocks.items[--parser->blocks.count].first;
 }
 
+// A tree takes forty times the memory of its text, so a long text is looked over first.
+static bool passes_survey(Parser parser) {
+  if (parser.source->length <= MAX_OPERATORS) return true;
+  parser.arena = arena_child(parser.arena);
+  parser.is_survey = parser.is_broken = true;
+  lexer_start(&parser);
+  bool passes = lexer_survey(&parser);
+  arena_free(parser.arena);
+  return passes;
+}
+
 bool parse(Symbols *symbols, const Source *source, bool is_prelude, Diagnostics *diagnostics,
            Statement **statements) {
   Parser parser = {.arena = symbols->arena,
@@ -223,6 +233,8 @@ bool parse(Symbols *symbols, const Source *source, bool is_prelude, Diagnostics 
                    .diagnostics = diagnostics,
                    .is_prelude = is_prelude,
                    .current.ends_statement = true};
+  *statements = NULL;
+  if (!passes_survey(parser)) return false;
   open_block(&parser, NOWHERE);
   lexer_start(&parser);
   bool finished = fusec_yyparse(&parser) == 0;

@@ -22,9 +22,9 @@ typedef struct {
   const Source *source;
   Diagnostics *diagnostics;
   bool is_prelude;
+  bool is_survey; // Tokens are only being counted.
   void *scanner;
   uint32_t offset;
-  int operators;
   ARRAY(Block) blocks;
   ARRAY(Span) brackets; // The open ones.
   Span closed_bracket;  // What the latest closing bracket was matched with.
@@ -40,6 +40,7 @@ typedef struct {
 } Parser;
 
 // The lexer's helpers. Those that return a bool have reported an error if it is false.
+bool within_nesting(Parser *parser, int depth, Span span);
 bool open_bracket(Parser *parser, Span span);
 void close_bracket(Parser *parser);
 bool read_integer(Parser *parser, Span span, Value *value);
@@ -77,6 +78,8 @@ void report_lookalike(Parser *parser, Span span, const char *what, const char *m
 
 // In lexer.l and parser.y.
 void lexer_start(Parser *parser);
+// Reads the tokens alone, and refuses a text that is past a limit as it stands.
+bool lexer_survey(Parser *parser);
 int fusec_yyparse(Parser *parser);
 
 #endif

@@ -6,26 +6,26 @@
 
 static const char *describe_number(Elaborator *e, Value value) {
   if (value.dtype == DTYPE_BOOL) return value.number.integer ? "true" : "false";
-  if (value.dtype == DTYPE_I64) return arena_format(e->arena, "%" PRId64, value.number.integer);
-  const char *digits = arena_format(e->arena, "%.15g", value.number.real);
-  return strpbrk(digits, ".,en") ? digits : arena_format(e->arena, "%s.0", digits);
+  if (value.dtype == DTYPE_I64) return arena_format(e->brief, "%" PRId64, value.number.integer);
+  const char *digits = arena_format(e->brief, "%.15g", value.number.real);
+  return strpbrk(digits, ".,en") ? digits : arena_format(e->brief, "%s.0", digits);
 }
 
 static const char *describe_list(Elaborator *e, Value list) {
-  Text text = {.arena = e->arena};
+  Text text = {.arena = e->brief};
   for (int i = 0; i < list.count && i <= MAX_RANK; i++)
     text_format(&text, "%s%s", i ? ", " : "", i < MAX_RANK ? describe(e, list.items[i]) : "...");
-  return arena_format(e->arena, "[%s]", text_string(&text));
+  return arena_format(e->brief, "[%s]", text_string(&text));
 }
 
 const char *describe(Elaborator *e, Value value) {
   switch (value.kind) {
   case VALUE_NUMBER: return describe_number(e, value);
-  case VALUE_SIZE: return expr_string(e->arena, value.size);
+  case VALUE_SIZE: return expr_string(e->brief, value.size);
   case VALUE_TENSOR:
     if (value.is_weak) return "a number that depends on a dynamic dim";
-    return arena_format(e->arena, "%s%s", dtype_name(value.dtype),
-                        shape_string(e->arena, value.node->shape));
+    return arena_format(e->brief, "%s%s", dtype_name(value.dtype),
+                        shape_string(e->brief, value.node->shape));
   case VALUE_LIST: return describe_list(e, value);
   case VALUE_TEXT: return value.text;
   default: return "None";
@@ -35,6 +35,7 @@ const char *describe(Elaborator *e, Value value) {
 Value list_value(Elaborator *e, const Value *items, int count) {
   for (int i = 0; i < count; i++)
     if (items[i].kind == VALUE_LIST) fail(e, "a list cannot stand in a list or a subscript");
+  e->done.steps += count;
   return (Value){.kind = VALUE_LIST,
                  .count = count,
                  .items = arena_copy(e->arena, items, sizeof *items * (size_t)count)};
@@ -76,6 +77,7 @@ const Expr *as_size(Elaborator *e, Value value, const char *what) {
 }
 
 int64_t as_integer(Elaborator *e, Value value, const char *what) {
+  if (is_integer_number(value) && !value.is_wrapped) return value.number.integer;
   const Expr *size = as_size(e, value, what);
   if (!expr_is_constant(size))
     fail(e, "%s must be known at compile time, but %s is dynamic", what, describe(e, value));
@@ -84,6 +86,7 @@ int64_t as_integer(Elaborator *e, Value value, const char *what) {
 
 const Expr *as_extent(Elaborator *e, Value value, const char *what) {
   const Expr *size = as_size(e, value, what);
+  if (expr_is_constant(size) && size->constant >= 0) return size;
   require_size(e, size, "%s is negative: %s", what, describe(e, value));
   return size;
 }

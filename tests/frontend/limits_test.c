@@ -1,5 +1,28 @@
 // Programs at and past the limits. A recursive walk or an unchecked expansion would not survive.
+#include <malloc.h>
+
 #include "tests/frontend/programs.h"
+
+enum { MEGABYTE = 1000000 };
+
+// Arenas take their blocks with calloc, so the linker's wrappers see all that the front end holds.
+static int64_t held, peak;
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names.
+void *__real_calloc(size_t count, size_t size);
+void __real_free(void *memory);
+
+void *__wrap_calloc(size_t count, size_t size) {
+  void *memory = __real_calloc(count, size);
+  held += (int64_t)malloc_usable_size(memory);
+  if (held > peak) peak = held;
+  return memory;
+}
+
+void __wrap_free(void *memory) {
+  held -= (int64_t)malloc_usable_size(memory);
+  __real_free(memory);
+}
+// NOLINTEND(bugprone-reserved-identifier)
 
 // Each "%d" in `piece` counts from 1, and a second one from 0.
 static const char *repeated(Arena *arena, const char *head, const char *piece, int times,
@@ -11,11 +34,17 @@ static const char *repeated(Arena *arena, const char *head, const char *piece, i
   return text_string(&text);
 }
 
-static void refuse(Arena *arena, const char *program, const char *words) {
+static void refuse_within(Arena *arena, int megabytes, const char *program, const char *words) {
+  int64_t before = peak = held;
   Elaborated result = elaborate_text(arena, program);
   assert_int_equal(result.diagnostics.errors, 1);
   assert_mentions(result.messages, words);
   assert_mentions(result.messages, "limit");
+  assert_in_range((peak - before) / MEGABYTE, 0, megabytes);
+}
+
+static void refuse(Arena *arena, const char *program, const char *words) {
+  refuse_within(arena, 20, program, words);
 }
 
 static void long_programs(void **state) {
@@ -65,6 +94,47 @@ static void expansion(void **state) {
          "1,000,000 operators");
 }
 
+static void loops_counted_by_sizes(void **state) {
+  refuse(*state,
+         "input x: f32[1500]\ny = -x\n"
+         "for i in range(size(y, 0)) { for j in range(size(y, 0)) { x = dropout(x, 0.1, j) } }\n"
+         "output x",
+         "1,000,000 operators");
+  refuse_within(*state, 450,
+                "input x, y: f32[1]\n"
+                "for i in range(60) { for j in range(size(x, 0)) { x = concat([x, y]) } }\n"
+                "output x",
+                "steps");
+  const Graph *graph = graph_of(*state, "input x: f32[1]\n"
+                                        "for i in range(4) {\n"
+                                        "  for j in range(size(x, 0)) { x = concat([x, x[:1]]) }\n"
+                                        "}\noutput x");
+  assert_int_equal(graph->outputs.items[0].node->shape->sizes[0]->constant, 16);
+}
+
+static void errors_after_a_long_start(void **state) {
+  const char *start = "input x: f32[4]\nfor i in range(900000) { x = layernorm(x) }\noutput y = ";
+  refuse(*state, arena_format(*state, "%sbroadcast(x, [2**48, 4])", start), "2^48");
+  refuse(*state, arena_format(*state, "%sreshape(x, [1, 1, 1, 1, 1, 1, 1, 1, 4])", start), "rank");
+}
+
+static void long_texts(void **state) {
+  refuse_within(*state, 60, repeated(*state, "", "x=-x\n", 1000001, "output x"),
+                "has more than 1,000,000 operators");
+  refuse_within(*state, 60, repeated(*state, "", "x=exp(x[0]*2)\n", 333334, "output x"),
+                "has more than 1,000,000 operators");
+  Text deep = {.arena = *state};
+  for (int i = 0; i < 257; i++) text_put(&deep, "for i in range(1) {");
+  refuse_within(*state, 60, repeated(*state, "", "x=x\n", 1000000, text_string(&deep)), "nest");
+  const char *lists = repeated(*state, "for i in range(10**6) { list = [", "x,", 200, "] }");
+  refuse_within(*state, 300, lists, "steps");
+}
+
+// These signs and calls are no operators, so the text is within the limit however many it has.
+static void what_is_no_operator(void **state) {
+  graph_of(*state, repeated(*state, "def f(a, b) = a\n", "x=f(+x,-1)\n", 1000001, "output x"));
+}
+
 static void sizes(void **state) {
   graph_of(*state, "input x: u8[2**24, 2**24]\noutput x");
   refuse(*state, "input x: u8[2**24, 2**24 + 1]\noutput x", "2^48");
@@ -90,8 +160,14 @@ static void source_size(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {ARENA_TEST(long_programs), ARENA_TEST(nesting),
-                                     ARENA_TEST(expansion), ARENA_TEST(sizes),
+  const struct CMUnitTest tests[] = {ARENA_TEST(long_programs),
+                                     ARENA_TEST(nesting),
+                                     ARENA_TEST(expansion),
+                                     ARENA_TEST(loops_counted_by_sizes),
+                                     ARENA_TEST(errors_after_a_long_start),
+                                     ARENA_TEST(long_texts),
+                                     ARENA_TEST(what_is_no_operator),
+                                     ARENA_TEST(sizes),
                                      ARENA_TEST(source_size)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
