@@ -38,6 +38,7 @@ void emitter_enter(Emitter *emitter, const Part *part) {
   emitter->body = part->body;
   emitter->schedule = &part->schedule;
   emitter->texts = NEW_ARRAY(emitter->arena, const char *, part->body->values.count);
+  emitter->names = NEW_ARRAY(emitter->arena, struct Name *, part->body->values.count);
   ARRAY_EACH (value, part->body->values) {
     if ((*value)->kind == VALUE_CONSTANT)
       emitter->texts[(*value)->id] = literal_text(emitter, (*value)->type, (*value)->constant);
@@ -63,11 +64,14 @@ int check_number(const Emitter *emitter, const Value *check) {
 // Only plain ASCII is quoted, and nothing that could continue the comment onto the next line.
 static void put_quoted(Text *out, const char *text, size_t length) {
   while (length && (*text == ' ' || *text == '\t')) text++, length--;
-  for (size_t i = 0; i < length && i < COMMENT_WIDTH - 12; i++) {
+  char line[COMMENT_WIDTH - 12] = {0};
+  size_t shown = length < sizeof line ? length : sizeof line;
+  for (size_t i = 0; i < shown; i++) {
     bool plain = text[i] >= ' ' && text[i] <= '~' && text[i] != '\\' && text[i] != '?';
-    text_append(out, plain ? &text[i] : ".", 1);
+    line[i] = (char)(plain ? text[i] : '.');
   }
-  text_put(out, length > COMMENT_WIDTH - 12 ? "...\n" : "\n");
+  text_append(out, line, shown);
+  text_put(out, length > shown ? "...\n" : "\n");
 }
 
 static void put_wrapped(Text *out, const char *words) {
@@ -81,13 +85,14 @@ static void put_wrapped(Text *out, const char *words) {
 }
 
 static void put_source_lines(Emitter *emitter) {
-  int quoted = 0;
+  const Launch *launch = emitter->launch;
+  int *lines = NEW_ARRAY(emitter->arena, int, launch->operators.count), quoted = 0;
+  for (int i = 0; i < launch->operators.count; i++)
+    lines[i] = span_line(launch->operators.items[i]->span);
   for (int last = 0, line;; last = line) {
     line = 0;
-    ARRAY_EACH (origin, emitter->launch->operators) {
-      int own = span_line((*origin)->span);
-      if (own > last && (!line || own < line)) line = own;
-    }
+    for (int i = 0; i < launch->operators.count; i++)
+      if (lines[i] > last && (!line || lines[i] < line)) line = lines[i];
     if (!line) return;
     if (quoted++ == MOST_QUOTED_LINES) break;
     Span text = source_line(emitter->plan->graph->source, line);
@@ -148,7 +153,7 @@ static void put_header(Text *out, const Plan *plan) {
 }
 
 const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options) {
-  Arena *lasting = arena_child(arena), *passing = arena_child(arena);
+  Arena *lasting = arena_child(arena), *passing = arena_child(lasting);
   bool cuda = plan->options.target->kind == TARGET_CUDA;
   const Helpers *helpers = helpers_open(lasting, cuda ? HELPERS_CUDA : HELPERS_CPU);
   Text kernels = {.arena = lasting}, states = {.arena = lasting}, file = {.arena = arena};
@@ -173,17 +178,18 @@ const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options) {
       emit_cuda_kernel(&emitter, options.internal);
     else
       emit_cpu_kernel(&emitter, options.internal, &states, &defined);
-    arena_free(passing);
+    arena_clear(passing);
   }
-  text_put(&states, text_string(&kernels));
+  if (states.length) text_put(&states, text_string(&kernels));
+  const char *code = text_string(states.length ? &states : &kernels);
   put_header(&file, plan);
-  helpers_write(helpers, text_string(&states), &file);
+  helpers_write(helpers, code, &file);
   if (!cuda && kernels.length)
     text_format(
         &file,
         "_Static_assert(LANES == %d, \"these kernels were planned for another vector width\");\n\n",
         plan->options.target->cpu.lanes);
-  text_put(&file, text_string(&states));
+  text_put(&file, code);
   arena_free(lasting);
   return text_string(&file);
 }

@@ -18,11 +18,12 @@ typedef struct {
   const Launch *launch;
   const char *index_type;
   const char **dim_names;
-  Map taken, names;
+  Map taken, buffer_names;
 
   const Part *part;
   const Body *body;
   const Schedule *schedule;
+  struct Name **names;                 // By value: those that it has been given.
   const char **texts;                  // By value: how to refer to it at this point in the code.
   const char *counters[MAX_VARIABLES]; // Likewise, by slot.
 } Emitter;

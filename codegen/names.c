@@ -22,14 +22,22 @@ static const char reserved[] =
     " group head i j k lane last mask outer row scratch start status step stop t task thread u v"
     " vectors active strip pair parking ";
 
+// The CPU's reduction states are called sum_f32, sum_f32_add and so on.
+static bool mentions_a_type(const char *name) {
+  static const char *const types[] = {"f32", "f64", "i32", "i64", "bool"};
+  while ((name = strchr(name, '_'))) {
+    name++;
+    for (int i = 0; i < COUNT_OF(types); i++)
+      if (*name == *types[i] && strncmp(name, types[i], strlen(types[i])) == 0) return true;
+  }
+  return false;
+}
+
 static bool is_reserved(Emitter *emitter, const char *name) {
   bool like_a_macro = isupper((unsigned char)name[0]) && strlen(name) > 2;
   const char *last = name + strlen(name) - 1;
   if ((like_a_macro || strncmp(name, "cuda", 4) == 0) && *last != '_') return true;
-  // The CPU's reduction states are called sum_f32, sum_f32_add and so on.
-  if (strstr(name, "_f32") || strstr(name, "_f64") || strstr(name, "_i32") ||
-      strstr(name, "_i64") || strstr(name, "_bool"))
-    return *last != '_';
+  if (mentions_a_type(name)) return *last != '_';
   if (helpers_define(emitter->helpers, name)) return true;
   return !(isdigit((unsigned char)*last) && name[0] != 'i') &&
          strstr(reserved, FORMAT(emitter, " %s ", name));
@@ -79,28 +87,28 @@ static const char *natural_name(const Value *value) {
   }
 }
 
+typedef struct Name {
+  const char *role, *text;
+  struct Name *next;
+} Name;
+
 const char *name_of(Emitter *emitter, const Value *value, const char *role) {
-  struct {
-    const Value *value;
-    char role[24];
-  } key = {value, {0}};
-  INVARIANT(!role || strlen(role) < sizeof key.role);
-  if (role) memcpy(key.role, role, strlen(role) + 1);
-  const char *name = map_get(&emitter->names, &key, sizeof key);
-  if (name) return name;
+  Name **names = &emitter->names[value->id], name = {role ? role : "", NULL, *names};
+  for (const Name *known = *names; known; known = known->next)
+    if (strcmp(known->role, name.role) == 0) return known->text;
   const char *stem = natural_name(value);
   if (!stem) stem = FORMAT(emitter, "t%d", value->id);
   if (!role && value->kind == VALUE_LOAD) role = "value";
-  name = fresh_name(emitter, role ? FORMAT(emitter, "%s_%s", stem, role) : stem);
-  *map_slot(emitter->arena, &emitter->names, &key, sizeof key) = (void *)name;
-  return name;
+  name.text = fresh_name(emitter, role ? FORMAT(emitter, "%s_%s", stem, role) : stem);
+  *names = arena_copy(emitter->arena, &name, sizeof name);
+  return name.text;
 }
 
 const char *buffer_name(Emitter *emitter, const Buffer *buffer) {
-  const char *name = map_get(&emitter->names, &buffer, sizeof buffer);
+  const char *name = map_get(&emitter->buffer_names, &buffer, sizeof buffer);
   if (name) return name;
   bool overwrites = buffer->kind == BUFFER_OUTPUT && map_get_string(&emitter->taken, buffer->name);
   name = fresh_name(emitter, overwrites ? FORMAT(emitter, "%s_new", buffer->name) : buffer->name);
-  *map_slot(emitter->arena, &emitter->names, &buffer, sizeof buffer) = (void *)name;
+  *map_slot(emitter->arena, &emitter->buffer_names, &buffer, sizeof buffer) = (void *)name;
   return name;
 }

@@ -91,9 +91,10 @@ typedef ARRAY(const Value *) Values;
 typedef struct {
   const Expr *extents[MAX_AXES];
   AxisList parallel, reduced;
-  Variables block; // What SCOPE_BLOCK reduces.
-  Values values;   // In topological order. Some may be dead.
-  Values effects;  // The stores and checks.
+  Variables block;   // What SCOPE_BLOCK reduces.
+  Values values;     // In topological order. Some may be dead.
+  Values effects;    // The stores and checks.
+  Values reductions; // Those that an effect needs, last first.
   bool could_be_online;
 } Body;
 

@@ -16,10 +16,10 @@ Graph *graph_successor(const Graph *graph) {
   next->arena = graph->arena;
   next->source = graph->source;
   next->algebra = graph->algebra;
-  ARRAY_EACH (origin, graph->operators) ARRAY_PUSH(next->arena, next->operators, *origin);
-  ARRAY_EACH (input, graph->inputs) ARRAY_PUSH(next->arena, next->inputs, *input);
-  ARRAY_EACH (dim, graph->dims) ARRAY_PUSH(next->arena, next->dims, *dim);
-  ARRAY_EACH (needed, graph->requirements) ARRAY_PUSH(next->arena, next->requirements, *needed);
+  ARRAY_COPY(next->arena, next->operators, graph->operators);
+  ARRAY_COPY(next->arena, next->inputs, graph->inputs);
+  ARRAY_COPY(next->arena, next->dims, graph->dims);
+  ARRAY_COPY(next->arena, next->requirements, graph->requirements);
   return next;
 }
 
@@ -37,33 +37,60 @@ const Shape *graph_shape(Graph *graph, Shape shape) {
   return *slot;
 }
 
-const Node *graph_add(Graph *graph, const Node *node) {
+// Only nodes of one operator can be equal, and it usually has a handful. Searching those stays in
+// the cache, which a table of every node would not, so the table holds only the rest.
+enum { MOST_SIBLINGS = 32, MOST_COMPARED_ARGS = 3 };
+
+static bool nodes_are_equal(const Node *a, const Node *b) {
+  if (a->op != b->op || a->dtype != b->dtype || a->shape != b->shape ||
+      a->arg_count != b->arg_count)
+    return false;
+  for (int i = 0; i < a->arg_count; i++)
+    if (a->args[i] != b->args[i]) return false;
+  return memcmp((const char *)&a->as, (const char *)&b->as, sizeof a->as) == 0;
+}
+
+// Where the node's equal is, or else the empty place where it belongs.
+static const Node **place_in_table(Graph *graph, const Node *node) {
   struct {
     Attributes as;
     const Shape *shape;
     int op, dtype, origin;
-    int args[3];
+    int args[MOST_COMPARED_ARGS];
   } key;
   memset(&key, 0, sizeof key);
-  const Shape *shape = graph_shape(graph, *node->shape);
-  void **slot = NULL;
-  if (node->arg_count <= COUNT_OF(key.args)) {
-    memcpy(&key.as, &node->as, sizeof key.as);
-    key.shape = shape;
-    key.op = node->op;
-    key.dtype = node->dtype;
-    key.origin = node->origin ? node->origin->id : -1;
-    for (int i = 0; i < node->arg_count; i++) key.args[i] = node->args[i]->id + 1;
-    slot = map_slot(graph->arena, &graph->interned_nodes, &key, sizeof key);
-    if (*slot) return *slot;
-  }
-  Node *copy = arena_copy(graph->arena, node, sizeof *node);
-  copy->id = graph->nodes.count;
-  copy->shape = shape;
+  memcpy(&key.as, &node->as, sizeof key.as);
+  key.shape = node->shape;
+  key.op = node->op;
+  key.dtype = node->dtype;
+  key.origin = node->origin ? node->origin->id : -1;
+  for (int i = 0; i < node->arg_count; i++) key.args[i] = node->args[i]->id + 1;
+  return (const Node **)map_slot(graph->arena, &graph->interned_nodes, &key, sizeof key);
+}
+
+static const Node **place_of(Graph *graph, const Node *node) {
+  if (!node->origin) return place_in_table(graph, node);
+  while (graph->first_nodes.count <= node->origin->id)
+    ARRAY_PUSH(graph->arena, graph->first_nodes, NULL);
+  const Node **place = &graph->first_nodes.items[node->origin->id];
+  for (int i = 0; i < MOST_SIBLINGS; i++, place = &((Node *)*place)->sibling)
+    if (!*place || nodes_are_equal(*place, node)) return place;
+  return place_in_table(graph, node);
+}
+
+const Node *graph_add(Graph *graph, const Node *node) {
+  Node wanted;
+  memcpy(&wanted, node, sizeof wanted);
+  wanted.id = graph->nodes.count;
+  wanted.shape = graph_shape(graph, *node->shape);
+  wanted.sibling = NULL;
+  const Node **place = node->arg_count <= MOST_COMPARED_ARGS ? place_of(graph, &wanted) : NULL;
+  if (place && *place) return *place;
+  Node *copy = arena_copy(graph->arena, &wanted, sizeof wanted);
   if (node->arg_count)
     copy->args = arena_copy(graph->arena, node->args, sizeof *node->args * node->arg_count);
   ARRAY_PUSH(graph->arena, graph->nodes, copy);
-  if (slot) *slot = copy;
+  if (place) *place = copy;
   return copy;
 }
 

@@ -69,6 +69,7 @@ struct Node {
   Attributes as;
   const Operator *origin; // NULL for inputs, constants and sizes.
   const char *name;       // The first name that the user bound to it, or NULL.
+  const Node *sibling;    // For graph_add: the next node with this origin.
 };
 
 typedef struct {
@@ -115,6 +116,7 @@ typedef struct {
   ARRAY(Output) outputs;
   ARRAY(DynamicDim) dims; // Indexed by an ATOM_DIM's slot.
   ARRAY(Requirement) requirements;
+  ARRAY(const Node *) first_nodes; // By operator.
   Map interned_nodes, interned_shapes;
 } Graph;
 

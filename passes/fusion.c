@@ -3,8 +3,7 @@
 // schedules of its groups come out quicker. No move knows what a softmax is.
 #include "passes/fusion.h"
 
-#include <math.h>
-
+#include "passes/moves.h"
 #include "passes/seed.h"
 
 enum { FEW_READERS = 8, MOST_OPERANDS = 128, LEVEL_SPACING = 1024, SMALL_GROUP_LAUNCHES = 4 };
@@ -14,54 +13,16 @@ enum { FEW_READERS = 8, MOST_OPERANDS = 128, LEVEL_SPACING = 1024, SMALL_GROUP_L
 static const double LENIENCE = 1.02;
 
 typedef struct {
-  const Node *value; // What the move is about.
-  Group *a, *b;      // To merge. NULL to stop storing the value.
-  int stake;         // log2 of the value's bytes.
-  int weight;        // Lighter pairs go first, so that a wide fan merges as a balanced tree.
-  int number;
-} Move;
-
-typedef struct {
   Planner *planner;
   Grouping grouping;
-  ARRAY(Move) heap;
+  MoveQueue queue;
   Map tried;
   const char **refusals;
-  int moves;
 } Fuser;
-
-static bool goes_before(const Move *x, const Move *y) {
-  if (x->stake != y->stake) return x->stake > y->stake;
-  if (!x->a != !y->a) return x->a;
-  return x->weight != y->weight ? x->weight < y->weight : x->number < y->number;
-}
 
 static void propose(Fuser *fuser, const Node *value, Group *a, Group *b) {
   if (a && (!b || a == b)) return;
-  Move move = {value,
-               a,
-               b,
-               value ? ilogb(1 + node_bytes(fuser->planner, value)) : 0,
-               a ? a->weight + b->weight : 0,
-               fuser->moves++};
-  ARRAY_PUSH(fuser->grouping.arena, fuser->heap, move);
-  Move *heap = fuser->heap.items;
-  int at = fuser->heap.count - 1;
-  for (; at && goes_before(&move, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-    heap[at] = heap[(at - 1) / 2];
-  heap[at] = move;
-}
-
-static Move next_move(Fuser *fuser) {
-  Move *heap = fuser->heap.items, first = heap[0], last = heap[--fuser->heap.count];
-  int at = 0;
-  for (int child; (child = 2 * at + 1) < fuser->heap.count; at = child) {
-    child += child + 1 < fuser->heap.count && goes_before(&heap[child + 1], &heap[child]);
-    if (!goes_before(&heap[child], &last)) break;
-    heap[at] = heap[child];
-  }
-  heap[at] = last;
-  return first;
+  moves_add(&fuser->queue, (Move){value, a, b}, value ? node_bytes(fuser->planner, value) : 0);
 }
 
 // Proposes the moves about `value` that involve `group`, or all of them if that is NULL.
@@ -131,7 +92,8 @@ static const char *merge(Fuser *fuser, Group *a, Group *b) {
   if (a->roots.count + b->roots.count > MOST_OPERANDS) return "the kernel would be too large";
   if (groups_are_separated(grouping, a, b))
     return "another kernel must run between the one that makes it and one that reads it";
-  Nodes roots = {0}, dropped = {0};
+  const Node *room[2][MOST_OPERANDS];
+  Nodes roots = {room[0], 0, MOST_OPERANDS}, dropped = {room[1], 0, MOST_OPERANDS};
   Group *both[] = {a->level < b->level ? a : b, a->level < b->level ? b : a};
   for (int i = 0; i < 2; i++) {
     ARRAY_EACH (root, both[i]->roots) {
@@ -221,8 +183,7 @@ static void try_recompute(Fuser *fuser, const Node *value) {
 }
 
 static void run_moves(Fuser *fuser) {
-  while (fuser->heap.count) {
-    Move move = next_move(fuser);
+  for (Move move; moves_take(&fuser->queue, &move);) {
     if (move.a)
       try_merge(fuser, move);
     else
@@ -258,19 +219,21 @@ static bool seed_groups(Fuser *fuser, int round) {
   Groups seeded = {0};
   bool all_work = true;
   seed_plan(planner, grouping->scratch);
+  arena_free(grouping->scratch);
   ARRAY_EACH (node, planner->graph->nodes) {
     if (!planner->stored[(*node)->id] || (*node)->op == OP_INPUT) continue;
-    Nodes roots = {(const Node **)node, 1, 1}, members = {0}, inputs = {0};
+    Nodes roots = {(const Node **)node, 1, 1};
     Group *group = group_new(grouping, roots);
     group->level = (int64_t)(*node)->id * LEVEL_SPACING;
     group_cost(grouping, group);
     ARRAY_PUSH(grouping->arena, seeded, group);
     if (!group->refusal) continue;
     all_work = false;
-    group_members(planner, grouping->scratch, roots, &members, &inputs);
-    ARRAY_EACH (member, members) {
-      bool computes = !op_is((*member)->op, CLASS_VIEW) && (*member)->arg_count;
-      planner->pinned[(*member)->id] |= round ? computes : op_is((*member)->op, CLASS_REDUCTION);
+    const Survey *survey = outline_survey(grouping->outline, roots);
+    ARRAY_EACH (id, survey->members) {
+      const Node *member = planner->graph->nodes.items[*id];
+      bool computes = !op_is(member->op, CLASS_VIEW) && member->arg_count;
+      planner->pinned[*id] |= round ? computes : op_is(member->op, CLASS_REDUCTION);
     }
   }
   for (int i = 0; all_work && i < seeded.count; i++) group_enter(grouping, seeded.items[i]);
@@ -280,10 +243,12 @@ static bool seed_groups(Fuser *fuser, int round) {
 Fusion fuse(Planner *planner, Arena *arena) {
   int count = planner->graph->nodes.count;
   Fuser fuser = {.planner = planner,
+                 .queue = {.arena = arena},
                  .refusals = NEW_ARRAY(arena, const char *, count),
                  .grouping = {.planner = planner,
                               .arena = arena,
                               .scratch = arena_child(arena),
+                              .outline = outline_new(planner, arena),
                               .edges = NEW_ARRAY(arena, Edge, count)}};
   for (int round = 0; !seed_groups(&fuser, round); round++) INVARIANT(round < 3);
   if (planner->options->fuse != FUSE_NONE) {
@@ -294,5 +259,5 @@ Fusion fuse(Planner *planner, Arena *arena) {
     propose_unrelated(&fuser);
     run_moves(&fuser);
   }
-  return (Fusion){groups_in_order(&fuser.grouping), fuser.refusals};
+  return (Fusion){groups_in_order(&fuser.grouping), fuser.refusals, fuser.grouping.outline};
 }

@@ -7,6 +7,7 @@
 typedef struct {
   Groups groups;         // In an order in which they can run.
   const char **refusals; // By node: why the last move that would have spared its trip was refused.
+  Outline *outline;
 } Fusion;
 
 // Sets planner->stored to match.

@@ -2,83 +2,25 @@
 
 #include <stdlib.h>
 #include <string.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include "passes/realize.h"
 
 // A search that takes longer than this gives up, which keeps planning linear.
 enum { LONGEST_SEARCH = 512 };
 
-void group_members(Planner *planner, Arena *arena, Nodes roots, Nodes *members, Nodes *inputs) {
-  notes_forget(&planner->visits);
-  ARRAY_EACH (root, roots) {
-    note_put(&planner->visits, *root, *root);
-    ARRAY_PUSH(arena, *members, *root);
-  }
-  for (int next = 0; next < members->count; next++) {
-    const Node *node = members->items[next];
-    for (int i = 0; i < node->arg_count; i++) {
-      const Node *arg = node->args[i];
-      if (note_on(&planner->visits, arg)) continue;
-      note_put(&planner->visits, arg, arg);
-      if (planner->stored[arg->id])
-        ARRAY_PUSH(arena, *inputs, arg);
-      else
-        ARRAY_PUSH(arena, *members, arg);
-    }
-  }
-}
-
-// All that decides a group's cost, with its nodes numbered from the roots. A float constant's value
-// can at most sway a close call, so the layers of a model, and the arms of a fan, look alike.
-static void sign_group(Grouping *grouping, Group *group, Nodes members, Nodes inputs) {
-  Planner *planner = grouping->planner;
-  ARRAY(uint64_t) words = {0};
-  int *numbers = NEW_ARRAY(grouping->scratch, int, members.count + inputs.count);
-  for (int i = 0; i < members.count + inputs.count; i++) {
-    numbers[i] = i;
-    note_put(&planner->visits,
-             i < members.count ? members.items[i] : inputs.items[i - members.count], &numbers[i]);
-  }
-  ARRAY_PUSH(grouping->scratch, words,
-             (uint64_t)group->roots.count << 32 | (uint64_t)members.count);
-  for (int i = 0; i < members.count + inputs.count; i++) {
-    const Node *node = i < members.count ? members.items[i] : inputs.items[i - members.count];
-    ARRAY_PUSH(grouping->scratch, words, (uint64_t)(uintptr_t)node->shape << 4 | node->dtype);
-    if (i >= members.count) continue;
-    uint64_t attributes[sizeof node->as / sizeof(uint64_t)] = {0};
-    if (node->op != OP_CONSTANT || !dtype_is_float(node->dtype))
-      memcpy(attributes, &node->as, sizeof attributes);
-    ARRAY_PUSH(grouping->scratch, words,
-               (uint64_t)node->arg_count << 9 | (uint64_t)node->op << 1 |
-                   (planner->uses[node->id] == 1));
-    for (int word = 0; word < COUNT_OF(attributes); word++)
-      ARRAY_PUSH(grouping->scratch, words, attributes[word]);
-    for (int arg = 0; arg < node->arg_count; arg++)
-      ARRAY_PUSH(grouping->scratch, words,
-                 (uint64_t) * (const int *)note_on(&planner->visits, node->args[arg]));
-  }
-  XXH128_hash_t digest = XXH3_128bits(words.items, sizeof(uint64_t) * (size_t)words.count);
-  group->signature[0] = digest.low64;
-  group->signature[1] = digest.high64;
-}
-
 Group *group_new(Grouping *grouping, Nodes roots) {
+  const Survey *survey = outline_survey(grouping->outline, roots);
   Group *group = NEW(grouping->arena, Group);
-  *group = (Group){.serial = ++grouping->serial, .roots = roots, .elementwise = true};
-  Nodes members = {0}, inputs = {0};
-  group_members(grouping->planner, grouping->scratch, roots, &members, &inputs);
-  ARRAY_EACH (input, inputs) ARRAY_PUSH(grouping->arena, group->inputs, *input);
-  ARRAY_EACH (member, members) {
-    OpClass class = op_info((*member)->op)->class;
-    group->weight += class != CLASS_VIEW && (*member)->op != OP_CONSTANT;
-    group->elementwise &=
-        class == CLASS_ELEMENTWISE || class == CLASS_VIEW || class == CLASS_SOURCE;
-    group->library |= class == CLASS_LIBRARY;
-  }
-  sign_group(grouping, group, members, inputs);
-  arena_free(grouping->scratch);
+  *group = (Group){.serial = ++grouping->serial,
+                   .weight = survey->weight,
+                   .elementwise = survey->elementwise,
+                   .library = survey->library};
+  memcpy(group->signature, survey->signature, sizeof group->signature);
+  ARRAY_COPY(grouping->arena, group->roots, roots);
+  int count = survey->inputs.count;
+  group->inputs = (Nodes){NEW_ARRAY(grouping->arena, const Node *, count), count, count};
+  for (int i = 0; i < count; i++)
+    group->inputs.items[i] = grouping->planner->graph->nodes.items[survey->inputs.items[i]];
   return group;
 }
 
@@ -94,7 +36,7 @@ void group_cost(Grouping *grouping, Group *group) {
   Realization made = realize_group(grouping->planner, grouping->scratch, group->roots);
   group->seconds = made.seconds;
   group->refusal = made.refusal;
-  arena_free(grouping->scratch);
+  arena_clear(grouping->scratch);
 }
 
 Groups group_readers(Grouping *grouping, const Node *node) {
@@ -121,7 +63,7 @@ static void raise_readers(Grouping *grouping, Group *first) {
       }
     }
   }
-  arena_free(grouping->scratch);
+  arena_clear(grouping->scratch);
 }
 
 void group_enter(Grouping *grouping, Group *group) {

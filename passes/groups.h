@@ -3,7 +3,7 @@
 #ifndef FUSEC_PASSES_GROUPS_H
 #define FUSEC_PASSES_GROUPS_H
 
-#include "passes/planner.h"
+#include "passes/outline.h"
 
 typedef struct Group Group;
 typedef ARRAY(Group *) Groups;
@@ -31,15 +31,12 @@ typedef struct {
 typedef struct {
   Planner *planner;
   Arena *arena, *scratch;
+  Outline *outline;
   Groups all;
   Edge *edges; // By node.
   Map costed;  // By signature.
   int serial, visit;
 } Grouping;
-
-// Everything that the roots need, back to the stored values, in no particular order. Those are the
-// `inputs`.
-void group_members(Planner *planner, Arena *arena, Nodes roots, Nodes *members, Nodes *inputs);
 
 // A group that is not yet part of the plan, and is not yet costed.
 Group *group_new(Grouping *grouping, Nodes roots);

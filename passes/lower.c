@@ -113,6 +113,17 @@ static const char *check_levels(Body *body) {
   return NULL;
 }
 
+static void list_reductions(Lowering *lowering, Body *body) {
+  bool *live = NEW_ARRAY(lowering->planner->scratch, bool, body->values.count);
+  ARRAY_EACH (effect, body->effects) live[(*effect)->id] = true;
+  for (int id = body->values.count - 1; id >= 0; id--) {
+    const Value *value = body->values.items[id];
+    for (int i = 0; live[id] && i < value->arg_count; i++) live[value->args[i]->id] = true;
+    if (live[id] && value->kind == VALUE_REDUCE)
+      ARRAY_PUSH(lowering->arena, body->reductions, value);
+  }
+}
+
 static const Body *lower_in_space(Lowering *lowering, Space *space, const Node *anchor) {
   Planner *planner = lowering->planner;
   Placement placement = placement_start(planner, planner->scratch, space, anchor);
@@ -141,7 +152,9 @@ static const Body *lower_in_space(Lowering *lowering, Space *space, const Node *
     if (goal->placed && !store_goal(&demand, goal)) break;
   }
   lowering->refusal = demand.refusal ? demand.refusal : check_levels(body);
-  return lowering->refusal || space->wish.kind ? NULL : body;
+  if (lowering->refusal || space->wish.kind) return NULL;
+  list_reductions(lowering, body);
+  return body;
 }
 
 // NULL with no refusal when nothing is left.
@@ -177,6 +190,6 @@ Lowered lower_group(Planner *planner, Arena *arena, Nodes roots, bool online) {
   for (const Body *body; (body = lower_next(&lowering));) ARRAY_PUSH(arena, lowered.bodies, body);
   lowered.refusal =
       lowered.bodies.count > MOST_BODIES ? "the kernel would be too large" : lowering.refusal;
-  arena_free(planner->scratch);
+  arena_clear(planner->scratch);
   return lowered;
 }

@@ -18,6 +18,7 @@ typedef struct {
   Planner planner;
   Plan *plan;
   Arena *scratch;
+  Outline *outline;
   Buffer **buffers; // By node.
   bool *counted;    // By node: its FLOPs have been given to a launch.
   Map guards, touched;
@@ -184,9 +185,7 @@ static Launch library_launch(Assembler *assembler, const Node *node) {
   return launch;
 }
 
-static int by_id(const void *a, const void *b) {
-  return (*(const Node *const *)a)->id - (*(const Node *const *)b)->id;
-}
+static int ascending(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
 
 static const char *launch_name(Arena *arena, const Launch *launch, int number) {
   enum { MOST_NAMED = 3 };
@@ -205,10 +204,10 @@ static const char *launch_name(Arena *arena, const Launch *launch, int number) {
 // count.
 static double credit_operators(Assembler *assembler, const Group *group, Launch *credits) {
   Planner *planner = &assembler->planner;
-  Arena *arena = arena_child(assembler->scratch);
-  Nodes members = {0}, inputs = {0};
-  group_members(planner, arena, group->roots, &members, &inputs);
-  qsort(members.items, (size_t)members.count, sizeof *members.items, by_id);
+  NodeIds ids = outline_survey(assembler->outline, group->roots)->members;
+  qsort(ids.items, (size_t)ids.count, sizeof *ids.items, ascending);
+  Nodes members = {0};
+  ARRAY_EACH (id, ids) ARRAY_PUSH(planner->scratch, members, planner->graph->nodes.items[*id]);
   notes_forget(&planner->visits);
   ARRAY_EACH (member, members) {
     for (int i = 0; i < (*member)->arg_count && !op_is((*member)->op, CLASS_VIEW); i++)
@@ -230,7 +229,7 @@ static double credit_operators(Assembler *assembler, const Group *group, Launch 
       ARRAY_PUSH(planner->arena, credits->intermediates,
                  (Intermediate){node, node_bytes(planner, node)});
   }
-  arena_free(arena);
+  arena_clear(planner->scratch);
   return flops;
 }
 
@@ -295,6 +294,7 @@ const Plan *plan_graph(const Graph *graph, const PlanOptions *options) {
   assembler.counted = NEW_ARRAY(assembler.scratch, bool, plan->graph->nodes.count);
 
   Fusion fusion = fuse(planner, assembler.scratch);
+  assembler.outline = fusion.outline;
   ARRAY_EACH (guard, planner->guards) add_guard(&assembler, *guard);
   ARRAY_EACH (node, plan->graph->nodes) {
     if ((*node)->op == OP_INPUT || planner->output[(*node)->id] >= 0) buffer_of(&assembler, *node);
@@ -307,5 +307,7 @@ const Plan *plan_graph(const Graph *graph, const PlanOptions *options) {
   double footprint = plan->floor_bytes + (double)planned_value(planner, plan->workspace_bytes);
   ARRAY_EACH (launch, plan->launches) launch->cost.footprint = footprint;
   arena_free(assembler.scratch);
+  arena_free(planner->scratch);
+  arena_free(planner->drafts);
   return plan;
 }

@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
   Arena *arena;
   Arena *scratch; // Emptied after each lowering.
+  Arena *drafts;  // Emptied after each body is scheduled.
   const Graph *graph;
   Algebra *algebra;
   const PlanOptions *options;

@@ -240,6 +240,7 @@ Planner planner_for(const Graph *graph, const PlanOptions *options) {
   Arena *arena = graph->arena;
   Preparer preparer = {.planner = {.arena = arena,
                                    .scratch = arena_child(arena),
+                                   .drafts = arena_child(arena),
                                    .algebra = graph->algebra,
                                    .options = options},
                        .graph = graph_successor(graph),

@@ -26,12 +26,25 @@ Cost kernel_cost(const Kernel *kernel) {
   return total;
 }
 
+static Part part_copy(Arena *arena, const Part *part) {
+  Part copy = *part;
+  copy.treatments =
+      arena_copy(arena, part->treatments, sizeof(Treatment) * (size_t)part->body->values.count);
+  ARRAY_COPY(arena, copy.passes, part->passes);
+  ARRAY_EACH (pass, copy.passes) {
+    ARRAY_COPY(arena, pass->before, pass->before);
+    ARRAY_COPY(arena, pass->each, pass->each);
+  }
+  return copy;
+}
+
 Realization realize_group(Planner *planner, Arena *arena, Nodes roots) {
   const Target *target = planner->options->target;
   Lowered lowered = lower_group(planner, arena, roots, false);
   Realization made = {.refusal = lowered.refusal};
   Request request = {.planner = planner,
-                     .arena = arena,
+                     .arena = planner->drafts,
+                     .lasting = arena,
                      .roots = roots,
                      .shares_launch = lowered.bodies.count > 1};
   for (; !made.refusal && request.number < lowered.bodies.count; request.number++) {
@@ -42,8 +55,10 @@ Realization realize_group(Planner *planner, Arena *arena, Nodes roots) {
     ARRAY_EACH (guard, staging.guards) ARRAY_PUSH(arena, made.guards, *guard);
     for (int stage = 0; stage < staging.parts.count; stage++) {
       if (stage == made.kernels.count) ARRAY_PUSH(arena, made.kernels, (Kernel){0});
-      ARRAY_PUSH(arena, made.kernels.items[stage].parts, staging.parts.items[stage]);
+      ARRAY_PUSH(arena, made.kernels.items[stage].parts,
+                 part_copy(arena, &staging.parts.items[stage]));
     }
+    arena_clear(planner->drafts);
   }
   ARRAY_EACH (kernel, made.kernels) {
     Cost cost = kernel_cost(kernel);

@@ -8,7 +8,8 @@
 
 typedef struct {
   Planner *planner;
-  Arena *arena;
+  Arena *arena;   // For the candidates. The winner is copied out.
+  Arena *lasting; // For the bodies and buffers that it may refer to.
   Nodes roots;
   Lowered online; // Made when first wanted.
   int number;     // Of the body, among its group's.

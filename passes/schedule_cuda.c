@@ -31,28 +31,28 @@ typedef struct {
   int64_t common; // Loaded from operands that are the same for every row.
 } Appetite;
 
-static Appetite appetite_of(const Part *part) {
+static Appetite appetite_of(Arena *arena, const Part *part) {
+  // By pass: how many more bytes are kept after it than before.
+  int64_t *growth = NEW_ARRAY(arena, int64_t, part->passes.count), crossing = 0, kept = 0;
+  ARRAY_EACH (value, part->body->values) {
+    const Treatment *treatment = &part->treatments[(*value)->id];
+    if (treatment->live && value_reduces(*value, SCOPE_ACROSS))
+      crossing += reduction_state_bytes(*value, false);
+    if (!treatment->kept) continue;
+    growth[treatment->first_pass] += dtype_bytes((*value)->narrow);
+    growth[treatment->last_pass] -= dtype_bytes((*value)->narrow);
+  }
   Appetite appetite = {0};
-  for (int pass = 0; pass < part->passes.count; pass++) {
-    int64_t loaded = 0, entering = 0, leaving = 0, crossing = 0;
+  for (int pass = 0; pass < part->passes.count; kept += growth[pass++]) {
+    int64_t loaded = 0;
     ARRAY_EACH (value, part->passes.items[pass].each) {
       if ((*value)->kind == VALUE_LOAD && !access_is_broadcast(&part->schedule, *value))
         loaded += dtype_bytes((*value)->narrow);
       else if ((*value)->kind == VALUE_LOAD && (*value)->axes == axes_set(part->schedule.along))
         appetite.common += dtype_bytes((*value)->narrow);
     }
-    ARRAY_EACH (value, part->body->values) {
-      const Treatment *treatment = &part->treatments[(*value)->id];
-      int bytes = dtype_bytes((*value)->narrow);
-      if (treatment->live && value_reduces(*value, SCOPE_ACROSS))
-        crossing += reduction_state_bytes(*value, false);
-      if (treatment->kept && treatment->first_pass < pass && pass <= treatment->last_pass)
-        entering += bytes;
-      if (treatment->kept && treatment->first_pass <= pass && pass < treatment->last_pass)
-        leaving += bytes;
-    }
     if (!appetite.loaded) appetite.loaded = loaded;
-    appetite.held = larger(appetite.held, crossing + larger(entering + loaded, leaving));
+    appetite.held = larger(appetite.held, crossing + kept + larger(loaded, growth[pass]));
   }
   return appetite;
 }
@@ -67,7 +67,7 @@ static Appetite appetite_if(Request *request, const Body *body, const Schedule *
       ARRAY_PUSH(request->arena, goals, *value);
   }
   part_arrange(request->arena, &part, goals, keeping);
-  Appetite appetite = appetite_of(&part);
+  Appetite appetite = appetite_of(request->arena, &part);
   return (Appetite){larger(1, appetite.loaded), larger(1, appetite.held), appetite.common};
 }
 
@@ -116,7 +116,7 @@ static void rate_part(Request *request, Part *part) {
   const Planner *planner = request->planner;
   const GpuTraits *gpu = gpu_of(request);
   Schedule *schedule = &part->schedule;
-  Appetite appetite = appetite_of(part);
+  Appetite appetite = appetite_of(request->arena, part);
   int64_t elements = (int64_t)schedule->tiles * schedule->width;
   if (schedule->layout == LAYOUT_ROWS && !part_reduces(part, SCOPE_ACROSS))
     elements *= schedule->rows_per_group;

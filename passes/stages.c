@@ -8,7 +8,7 @@ enum { FEW_CHUNKS = 8 };
 const Body *request_online_body(Request *request) {
   if (!request->body->could_be_online) return request->body;
   if (!request->online.bodies.count)
-    request->online = lower_group(request->planner, request->arena, request->roots, true);
+    request->online = lower_group(request->planner, request->lasting, request->roots, true);
   return request->online.bodies.items[request->number];
 }
 
@@ -35,15 +35,15 @@ static const Partials *new_partials(Request *request, const Body *body, const Sc
                                        schedule->width));
     results = expr_times(algebra, results, schedule->width);
   }
-  Buffer *buffer = NEW(request->arena, Buffer);
+  Buffer *buffer = NEW(request->lasting, Buffer);
   *buffer = (Buffer){
       .kind = BUFFER_WORKSPACE,
       .dtype = DTYPE_U8,
-      .name = arena_format(request->arena, "partial_%s", reducer_info(reduction->reducer)->name),
+      .name = arena_format(request->lasting, "partial_%s", reducer_info(reduction->reducer)->name),
       .elements = expr_times(
           algebra, expr_mul(algebra, results, count),
           reduction_state_bytes(reduction, request->planner->options->target->kind == TARGET_CPU))};
-  Partials *partials = NEW(request->arena, Partials);
+  Partials *partials = NEW(request->lasting, Partials);
   *partials = (Partials){buffer, count};
   return partials;
 }
@@ -80,15 +80,10 @@ static void add_part(Stager *stager, const Schedule *schedule, Values goals, con
   ARRAY_PUSH(request->arena, stager->staging->parts, part);
 }
 
-static Values live_reductions(Arena *arena, const Body *body, Scope scope) {
-  bool *live = NEW_ARRAY(arena, bool, body->values.count);
+static Values reductions_over(Arena *arena, const Body *body, Scope scope) {
   Values found = {0};
-  ARRAY_EACH (effect, body->effects) live[(*effect)->id] = true;
-  for (int id = body->values.count - 1; id >= 0; id--) {
-    const Value *value = body->values.items[id];
-    for (int i = 0; live[id] && i < value->arg_count; i++) live[value->args[i]->id] = true;
-    if (live[id] && value_reduces(value, scope)) ARRAY_PUSH(arena, found, value);
-  }
+  ARRAY_EACH (reduction, body->reductions)
+    if ((*reduction)->scope == scope) ARRAY_PUSH(arena, found, *reduction);
   return found;
 }
 
@@ -134,8 +129,8 @@ void stage_body(Request *request, Staging *staging, const Body *body, const Sche
                    keeping,
                    merging,
                    NEW_ARRAY(arena, const Partials *, body->values.count)};
-  Values along = live_reductions(arena, body, SCOPE_ROW),
-         goals = live_reductions(arena, body, SCOPE_ACROSS), late = {0};
+  Values along = reductions_over(arena, body, SCOPE_ROW),
+         goals = reductions_over(arena, body, SCOPE_ACROSS), late = {0};
   if (schedule->chunk && !schedule->clustered && along.count) {
     INVARIANT(!goals.count);
     stage_chunks(&stager, along);

@@ -4,12 +4,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#include "support/format.h"
 
 #ifdef __SANITIZE_ADDRESS__
 // A block for each allocation, so that the sanitizer sees overruns.
 enum { FIRST_BLOCK = 0, LARGEST_BLOCK = 0 };
 #else
-enum { FIRST_BLOCK = 16 << 10, LARGEST_BLOCK = 1 << 20 };
+enum { FIRST_BLOCK = 16 << 10, LARGEST_BLOCK = 16 << 20 };
 #endif
 
 typedef struct ArenaBlock {
@@ -30,6 +33,24 @@ static _Noreturn void escape(Arena *arena) {
   longjmp(*arena->escape, 1);
 }
 
+// A long program spends more time faulting small pages in than it does using them.
+static void prefer_huge_pages(ArenaBlock *block) {
+#ifdef MADV_HUGEPAGE
+  enum { HUGE_PAGE = 2 << 20 };
+  if (block->bytes < 2 * (size_t)HUGE_PAGE) return;
+  size_t skipped = -(uintptr_t)block->data % HUGE_PAGE;
+  madvise(block->data + skipped, (block->bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#else
+  (void)block;
+#endif
+}
+
+static void fill_next(Arena *arena, ArenaBlock *block) {
+  arena->blocks = block;
+  arena->next = block->data;
+  arena->end = block->data + block->bytes;
+}
+
 static void *allocate_or_null(Arena *arena, size_t bytes) {
   if (bytes > SIZE_MAX / 2) return NULL;
   bytes = (bytes + 15) & ~(size_t)15;
@@ -41,9 +62,8 @@ static void *allocate_or_null(Arena *arena, size_t bytes) {
     if (!block) return NULL;
     block->older = arena->blocks;
     block->bytes = size;
-    arena->blocks = block;
-    arena->next = block->data;
-    arena->end = block->data + size;
+    prefer_huge_pages(block);
+    fill_next(arena, block);
   }
   arena->next += bytes;
   return arena->next - bytes;
@@ -67,14 +87,10 @@ char *arena_string(Arena *arena, const char *text, size_t length) {
 
 char *arena_vformat(Arena *arena, const char *format, va_list arguments) {
   char brief[256];
-  va_list again;
-  va_copy(again, arguments);
-  int length = vsnprintf(brief, sizeof brief, format, again);
-  va_end(again);
-  INVARIANT(length >= 0);
-  if ((size_t)length < sizeof brief) return arena_string(arena, brief, (size_t)length);
-  char *text = arena_alloc(arena, (size_t)length + 1);
-  vsnprintf(text, (size_t)length + 1, format, arguments);
+  size_t length = format_into(brief, sizeof brief, format, arguments);
+  if (length < sizeof brief) return arena_string(arena, brief, length);
+  char *text = arena_alloc(arena, length + 1);
+  format_into(text, length + 1, format, arguments);
   return text;
 }
 
@@ -118,14 +134,26 @@ bool arena_try(Arena *arena, void (*work)(void *), void *context) {
   return true;
 }
 
-void arena_free(Arena *arena) {
+static void release_all_but(Arena *arena, ArenaBlock *kept) {
   for (ArenaCleanup *entry = arena->cleanups; entry; entry = entry->older)
     entry->run(entry->resource);
   for (ArenaBlock *block = arena->blocks, *older; block; block = older) {
     older = block->older;
-    free(block);
+    if (block != kept) free(block);
   }
   *arena = (Arena){.parent = arena->parent, .escape = arena->escape};
+}
+
+void arena_free(Arena *arena) { release_all_but(arena, NULL); }
+
+void arena_clear(Arena *arena) {
+  ArenaBlock *kept = arena->blocks && arena->blocks->bytes <= LARGEST_BLOCK ? arena->blocks : NULL;
+  size_t used = kept ? (size_t)(arena->next - kept->data) : 0;
+  release_all_but(arena, kept);
+  if (!kept) return;
+  memset(kept->data, 0, used);
+  kept->older = NULL;
+  fill_next(arena, kept);
 }
 
 void invariant_broken(const char *condition, const char *file, int line) {

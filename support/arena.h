@@ -43,6 +43,8 @@ bool arena_try(Arena *arena, void (*work)(void *), void *context);
 
 // Leaves the arena empty and ready.
 void arena_free(Arena *arena);
+// The same, but keeps a block for the next round of a loop. The arena must still be freed.
+void arena_clear(Arena *arena);
 
 // A broken invariant is a bug in fusec, never the user's mistake, and is the one thing that aborts.
 _Noreturn void invariant_broken(const char *condition, const char *file, int line);

@@ -26,6 +26,14 @@
     (array).items[(array).count++] = pushed_;                                                      \
   } while (0)
 
+// Makes `array` a copy of `other`, with no room to spare.
+#define ARRAY_COPY(arena, array, other)                                                            \
+  do {                                                                                             \
+    (array).items =                                                                                \
+        arena_copy(arena, (other).items, sizeof *(other).items * (size_t)(other).count);           \
+    (array).capacity = (array).count = (other).count;                                              \
+  } while (0)
+
 #define ARRAY_LAST(array) ((array).items[(array).count - 1])
 
 void *array_grow(Arena *arena, const void *items, int *capacity, size_t item_bytes);

@@ -1,7 +1,8 @@
 #include "support/text.h"
 
-#include <stdio.h>
 #include <string.h>
+
+#include "support/format.h"
 
 static void reserve(Text *text, size_t more) {
   if (text->length + more < text->capacity) return;
@@ -23,16 +24,13 @@ void text_put(Text *text, const char *string) { text_append(text, string, strlen
 
 static void append_formatted(Text *text, const char *format, va_list arguments) {
   reserve(text, 0);
-  va_list again;
-  va_copy(again, arguments);
-  int length = vsnprintf(text->data + text->length, text->capacity - text->length, format, again);
-  va_end(again);
-  INVARIANT(length >= 0);
-  if (text->length + (size_t)length >= text->capacity) {
-    reserve(text, (size_t)length);
-    vsnprintf(text->data + text->length, (size_t)length + 1, format, arguments);
+  size_t length =
+      format_into(text->data + text->length, text->capacity - text->length, format, arguments);
+  if (text->length + length >= text->capacity) {
+    reserve(text, length);
+    format_into(text->data + text->length, length + 1, format, arguments);
   }
-  text->length += (size_t)length;
+  text->length += length;
 }
 
 #define APPEND_ARGUMENTS(text, format)                                                             \
