@@ -52,13 +52,20 @@ const Operand *operand_of(const Emitter *emitter, const Node *node) {
   UNREACHABLE();
 }
 
-int check_number(const Emitter *emitter, const Value *check) {
-  Span span = check->node->origin->span;
-  for (int i = 0; i < emitter->plan->gathers.count; i++) {
-    const Span *known = &emitter->plan->gathers.items[i];
-    if (known->begin == span.begin && known->end == span.end) return i + 1;
+// From each span to the first of the plan's gathers that has it.
+static Map index_gathers(Arena *arena, const Plan *plan) {
+  Map firsts = {0};
+  ARRAY_EACH (span, plan->gathers) {
+    void **slot = map_slot(arena, &firsts, span, sizeof *span);
+    if (!*slot) *slot = span;
   }
-  UNREACHABLE();
+  return firsts;
+}
+
+int check_number(const Emitter *emitter, const Value *check) {
+  const Span *first = map_get(&emitter->gathers, &check->node->origin->span, sizeof(Span));
+  INVARIANT(first);
+  return (int)(first - emitter->plan->gathers.items) + 1;
 }
 
 // Only plain ASCII is quoted, and nothing that could continue the comment onto the next line.
@@ -157,7 +164,7 @@ const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options) {
   bool cuda = plan->options.target->kind == TARGET_CUDA;
   const Helpers *helpers = helpers_open(lasting, cuda ? HELPERS_CUDA : HELPERS_CPU);
   Text kernels = {.arena = lasting}, states = {.arena = lasting}, file = {.arena = arena};
-  Map defined = {0};
+  Map defined = {0}, gathers = index_gathers(lasting, plan);
   for (int i = options.first; i < (options.end ? options.end : plan->launches.count); i++) {
     if (!plan->launches.items[i].kernel) continue;
     Emitter emitter = {.arena = passing,
@@ -165,6 +172,7 @@ const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options) {
                        .plan = plan,
                        .algebra = plan->graph->algebra,
                        .helpers = helpers,
+                       .gathers = gathers,
                        .cuda = cuda,
                        .named_rounding = cuda && options.internal && !plan->options.fast_math,
                        .launch = &plan->launches.items[i]};

@@ -12,6 +12,7 @@ typedef struct {
   const Plan *plan;
   Algebra *algebra;
   const Helpers *helpers;
+  Map gathers; // For check_number.
   bool cuda;
   bool named_rounding; // For an nvcc that may be left to contract, as it does by default.
 

@@ -70,7 +70,7 @@ Binding binding_of_threads(Algebra *algebra, const Body *body, const Schedule *s
                            int width) {
   Binding binding = {.algebra = algebra, .body = body, .width = width};
   bool columns = schedule->layout == LAYOUT_COLUMNS;
-  AxisList vectored = columns ? schedule->rows : schedule->along;
+  AxisList vectored = schedule_vectored(schedule);
   binding_count(&binding, columns ? schedule->along : schedule->rows,
                 columns ? SLOT_STEP : SLOT_ROW);
 

@@ -110,6 +110,10 @@ static inline bool value_is_access(const Value *value) {
   return value->kind == VALUE_LOAD || value->kind == VALUE_STORE;
 }
 
+static inline bool value_is_effect(const Value *value) {
+  return value->kind == VALUE_STORE || value->kind == VALUE_CHECK;
+}
+
 static inline bool value_reduces(const Value *value, Scope scope) {
   return value->kind == VALUE_REDUCE && value->scope == scope;
 }

@@ -20,6 +20,9 @@ Graph *graph_successor(const Graph *graph) {
   ARRAY_COPY(next->arena, next->inputs, graph->inputs);
   ARRAY_COPY(next->arena, next->dims, graph->dims);
   ARRAY_COPY(next->arena, next->requirements, graph->requirements);
+  // Growing step by step would leave as much again behind in the arena.
+  ARRAY_RESERVE(next->arena, next->nodes, graph->nodes.count + graph->nodes.count / 8);
+  ARRAY_RESERVE(next->arena, next->first_nodes, graph->operators.count);
   return next;
 }
 

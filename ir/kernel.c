@@ -9,16 +9,20 @@ bool part_reduces(const Part *part, Scope scope) {
   return false;
 }
 
-static AxisList vectored(const Schedule *schedule) {
-  return schedule->layout == LAYOUT_COLUMNS ? schedule->rows : schedule->along;
+const Expr *schedule_block_extent(Algebra *algebra, const Body *body, const Schedule *schedule) {
+  int count = __builtin_popcount(body->block);
+  return axes_extent(algebra, body,
+                     axes_range(schedule->along, schedule->along.count - count, count));
 }
 
 AxisList schedule_run(const Schedule *schedule) {
-  return axes_range(vectored(schedule), vectored(schedule).count - schedule->run, schedule->run);
+  AxisList axes = schedule_vectored(schedule);
+  return axes_range(axes, axes.count - schedule->run, schedule->run);
 }
 
 AxisList schedule_outside_run(const Schedule *schedule) {
-  return axes_range(vectored(schedule), 0, vectored(schedule).count - schedule->run);
+  AxisList axes = schedule_vectored(schedule);
+  return axes_range(axes, 0, axes.count - schedule->run);
 }
 
 enum { LINE = 64 };

@@ -92,6 +92,14 @@ static inline Variables schedule_axes(const Schedule *schedule) {
   return axes_set(schedule->rows) | axes_set(schedule->along);
 }
 
+// The list that vectors lie in.
+static inline AxisList schedule_vectored(const Schedule *schedule) {
+  return schedule->layout == LAYOUT_COLUMNS ? schedule->rows : schedule->along;
+}
+
+// The elements in one block of a row, which SCOPE_BLOCK reduces.
+const Expr *schedule_block_extent(Algebra *algebra, const Body *body, const Schedule *schedule);
+
 // Whether the elements that this load or store touches are each touched many times, or are few.
 static inline bool access_is_broadcast(const Schedule *schedule, const Value *access) {
   return (schedule_axes(schedule) & ~access->axes) != 0;

@@ -202,7 +202,7 @@ static const Value *demand_reduction(Demand *demand, const Node *node, const Ind
                       : term_index(algebra, node, index, &reduced, expr_constant(algebra, copy));
     const Value *term = demand_value(demand, source, &at);
     if (!term) return NULL;
-    if (term->late) return refuse(demand, "a reduction down columns ends only when every row has");
+    if (term->late) return refuse(demand, COLUMNS_END_LAST);
     ARRAY_PUSH(builder->arena, reduction.terms, term);
     if (ranks)
       ARRAY_PUSH(builder->arena, reduction.positions,
@@ -249,8 +249,7 @@ static const Value *demand_interned(Demand *demand, const Node *node, const Inde
   const void *key[] = {node, index};
   const Value *value = map_get(&demand->demanded, key, sizeof key);
   if (value) return value;
-  if (demand->builder.body->values.count > MOST_VALUES)
-    return refuse(demand, "the kernel would be too large");
+  if (demand->builder.body->values.count > MOST_VALUES) return refuse(demand, TOO_LARGE);
   value = make_value(demand, node, index);
   if (!value) return NULL;
   if (!value->name) ((Value *)value)->name = node->name;

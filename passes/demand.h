@@ -6,6 +6,8 @@
 #include "passes/space.h"
 #include "passes/values.h"
 
+#define COLUMNS_END_LAST "a reduction down columns ends only when every row has"
+
 typedef struct {
   Planner *planner;
   Space *space;

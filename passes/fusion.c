@@ -68,7 +68,7 @@ static const char *may_join(const Fuser *fuser, const Group *a, const Group *b) 
 
 static const char *appraise(Fuser *fuser, Group *group) {
   if (group->weight > HEAVIEST_GROUP || group->inputs.count + group->roots.count > MOST_OPERANDS)
-    return "the kernel would be too large";
+    return TOO_LARGE;
   group_cost(&fuser->grouping, group);
   return group->refusal;
 }
@@ -89,7 +89,7 @@ static const char *merge(Fuser *fuser, Group *a, Group *b) {
   Grouping *grouping = &fuser->grouping;
   const char *refusal = may_join(fuser, a, b);
   if (refusal) return refusal;
-  if (a->roots.count + b->roots.count > MOST_OPERANDS) return "the kernel would be too large";
+  if (a->roots.count + b->roots.count > MOST_OPERANDS) return TOO_LARGE;
   if (groups_are_separated(grouping, a, b))
     return "another kernel must run between the one that makes it and one that reads it";
   const Node *room[2][MOST_OPERANDS];

@@ -17,10 +17,9 @@ Group *group_new(Grouping *grouping, Nodes roots) {
                    .library = survey->library};
   memcpy(group->signature, survey->signature, sizeof group->signature);
   ARRAY_COPY(grouping->arena, group->roots, roots);
-  int count = survey->inputs.count;
-  group->inputs = (Nodes){NEW_ARRAY(grouping->arena, const Node *, count), count, count};
-  for (int i = 0; i < count; i++)
-    group->inputs.items[i] = grouping->planner->graph->nodes.items[survey->inputs.items[i]];
+  ARRAY_RESERVE(grouping->arena, group->inputs, survey->inputs.count);
+  ARRAY_EACH (id, survey->inputs)
+    ARRAY_PUSH(grouping->arena, group->inputs, grouping->planner->graph->nodes.items[*id]);
   return group;
 }
 

@@ -7,6 +7,8 @@
 
 enum { MOST_BODIES = 64 };
 
+#define NO_COMMON_LOOP "its results have shapes that no one loop covers"
+
 // Something to store: a root, or one piece of a root that is a concat.
 typedef struct {
   const Node *node, *destination;
@@ -91,8 +93,7 @@ static bool store_goal(Demand *demand, const Goal *goal) {
     const Expr *position = index_position(builder->algebra, &index, goal->destination->shape);
     const Value *store = value_store(builder, goal->destination, position, value);
     if (store->axes & ~goal->factors || store->late != demand->may_cross) {
-      demand->refusal = store->late ? "a reduction down columns ends only when every row has"
-                                    : "its results have shapes that no one loop covers";
+      demand->refusal = store->late ? COLUMNS_END_LAST : NO_COMMON_LOOP;
       return false;
     }
     ARRAY_PUSH(builder->arena, builder->body->effects, store);
@@ -108,7 +109,7 @@ static const char *check_levels(Body *body) {
     if ((*effect)->kind == VALUE_CHECK && (*effect)->late)
       return "a gather waits on a reduction down columns";
     if ((*effect)->kind == VALUE_STORE && missing && missing != reduced && missing != body->block)
-      return "its results have shapes that no one loop covers";
+      return NO_COMMON_LOOP;
   }
   return NULL;
 }
@@ -135,7 +136,7 @@ static const Body *lower_in_space(Lowering *lowering, Space *space, const Node *
     if (space->wish.kind) return NULL;
     any |= goal->placed;
   }
-  lowering->refusal = "its results have shapes that no one loop covers";
+  lowering->refusal = NO_COMMON_LOOP;
   if (!any) return NULL;
 
   Body *body = empty_body(lowering->arena, space);
@@ -188,8 +189,7 @@ Lowered lower_group(Planner *planner, Arena *arena, Nodes roots, bool online) {
   }
   Lowered lowered = {0};
   for (const Body *body; (body = lower_next(&lowering));) ARRAY_PUSH(arena, lowered.bodies, body);
-  lowered.refusal =
-      lowered.bodies.count > MOST_BODIES ? "the kernel would be too large" : lowering.refusal;
+  lowered.refusal = lowered.bodies.count > MOST_BODIES ? TOO_LARGE : lowering.refusal;
   arena_clear(planner->scratch);
   return lowered;
 }

@@ -1,26 +1,22 @@
 // The whole of planning: prepare the graph, fuse it into groups, make each group's launches, and
 // find their tensors a place.
-#include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "passes/buffers.h"
+#include "passes/credits.h"
 #include "passes/describe.h"
 #include "passes/fusion.h"
 #include "passes/matrix.h"
 #include "passes/passes.h"
 #include "passes/prepare.h"
 #include "passes/realize.h"
-#include "passes/seed.h"
 
 typedef struct {
   Planner planner;
   Plan *plan;
   Arena *scratch;
-  Outline *outline;
+  Creditor creditor;
   Buffer **buffers; // By node.
-  bool *counted;    // By node: its FLOPs have been given to a launch.
   Map guards, touched;
 } Assembler;
 
@@ -185,81 +181,20 @@ static Launch library_launch(Assembler *assembler, const Node *node) {
   return launch;
 }
 
-static int ascending(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
-
-static const char *launch_name(Arena *arena, const Launch *launch, int number) {
-  enum { MOST_NAMED = 3 };
-  Text name = {.arena = arena};
-  int count = launch->operators.count;
-  for (int i = 0; i < count && count <= MOST_NAMED; i++) {
-    for (const char *c = launch->operators.items[i]->name; *c; c++)
-      if (isalnum((unsigned char)*c) || *c == '_') text_append(&name, c, 1);
-    if (name.length) text_put(&name, "_");
-  }
-  text_format(&name, "%s%d", name.length ? "" : "fused_", number);
-  return text_string(&name);
-}
-
-// What the group's launches are made of, in the user's terms. Returns the FLOPs that are its to
-// count.
-static double credit_operators(Assembler *assembler, const Group *group, Launch *credits) {
-  Planner *planner = &assembler->planner;
-  NodeIds ids = outline_survey(assembler->outline, group->roots)->members;
-  qsort(ids.items, (size_t)ids.count, sizeof *ids.items, ascending);
-  Nodes members = {0};
-  ARRAY_EACH (id, ids) ARRAY_PUSH(planner->scratch, members, planner->graph->nodes.items[*id]);
-  notes_forget(&planner->visits);
-  ARRAY_EACH (member, members) {
-    for (int i = 0; i < (*member)->arg_count && !op_is((*member)->op, CLASS_VIEW); i++)
-      if (behind_views((*member)->args[i])->origin != (*member)->origin)
-        note_put(&planner->visits, behind_views((*member)->args[i]), *member);
-  }
-  double flops = 0;
-  ARRAY_EACH (member, members) {
-    const Node *node = *member;
-    if (!assembler->counted[node->id]) flops += node_flops(node, planner->options->dims);
-    assembler->counted[node->id] = true;
-    bool stored = planner->stored[node->id], is_result = stored || note_on(&planner->visits, node);
-    if (!is_result || !node->origin || (!stored && is_scalar_arithmetic(node)) ||
-        node->op == OP_CONSTANT)
-      continue;
-    if (!credits->operators.count || ARRAY_LAST(credits->operators) != node->origin)
-      ARRAY_PUSH(planner->arena, credits->operators, node->origin);
-    if (!stored)
-      ARRAY_PUSH(planner->arena, credits->intermediates,
-                 (Intermediate){node, node_bytes(planner, node)});
-  }
-  arena_clear(planner->scratch);
-  return flops;
-}
-
 static void add_launches(Assembler *assembler, const Group *group) {
   Planner *planner = &assembler->planner;
   Plan *plan = assembler->plan;
   int first = plan->launches.count;
-  double instructions = 0;
   if (group->library) {
     ARRAY_PUSH(planner->arena, plan->launches, library_launch(assembler, group->roots.items[0]));
   } else {
     Realization made = realize_group(planner, planner->arena, group->roots);
     INVARIANT(!made.refusal);
     ARRAY_EACH (guard, made.guards) add_guard(assembler, *guard);
-    ARRAY_EACH (kernel, made.kernels) {
+    ARRAY_EACH (kernel, made.kernels)
       ARRAY_PUSH(planner->arena, plan->launches, generated_launch(assembler, kernel));
-      instructions += ARRAY_LAST(plan->launches).cost.instructions;
-    }
   }
-  Launch credits = {0};
-  double flops = credit_operators(assembler, group, &credits), left = flops;
-  for (int i = plan->launches.count - 1; i >= first; i--) {
-    Launch *launch = &plan->launches.items[i];
-    launch->operators = credits.operators;
-    if (i == first) launch->intermediates = credits.intermediates;
-    launch->name = launch_name(planner->arena, launch, i);
-    launch->cost.flops =
-        i == first ? left : floor(flops * launch->cost.instructions / fmax(1, instructions));
-    left -= launch->cost.flops;
-  }
+  credit_launches(&assembler->creditor, group->roots, plan, first);
 }
 
 static void add_boundaries(Assembler *assembler, const Fusion *fusion) {
@@ -270,7 +205,7 @@ static void add_boundaries(Assembler *assembler, const Fusion *fusion) {
       const char *reason = fusion->refusals[(*root)->id];
       if (planner->options->fuse == FUSE_NONE)
         reason = "--fuse none stores every operator's result";
-      if (!reason) reason = "the kernel would be too large";
+      if (!reason) reason = TOO_LARGE;
       ARRAY_PUSH(planner->arena, assembler->plan->boundaries,
                  (Boundary){*root, reason, advice_for(reason)});
     }
@@ -285,16 +220,17 @@ const Plan *plan_graph(const Graph *graph, const PlanOptions *options) {
       options->dims && graph->dims.count
           ? arena_copy(arena, options->dims, sizeof(int64_t) * (size_t)graph->dims.count)
           : graph_tuned_dims(arena, graph);
+  Arena *scratch = arena_child(arena);
   Assembler assembler = {
-      .planner = planner_for(graph, &plan->options), .plan = plan, .scratch = arena_child(arena)};
+      .planner = planner_for(graph, &plan->options, scratch), .plan = plan, .scratch = scratch};
   Planner *planner = &assembler.planner;
   plan->graph = planner->graph;
   plan->floor_bytes = planner->floor_bytes;
-  assembler.buffers = NEW_ARRAY(assembler.scratch, Buffer *, plan->graph->nodes.count);
-  assembler.counted = NEW_ARRAY(assembler.scratch, bool, plan->graph->nodes.count);
+  assembler.buffers = NEW_ARRAY(scratch, Buffer *, plan->graph->nodes.count);
 
-  Fusion fusion = fuse(planner, assembler.scratch);
-  assembler.outline = fusion.outline;
+  Fusion fusion = fuse(planner, scratch);
+  assembler.creditor =
+      (Creditor){planner, fusion.outline, NEW_ARRAY(scratch, bool, plan->graph->nodes.count)};
   ARRAY_EACH (guard, planner->guards) add_guard(&assembler, *guard);
   ARRAY_EACH (node, plan->graph->nodes) {
     if ((*node)->op == OP_INPUT || planner->output[(*node)->id] >= 0) buffer_of(&assembler, *node);
@@ -302,12 +238,10 @@ const Plan *plan_graph(const Graph *graph, const PlanOptions *options) {
   }
   ARRAY_EACH (group, fusion.groups) add_launches(&assembler, *group);
   add_boundaries(&assembler, &fusion);
-  assign_workspace(plan, assembler.scratch);
-  find_in_place_outputs(plan, assembler.scratch);
+  assign_workspace(plan, scratch);
+  find_in_place_outputs(plan, scratch);
   double footprint = plan->floor_bytes + (double)planned_value(planner, plan->workspace_bytes);
   ARRAY_EACH (launch, plan->launches) launch->cost.footprint = footprint;
-  arena_free(assembler.scratch);
-  arena_free(planner->scratch);
-  arena_free(planner->drafts);
+  arena_free(scratch);
   return plan;
 }

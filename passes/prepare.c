@@ -236,17 +236,16 @@ static Nodes prepare_outputs(Preparer *preparer, const Graph *old, const Node *c
   return fillers;
 }
 
-Planner planner_for(const Graph *graph, const PlanOptions *options) {
-  Arena *arena = graph->arena;
-  Preparer preparer = {.planner = {.arena = arena,
-                                   .scratch = arena_child(arena),
-                                   .drafts = arena_child(arena),
+Planner planner_for(const Graph *graph, const PlanOptions *options, Arena *scratch) {
+  Preparer preparer = {.planner = {.arena = graph->arena,
+                                   .scratch = arena_child(scratch),
+                                   .drafts = arena_child(scratch),
                                    .algebra = graph->algebra,
                                    .options = options},
                        .graph = graph_successor(graph),
-                       .dim_forms = NEW_ARRAY(arena, const Expr *, graph->dims.count + 1)};
+                       .dim_forms = NEW_ARRAY(scratch, const Expr *, graph->dims.count + 1)};
   assume_aligned_rows(&preparer, graph);
-  const Node **renamed = NEW_ARRAY(arena, const Node *, graph->nodes.count);
+  const Node **renamed = NEW_ARRAY(scratch, const Node *, graph->nodes.count);
   ARRAY_EACH (node, graph->nodes) renamed[(*node)->id] = prepare_node(&preparer, *node, renamed);
   ARRAY_EACH (input, preparer.graph->inputs) input->node = pin(&preparer, renamed[input->node->id]);
   Nodes fillers = prepare_outputs(&preparer, graph, renamed);
@@ -255,12 +254,12 @@ Planner planner_for(const Graph *graph, const PlanOptions *options) {
   int count = preparer.graph->nodes.count;
   planner.graph = preparer.graph;
   planner.floor_bytes = floor_bytes(graph, options->dims);
-  planner.uses = NEW_ARRAY(arena, int, count);
-  planner.output = NEW_ARRAY(arena, int, count);
-  planner.pinned = NEW_ARRAY(arena, bool, count);
-  planner.stored = NEW_ARRAY(arena, bool, count);
-  planner.roots = (NodeNotes){NEW_ARRAY(arena, struct NodeNote, count), 1};
-  planner.visits = (NodeNotes){NEW_ARRAY(arena, struct NodeNote, count), 1};
+  planner.uses = NEW_ARRAY(scratch, int, count);
+  planner.output = NEW_ARRAY(scratch, int, count);
+  planner.pinned = NEW_ARRAY(scratch, bool, count);
+  planner.stored = NEW_ARRAY(scratch, bool, count);
+  planner.roots = (NodeNotes){NEW_ARRAY(scratch, struct NodeNote, count), 1};
+  planner.visits = (NodeNotes){NEW_ARRAY(scratch, struct NodeNote, count), 1};
   for (int id = 0; id < count; id++) planner.output[id] = -1;
   for (int port = 0; port < fillers.count; port++) {
     planner.output[fillers.items[port]->id] = port;

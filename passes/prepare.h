@@ -5,6 +5,7 @@
 
 #include "passes/planner.h"
 
-Planner planner_for(const Graph *graph, const PlanOptions *options);
+// The new graph lives in the old one's arena, and the planner's own tables in `scratch`.
+Planner planner_for(const Graph *graph, const PlanOptions *options, Arena *scratch);
 
 #endif

@@ -62,8 +62,7 @@ static Appetite appetite_if(Request *request, const Body *body, const Schedule *
   Part part = part_new(request->arena, body, schedule);
   Values goals = {0};
   ARRAY_EACH (value, body->values) {
-    bool is_effect = (*value)->kind == VALUE_STORE || (*value)->kind == VALUE_CHECK;
-    if (value_reduces(*value, SCOPE_ACROSS) || (is_effect && !(*value)->late))
+    if (value_reduces(*value, SCOPE_ACROSS) || (value_is_effect(*value) && !(*value)->late))
       ARRAY_PUSH(request->arena, goals, *value);
   }
   part_arrange(request->arena, &part, goals, keeping);
@@ -206,9 +205,7 @@ static Staging elementwise(Request *request, Schedule schedule) {
 // The lanes that share a block of a row, or 0 if a warp cannot merge it.
 static int64_t lanes_per_block(const Planner *planner, const Body *body, const Schedule *schedule) {
   if (!body->block) return 1;
-  int count = __builtin_popcount(body->block);
-  const Expr *size = axes_extent(planner->algebra, body,
-                                 axes_range(schedule->along, schedule->along.count - count, count));
+  const Expr *size = schedule_block_extent(planner->algebra, body, schedule);
   int64_t lanes = expr_is_constant(size) ? size->constant / schedule->width : 0;
   return lanes <= WARP && lanes == power_of_two_above(lanes) ? lanes : 0;
 }

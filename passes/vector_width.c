@@ -8,7 +8,7 @@
 enum { WIDEST_ACCESS = 16, SECTOR = 32, SHORTEST_PEELED_ROW = 256 };
 
 static int innermost_axis(const Schedule *schedule) {
-  AxisList axes = schedule->layout == LAYOUT_COLUMNS ? schedule->rows : schedule->along;
+  AxisList axes = schedule_vectored(schedule);
   return axes.count ? axes.slots[axes.count - 1] : -1;
 }
 
@@ -48,18 +48,11 @@ void choose_vector_width(const Planner *planner, const Body *body, Schedule *sch
     widest = larger(widest, step * dtype_bytes(value->narrow));
     if (step == 1 && !aligner && !value->arg_count) aligner = value;
   }
-  bool columns = schedule->layout == LAYOUT_COLUMNS;
-  const Expr *length =
-      axes_extent(planner->algebra, body, columns ? schedule->rows : schedule->along);
+  const Expr *length = axes_extent(planner->algebra, body, schedule_vectored(schedule));
   int64_t planned = planned_value(planner, length);
   may_peel &= planned * widest >= SHORTEST_PEELED_ROW;
   int64_t block =
-      body->block
-          ? expr_divisor(axes_extent(
-                planner->algebra, body,
-                axes_range(schedule->along, schedule->along.count - __builtin_popcount(body->block),
-                           __builtin_popcount(body->block))))
-          : 0;
+      body->block ? expr_divisor(schedule_block_extent(planner->algebra, body, schedule)) : 0;
   for (schedule->width = widest ? (int)larger(1, WIDEST_ACCESS / widest) : 4; schedule->width > 1;
        schedule->width /= 2) {
     bool even = expr_divisor(length) % schedule->width == 0;

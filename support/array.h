@@ -26,6 +26,10 @@
     (array).items[(array).count++] = pushed_;                                                      \
   } while (0)
 
+// Gives an empty array room for this many.
+#define ARRAY_RESERVE(arena, array, room)                                                          \
+  ((array).items = arena_alloc(arena, sizeof *(array).items * (size_t)((array).capacity = (room))))
+
 // Makes `array` a copy of `other`, with no room to spare.
 #define ARRAY_COPY(arena, array, other)                                                            \
   do {                                                                                             \

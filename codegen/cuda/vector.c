@@ -69,10 +69,8 @@ static void put_guarded(Emitter *emitter, const char *condition, const char *sta
 }
 
 static int lanes_per_block(const Emitter *emitter, const Segment *segment) {
-  AxisList along = emitter->schedule->along;
-  int count = __builtin_popcount(emitter->body->block);
-  return (int)(extent_of(emitter, axes_range(along, along.count - count, count))->constant /
-               segment->width);
+  const Expr *size = schedule_block_extent(emitter->algebra, emitter->body, emitter->schedule);
+  return (int)(size->constant / segment->width);
 }
 
 static void store_scalar(Emitter *emitter, const Segment *segment, const Value *store) {
@@ -322,8 +320,7 @@ static int find_stages(Vector *vector, bool all_outlive) {
   }
   ARRAY_EACH (each, vector->list) {
     const Value *value = *each;
-    bool has_result =
-        value->kind != VALUE_STORE && value->kind != VALUE_CHECK && value->kind != VALUE_REDUCE;
+    bool has_result = !value_is_effect(value) && value->kind != VALUE_REDUCE;
     if (value_is_access(value) && segment->varies[value->id])
       vector->packing[value->id] = packing_of(vector->emitter, segment, vector->list, value);
     // The members of a span must meet in one loop.
