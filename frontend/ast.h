@@ -125,7 +125,9 @@ bool parse(Symbols *symbols, const Source *source, bool is_prelude, Diagnostics 
 
 // Adds a help line if the span holds something like "0,5".
 void hint_decimal_comma(Diagnostics *diagnostics, Span span);
-// Adds a help line if a "//" precedes the span on its line.
+// Adds a help line if the span's line has a "//" in or before the span.
 void hint_slash_comment(Diagnostics *diagnostics, Span span);
+// Whether this "^" stands as in "2^n", "10^n" or "n^2".
+bool looks_like_power(Span caret);
 
 #endif

@@ -49,7 +49,9 @@ static _Noreturn void refuse_surplus(Elaborator *e, const Function *function, co
   if (report(e, "%s takes at most %d argument%s, but is given %d", called_name(site), most,
              most == 1 ? "" : "s", given)) {
     hint_parameters(e, function, site);
-    hint_decimal_comma(e->diagnostics, e->span);
+    // A distribution's span is only its name.
+    Span line = source_line(e->span.source, span_line(e->span));
+    hint_decimal_comma(e->diagnostics, site->kind == AST_SIGN ? line : e->span);
   }
   abandon(e);
 }

@@ -133,6 +133,8 @@ Value apply(Elaborator *e, Op op, const Value *args, int count) {
   DType promoted = promote(args, count);
   if (op >= OP_FLOOR && op <= OP_TRUNC && !dtype_is_float(promoted)) return args[0];
   DType common = working_dtype(e, op, promoted, on_numbers);
+  if (op == OP_XOR && looks_like_power(e->span))
+    report_warning(e, "'^' is exclusive or; for a power write '**', and for a mask hexadecimal");
   Value result = on_numbers ? fold_numbers(e, op, common, args, count) : (Value){0};
   if (result.kind != VALUE_UNSET) return result;
 

@@ -72,6 +72,10 @@ pi                            return LITERAL(real_value(M_PI));
 
 {integer}                     return IF(read_integer(yyextra, *yylloc, &yylval->value), T_LITERAL);
 {real}                        return LITERAL(read_real(yyextra, *yylloc));
+({digits}|{real})[eE]{dash}{digits} {
+                                return REFUSED("the exponent of '%.40s' has a typographic minus; "
+                                               "write '-'", yytext);
+                              }
 ({integer}|{real})[fFuUlL]    {
                                 return REFUSED("a number takes no suffix; drop the '%c'",
                                                yytext[yyleng - 1]);
@@ -110,6 +114,12 @@ pi                            return LITERAL(real_value(M_PI));
 \xE2\x80\xA6                  return LOOKALIKE("a typographic ellipsis", "...", T_ELLIPSIS);
 \xEF\xBC\x8C                  return LOOKALIKE("a full-width comma", ",", ',');
 \xEF\xBC\x9A                  return LOOKALIKE("a full-width colon", ":", ':');
+\xEF\xBC\x9D                  return LOOKALIKE("a full-width equals sign", "=", '=');
+\xEF\xBC\x88                  return REFUSED("'%s' is a full-width bracket; write '('", yytext);
+\xEF\xBC\x89                  return REFUSED("'%s' is a full-width bracket; write ')'", yytext);
+\xC2\xB2                      return REFUSED("'%s' is a superscript; write '** 2'", yytext);
+\xCF\x80                      return LOOKALIKE("a Greek letter", "pi", LITERAL(real_value(M_PI)));
+"```".*                       return REFUSED("this is Markdown's code fence; remove the line");
 {quote}                       {
                                 return REFUSED("'%s' is a typographic quote; remove it, since the "
                                                "language has no strings", yytext);

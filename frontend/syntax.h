@@ -36,6 +36,7 @@ typedef struct {
   ARRAY(Symbol *) names;
   int leading_names; // How many precede its "=" or ":", or -1 until that is seen.
   bool is_broken;
+  Span lookalike;   // The latest, which needs no second error.
   bool spills_over; // It stopped short, so the next line is probably the rest of it.
 } Parser;
 

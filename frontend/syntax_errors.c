@@ -26,6 +26,7 @@ bool syntax_error(Parser *parser, Span span, const char *format, ...) {
   if (parser->is_broken || parser->is_abandoned || parser->diagnostics->errors >= MAX_ERRORS)
     return false;
   parser->is_broken = true;
+  if (parser->lookalike.source && span.begin == parser->lookalike.begin) return false;
   va_list arguments;
   va_start(arguments, format);
   const char *message = arena_vformat(parser->arena, format, arguments);
@@ -36,6 +37,7 @@ bool syntax_error(Parser *parser, Span span, const char *format, ...) {
 
 void report_lookalike(Parser *parser, Span span, const char *what, const char *meant) {
   if (parser->is_broken || parser->diagnostics->errors >= MAX_ERRORS) return;
+  parser->lookalike = span;
   if (*text_at(span) == '/') span.end = span.begin + 2;
   diag_error(parser->diagnostics, span, "'%.*s' is %s; write '%s'", quoted_length(span),
              text_at(span), what, meant);
@@ -62,8 +64,21 @@ void hint_decimal_comma(Diagnostics *diagnostics, Span span) {
 
 void hint_slash_comment(Diagnostics *diagnostics, Span span) {
   Span line = source_line(span.source, span_line(span));
-  if (span.begin > line.begin && memmem(text_at(line), span.begin - line.begin, "//", 2))
+  uint32_t end = span.end < line.end ? span.end : line.end;
+  if (memmem(text_at(line), end - line.begin, "//", 2))
     diag_help(diagnostics, "'//' is floor division; a comment starts with '#'");
+}
+
+static bool is_in_word(char c) { return isalnum((unsigned char)c) || c == '_'; }
+
+bool looks_like_power(Span caret) {
+  const char *text = caret.source->text;
+  Span base = {caret.source, 0, caret.begin}, exponent = {caret.source, caret.end, 0};
+  while (base.end > 0 && text[base.end - 1] == ' ') base.end--;
+  for (base.begin = base.end; base.begin > 0 && is_in_word(text[base.begin - 1]);) base.begin--;
+  while (text[exponent.begin] == ' ') exponent.begin++;
+  for (exponent.end = exponent.begin; is_in_word(text[exponent.end]);) exponent.end++;
+  return is_one_of(base, "2 10") || is_one_of(exponent, "2");
 }
 
 // torch.relu(x), x.sum(-1) and x.shape.
@@ -72,9 +87,7 @@ static void report_dot(Parser *parser) {
   Span member = {dot.source, dot.end, dot.end};
   const char *text = dot.source->text;
   bool is_module = is_one_of(before, "torch F nn np numpy jnp jax lax math tf tl");
-  for (; isalnum((unsigned char)text[member.end]) || text[member.end] == '_' ||
-         (is_module && text[member.end] == '.');
-       member.end++)
+  for (; is_in_word(text[member.end]) || (is_module && text[member.end] == '.'); member.end++)
     if (text[member.end] == '.') member.begin = member.end + 1;
   int length = quoted_length(member);
   const char *name = text_at(member),
@@ -187,11 +200,14 @@ static void hint_statement(Parser *parser) {
     diag_help(diagnostics, "a dynamic dim reads 'dynamic dim B = 64'");
   else if (is_one_of(first, "output") && before_binding)
     diag_help(diagnostics, "an output needs a name, as in 'output y = x + 1'");
+  else if (is_one_of(first, "Dim Const Type Input Output Def DIM CONST TYPE INPUT OUTPUT"))
+    diag_help(diagnostics, "keywords are written in lower case");
   else if (parser->first.symbol && before_binding)
     diag_help(diagnostics, "a statement declares or binds a name, as in 'y = relu(x)'");
   else if (parser->brackets.count && is_one_of(parser->previous.span, ",") && !is_one_of(span, ","))
     diag_help(diagnostics, "arguments with keywords come after those without");
   if (is_one_of(span, ",")) hint_decimal_comma(diagnostics, span);
+  if (is_one_of(parser->previous.span, ",")) hint_decimal_comma(diagnostics, parser->previous.span);
   hint_slash_comment(diagnostics, span);
 }
 

@@ -24,7 +24,25 @@ static void check(Arena *arena, const Mistake *mistakes, int count) {
 static void habits_from_other_languages(void **state) {
   static const Mistake mistakes[] = {
       {"output y = x − 1", "2:14", "typographic minus"},
+      {"output y = x * 1e−5", "2:16", "typographic minus"},
+      {"output y = x²", "2:13", "write '** 2'"},
+      {"output y = x * π", "2:16", "write 'pi'"},
+      {"output y＝x", "2:9", "write '='"},
+      {"output y = relu（x）", "2:16", "write '('"},
+      {"output y = x…", "2:13", "write '...'"},
+      {"```python\noutput x", "2:1", "code fence"},
+      {"Output y = x\noutput y", "2:8", "lower case"},
+      {"input w: f32[8] // weights\noutput w", "2:17", "a comment starts with '#'"},
+      {"output y = rmsnorm(x, eps=0,001)", "2:29", "write 0.001"},
+      {"input w: f32 ~ normal(0, 0,02)\noutput w", "2:16", "write 0.02"},
       {"output y = x × 2", "2:14", "write '*'"},
+      {"output y = x ÷ 2", "2:14", "write '/'"},
+      {"output y = x ≥ 2", "2:14", "write '>='"},
+      {"output y = x <> 2", "2:14", "write '!='"},
+      {"output y = sum(x，0)", "2:17", "write ','"},
+      {"output y = x[1：]", "2:15", "write ':'"},
+      {"output y = x > 0 && x < 1", "2:18", "write '&'"},
+      {"output y = x.view(32)", "2:13", "reshape(x, [...])"},
       {"output y = x ≤ 2", "2:14", "write '<='"},
       {"output y = gelu(x, approximate=“tanh”)", "2:32", "typographic quote"},
       {"output y = gelu(x, 'tanh')", "2:20", "no strings"},
@@ -67,6 +85,8 @@ static void syntax(void **state) {
   static const Mistake mistakes[] = {
       {"y = relu(x\nz = 3\noutput w = z + y", "2:9", "'(' is never closed"},
       {"y = relu(x]\noutput y", "2:9", "closed by a ']'"},
+      {"output x\n}", "3:1", "'}' closes nothing"},
+      {"dynamic B = 4\noutput x", "2:9", "a dynamic dim reads"},
       {"y = x)\noutput y", "2:6", "closes nothing"},
       {"def f(a) {\n  return a\noutput y = f(x)", "2:10", "'{' is never closed"},
       {"y = x +\n  1\noutput y", "2:8", "put it in parentheses"},
@@ -217,6 +237,15 @@ static void warnings(void **state) {
   assert_mentions(result.messages, "overflowed 64 bits");
 }
 
+static void a_caret_between_integers_may_be_a_power(void **state) {
+  const char *suspects[] = {"2^10", "10 ^ -6", "i32(x)^2"};
+  for (int i = 0; i < COUNT_OF(suspects); i++) {
+    const char *program = arena_format(*state, "output y = x * (%s)", suspects[i]);
+    assert_mentions(after_input(*state, program).messages, "warning: '^' is exclusive or");
+  }
+  assert_string_equal(after_input(*state, "output y = i32(x) ^ 0x2 ^ 12 ^ 255").messages, "");
+}
+
 static void a_loop_may_use_a_binding_on_its_next_turn(void **state) {
   Elaborated result = after_input(
       *state, "step, y = 1, 0\nfor i in range(3) { y = x + step; step = step * 2 }\noutput y");
@@ -236,6 +265,7 @@ int main(void) {
       ARENA_TEST(an_error_in_a_function_points_at_its_calls),
       ARENA_TEST(errors_stop_at_twenty),
       ARENA_TEST(warnings),
+      ARENA_TEST(a_caret_between_integers_may_be_a_power),
       ARENA_TEST(a_loop_may_use_a_binding_on_its_next_turn),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -158,6 +158,14 @@ static void numbers(void **state) {
         "f64[] 1e-05; i64[] -1; i64[] -9223372036854775808");
 }
 
+static void arithmetic_on_dynamic_dims_gives_sizes(void **state) {
+  check_program(*state,
+                "dynamic dim B = 3\n"
+                "output a, b, c = iota(B ** 2 % 5), iota(4 + -B), size(iota(B ** 0), 0)\n"
+                "output d, e = B ** 9, iota(i64(2.5))",
+                "i64[4] 0 1 2 3; i64[1] 0; i64[] 1; i64[] 19683; i64[2] 0 1");
+}
+
 static void where_the_language_departs_from_pytorch(void **state) {
   check(*state, "u8(k) + i8(k), mean(k), bf16(v * 0 - 205 / 2048) + 0.1",
         "i32[3] 254 0 2; f32[] 0; bf16[3] -9.77516e-05 -9.77516e-05 -9.77516e-05");
@@ -209,6 +217,7 @@ int main(void) {
       ARENA_TEST(products),
       ARENA_TEST(random_values),
       ARENA_TEST(numbers),
+      ARENA_TEST(arithmetic_on_dynamic_dims_gives_sizes),
       ARENA_TEST(where_the_language_departs_from_pytorch),
       ARENA_TEST(statements),
       ARENA_TEST(one_graph_serves_every_dynamic_size),
