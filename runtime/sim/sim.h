@@ -7,27 +7,7 @@
 // that free or destroy still work then. Device pointers cannot be dereferenced by the host, and
 // cuEventElapsedTime succeeds with NaN.
 //
-// Exported from the Driver API, under these exact names:
-//   cuInit cuDriverGetVersion cuGetErrorName cuGetErrorString
-//   cuDeviceGetCount cuDeviceGet cuDeviceGetName cuDeviceGetAttribute cuDeviceTotalMem_v2
-//   cuDevicePrimaryCtxRetain cuDevicePrimaryCtxRelease_v2 cuCtxSetCurrent cuCtxGetCurrent
-//   cuCtxPushCurrent_v2 cuCtxPopCurrent_v2 cuCtxGetDevice cuCtxSynchronize
-//   cuMemAlloc_v2 cuMemFree_v2 cuMemGetInfo_v2 cuMemGetAddressRange_v2 cuPointerGetAttribute
-//   cuMemcpyHtoD_v2 cuMemcpyDtoH_v2 cuMemcpyDtoD_v2
-//   cuMemcpyHtoDAsync_v2 cuMemcpyDtoHAsync_v2 cuMemcpyDtoDAsync_v2
-//   cuMemsetD8_v2 cuMemsetD16_v2 cuMemsetD32_v2 cuMemsetD8Async cuMemsetD16Async cuMemsetD32Async
-//   cuStreamCreate cuStreamDestroy_v2 cuStreamSynchronize cuStreamQuery cuStreamWaitEvent
-//   cuEventCreate cuEventDestroy_v2 cuEventRecord cuEventSynchronize cuEventQuery
-//   cuEventElapsedTime
-//   cuModuleLoadData cuModuleLoadDataEx cuModuleUnload cuModuleGetFunction
-//   cuFuncGetAttribute cuFuncSetAttribute cuOccupancyMaxActiveBlocksPerMultiprocessor
-//   cuOccupancyMaxActiveClusters cuLaunchKernel cuLaunchKernelEx
-//   cuStreamBeginCapture_v2 cuStreamEndCapture cuStreamIsCapturing
-//   cuGraphInstantiateWithFlags cuGraphUpload cuGraphLaunch cuGraphExecDestroy cuGraphDestroy
-// From cuBLAS:
-//   cublasCreate_v2 cublasDestroy_v2 cublasSetStream_v2 cublasSetMathMode cublasSetWorkspace_v2
-//   cublasGetVersion_v2 cublasGetStatusName cublasGetStatusString
-//   cublasGemmEx cublasGemmStridedBatchedEx
+// driver/exports.h lists the calls of the Driver API and cuBLAS that it has.
 //
 // A module is PTX text, or a cubin that was compiled with -lineinfo and so carries its PTX.
 #ifndef FUSEC_RUNTIME_SIM_SIM_H

@@ -89,29 +89,15 @@
   X(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, 12)                                                 \
   X(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH, 13)                                                  \
   X(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 14)                                       \
-  X(CU_POINTER_ATTRIBUTE_CONTEXT, 1)                                                               \
-  X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                                                           \
-  X(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                                                        \
-  X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                                                        \
-  X(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                                                     \
-  X(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                                                           \
   X(CU_LAUNCH_ATTRIBUTE_IGNORE, 0)                                                                 \
   X(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4)                                                      \
   X(CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE, 5)                                   \
   X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                      \
   X(CU_LAUNCH_ATTRIBUTE_PRIORITY, 8)                                                               \
-  X(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, 1)                                                      \
-  X(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, 2)                                                         \
-  X(CU_JIT_ERROR_LOG_BUFFER, 5)                                                                    \
-  X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                                         \
-  X(CU_MEMORYTYPE_DEVICE, 2)                                                                       \
   X(CU_STREAM_NON_BLOCKING, 1)                                                                     \
   X(CU_EVENT_DISABLE_TIMING, 2)                                                                    \
   X(CU_STREAM_CAPTURE_MODE_GLOBAL, 0)                                                              \
   X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                             \
-  X(CU_STREAM_CAPTURE_STATUS_NONE, 0)                                                              \
-  X(CU_STREAM_CAPTURE_STATUS_ACTIVE, 1)                                                            \
-  X(CU_STREAM_CAPTURE_STATUS_INVALIDATED, 2)                                                       \
   X(CUDA_R_32F, 0)                                                                                 \
   X(CUDA_R_64F, 1)                                                                                 \
   X(CUDA_R_16F, 2)                                                                                 \

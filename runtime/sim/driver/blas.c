@@ -1,7 +1,7 @@
 // The cuBLAS calls: a handle, and the rules in its manual about which products it accepts.
 #include "runtime/sim/driver/gemm.h"
 
-enum { BLAS_VERSION = 130000, WORKSPACE_ALIGNMENT = 256 };
+enum { WORKSPACE_ALIGNMENT = 256 };
 
 typedef struct {
   Object object;
@@ -67,15 +67,6 @@ cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void *workspace, siz
   uint64_t address = (uintptr_t)workspace;
   if (address % WORKSPACE_ALIGNMENT || (bytes && !memory_find(&call.card->memory, address, bytes)))
     return invalid("the workspace is not device memory that is aligned to 256 bytes");
-  return CUBLAS_STATUS_SUCCESS;
-}
-
-cublasStatus_t cublasGetVersion_v2(cublasHandle_t handle, int *version) {
-  (void)handle;
-  BEGIN_CALL(NEEDS_NOTHING);
-  if (call.refusal) return status_of(call.refusal);
-  if (!version) return invalid("the result is NULL");
-  *version = BLAS_VERSION;
   return CUBLAS_STATUS_SUCCESS;
 }
 

@@ -99,7 +99,7 @@ static const Meaning *meaning_of(const Meaning *list, int value) {
   return list;
 }
 
-// These four describe a failure, so they leave its reason alone and cannot be made to fail.
+// These describe a failure, so they leave its reason alone and cannot be made to fail.
 CUresult cuGetErrorName(CUresult error, const char **name) {
   if (name) *name = meaning_of(RESULTS, (int)error)->name;
   return name && *name ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -112,8 +112,4 @@ CUresult cuGetErrorString(CUresult error, const char **text) {
 
 const char *cublasGetStatusName(cublasStatus_t status) {
   return meaning_of(STATUSES, (int)status)->name;
-}
-
-const char *cublasGetStatusString(cublasStatus_t status) {
-  return meaning_of(STATUSES, (int)status)->text;
 }

@@ -14,10 +14,8 @@ static _Thread_local int leaks;
 
 bool is_initialised(void) { return initialised; }
 
-Card *card_at(int ordinal) { return ordinal >= 0 && ordinal < MAX_CARDS ? cards[ordinal] : NULL; }
-
-Card *card_of_address(uint64_t address) {
-  return card_at((int)(address >> CARD_ADDRESS_SHIFT) - 1);
+static Card *card_at(int ordinal) {
+  return ordinal >= 0 && ordinal < MAX_CARDS ? cards[ordinal] : NULL;
 }
 
 Card *card_of_context(const void *context) {

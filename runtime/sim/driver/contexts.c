@@ -39,13 +39,6 @@ CUresult cuCtxSetCurrent(CUcontext context) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuCtxGetCurrent(CUcontext *context) {
-  DRIVER_CALL(NEEDS_INIT);
-  REQUIRE(context, "the result is NULL");
-  *context = call.card ? current_context() : NULL;
-  return CUDA_SUCCESS;
-}
-
 CUresult cuCtxPushCurrent_v2(CUcontext context) {
   DRIVER_CALL(NEEDS_INIT);
   TRY(check_context(context));
@@ -60,13 +53,6 @@ CUresult cuCtxPopCurrent_v2(CUcontext *context) {
   if (context) *context = current_context();
   depth--;
   return call.result;
-}
-
-CUresult cuCtxGetDevice(CUdevice *device) {
-  DRIVER_CALL(NEEDS_CONTEXT);
-  REQUIRE(device, "the result is NULL");
-  *device = call.card->ordinal;
-  return CUDA_SUCCESS;
 }
 
 CUresult cuCtxSynchronize(void) {

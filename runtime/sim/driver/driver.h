@@ -152,9 +152,7 @@ CUresult give_back(const Call *call, ObjectKind kind, const void *handle);
 
 // cards.c
 bool is_initialised(void);
-Card *card_at(int ordinal);
 Card *card_of_context(const void *context);
-Card *card_of_address(uint64_t address);
 CUresult find_card(CUdevice device, Card **card);
 void card_reset(Card *card);
 int reserved_shared_bytes(const Card *card);
@@ -178,6 +176,5 @@ void abandon_capture(Stream *stream);
 
 // modules.c
 int max_threads_of(const Kernel *kernel);
-int active_blocks_per_sm(const Function *function, int threads, size_t dynamic_bytes);
 
 #endif

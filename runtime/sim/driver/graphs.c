@@ -107,17 +107,6 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *result) {
   return call.result;
 }
 
-CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *status) {
-  DRIVER_CALL(NEEDS_CONTEXT);
-  REQUIRE(status, "the result is NULL");
-  Stream *stream;
-  TRY(find_stream(call.card, handle, &stream));
-  *status = !stream || !stream->capture       ? CU_STREAM_CAPTURE_STATUS_NONE
-            : stream->capture->is_invalidated ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
-                                              : CU_STREAM_CAPTURE_STATUS_ACTIVE;
-  return CUDA_SUCCESS;
-}
-
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *result, CUgraph handle,
                                      unsigned long long flags) {
   DRIVER_CALL(NEEDS_CONTEXT);
@@ -135,27 +124,14 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *result, CUgraph handle,
   return call.result;
 }
 
-static CUresult find_executable(Card *card, CUgraphExec handle, CUstream stream_handle,
-                                const Graph **graph) {
+CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream_handle) {
+  DRIVER_CALL(NEEDS_CONTEXT);
   Stream *stream;
-  TRY(find_stream(card, stream_handle, &stream));
+  TRY(find_stream(call.card, stream_handle, &stream));
   if (stream && stream->capture)
     return invalidate_capture(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
                               "the stream is being captured");
-  *graph = object_find(card, OBJECT_GRAPH_EXEC, handle);
-  return *graph ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
-}
-
-CUresult cuGraphUpload(CUgraphExec handle, CUstream stream) {
-  DRIVER_CALL(NEEDS_CONTEXT);
-  const Graph *graph;
-  return find_executable(call.card, handle, stream, &graph);
-}
-
-CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream) {
-  DRIVER_CALL(NEEDS_CONTEXT);
-  const Graph *graph = NULL;
-  TRY(find_executable(call.card, handle, stream, &graph));
+  FIND(Graph, graph, call.card, OBJECT_GRAPH_EXEC, handle);
   ARRAY_EACH (work, graph->works)
     if (!call.card->fault) TRY((*work)->run(call.card, *work));
   return CUDA_SUCCESS;

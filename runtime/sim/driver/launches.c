@@ -105,28 +105,9 @@ static CUresult read_config(const Function *function, const CUlaunchConfig *conf
   return settle_cluster(function, geometry, has_cluster);
 }
 
-// The other way to pass parameters: a list of keys and values that gives them already packed.
-static CUresult copy_packed(const Kernel *kernel, void **extra, uint8_t *packed) {
-  const void *buffer = NULL;
-  const size_t *bytes = NULL;
-  for (; *extra; extra += 2) {
-    if (*extra == opaque(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT))
-      buffer = extra[1];
-    else if (*extra == opaque(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT))
-      bytes = extra[1];
-    else
-      return refuse(CUDA_ERROR_INVALID_VALUE, "an unknown key is among the extras");
-  }
-  REQUIRE(buffer && bytes && *bytes == (size_t)kernel->parameter_bytes,
-          "%s takes %d bytes of parameters", kernel->name, kernel->parameter_bytes);
-  memcpy(packed, buffer, *bytes);
-  return CUDA_SUCCESS;
-}
-
 static CUresult pack_parameters(const Kernel *kernel, void **parameters, void **extra,
                                 uint8_t *packed) {
-  REQUIRE(!parameters || !extra, "the parameters are given in both ways");
-  if (extra) return copy_packed(kernel, extra, packed);
+  if (extra) return refuse(CUDA_ERROR_NOT_SUPPORTED, "packed parameters are not simulated");
   for (int i = 0; i < kernel->parameters.count; i++) {
     REQUIRE(parameters && parameters[i], "parameter %d of %s is NULL", i, kernel->name);
     memcpy(packed + kernel->parameters.items[i].offset, parameters[i],
@@ -163,18 +144,4 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction handle, void 
                           void **extra) {
   DRIVER_CALL(NEEDS_CONTEXT);
   return launch(call.card, config, handle, parameters, extra);
-}
-
-// An upper bound: on a GPU a cluster must also fit within one group of multiprocessors.
-CUresult cuOccupancyMaxActiveClusters(int *clusters, CUfunction handle,
-                                      const CUlaunchConfig *config) {
-  DRIVER_CALL(NEEDS_CONTEXT);
-  REQUIRE(clusters, "the result is NULL");
-  FIND(Function, function, call.card, OBJECT_FUNCTION, handle);
-  Geometry geometry = {0};
-  TRY(read_config(function, config, &geometry));
-  int blocks = active_blocks_per_sm(function, (int)dim3_volume(geometry.block),
-                                    geometry.dynamic_shared_bytes);
-  *clusters = blocks * call.card->model.sm_count / (int)dim3_volume(geometry.cluster);
-  return CUDA_SUCCESS;
 }

@@ -1,8 +1,6 @@
 // Modules, their kernels, and how many blocks of a kernel fit on a multiprocessor. A module is
 // decoded whole when it is loaded, so an unknown instruction fails there even if it would never
 // run.
-#include <stdio.h>
-
 #include "runtime/sim/driver/driver.h"
 #include "runtime/sim/ptx/cubin.h"
 
@@ -77,9 +75,10 @@ static void unload(Object *module) {
   object_destroy(module);
 }
 
-static CUresult load(Card *card, CUmodule *handle, const void *image) {
+CUresult cuModuleLoadData(CUmodule *handle, const void *image) {
+  DRIVER_CALL(NEEDS_CONTEXT);
   REQUIRE(handle && image, "an argument is NULL");
-  Module *module = object_create(card, OBJECT_MODULE, sizeof *module);
+  Module *module = object_create(call.card, OBJECT_MODULE, sizeof *module);
   if (!module) return refuse_for_host_memory();
   Loading loading = {module, image, CUDA_SUCCESS};
   if (!arena_try(&module->object.arena, decode, &loading))
@@ -89,27 +88,6 @@ static CUresult load(Card *card, CUmodule *handle, const void *image) {
   else
     *handle = module->object.handle;
   return loading.result;
-}
-
-CUresult cuModuleLoadData(CUmodule *handle, const void *image) {
-  DRIVER_CALL(NEEDS_CONTEXT);
-  return load(call.card, handle, image);
-}
-
-// The options tune a compiler that is not here, apart from the one that asks for its errors.
-CUresult cuModuleLoadDataEx(CUmodule *handle, const void *image, unsigned option_count,
-                            CUjit_option *options, void **values) {
-  DRIVER_CALL(NEEDS_CONTEXT);
-  REQUIRE(!option_count || (options && values), "the options are NULL");
-  char *log = NULL;
-  size_t log_bytes = 0;
-  for (unsigned i = 0; i < option_count; i++) {
-    if (options[i] == CU_JIT_ERROR_LOG_BUFFER) log = values[i];
-    if (options[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES) log_bytes = (unsigned)(size_t)values[i];
-  }
-  CUresult result = load(call.card, handle, image);
-  if (log) snprintf(log, log_bytes, "%s", result ? fusec_sim_last_error() : "");
-  return result;
 }
 
 CUresult cuModuleUnload(CUmodule handle) {
@@ -163,7 +141,7 @@ int max_threads_of(const Kernel *kernel) {
   return bound && bound < (uint64_t)threads ? (int)bound : threads;
 }
 
-int active_blocks_per_sm(const Function *function, int threads, size_t dynamic_bytes) {
+static int active_blocks_per_sm(const Function *function, int threads, size_t dynamic_bytes) {
   const Card *card = function->object.card;
   const Kernel *kernel = function->kernel;
   if (threads > max_threads_of(kernel) ||

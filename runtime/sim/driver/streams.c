@@ -53,22 +53,13 @@ CUresult cuStreamDestroy_v2(CUstream handle) {
   return call.result;
 }
 
-static CUresult await_stream(Card *card, CUstream handle) {
+CUresult cuStreamSynchronize(CUstream handle) {
+  DRIVER_CALL(NEEDS_CONTEXT | NEEDS_NO_CAPTURE);
   Stream *stream;
-  TRY(find_stream(card, handle, &stream));
+  TRY(find_stream(call.card, handle, &stream));
   if (!stream || !stream->capture) return CUDA_SUCCESS;
   return invalidate_capture(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
                             "the stream is being captured");
-}
-
-CUresult cuStreamSynchronize(CUstream handle) {
-  DRIVER_CALL(NEEDS_CONTEXT | NEEDS_NO_CAPTURE);
-  return await_stream(call.card, handle);
-}
-
-CUresult cuStreamQuery(CUstream handle) {
-  DRIVER_CALL(NEEDS_CONTEXT | NEEDS_NO_CAPTURE);
-  return await_stream(call.card, handle);
 }
 
 // Waiting for a captured event forks the capture into this stream, or joins the event's to it.
@@ -135,11 +126,6 @@ static CUresult await_event(CUevent handle, bool for_timing) {
 }
 
 CUresult cuEventSynchronize(CUevent handle) {
-  DRIVER_CALL(NEEDS_CONTEXT | NEEDS_NO_CAPTURE);
-  return await_event(handle, false);
-}
-
-CUresult cuEventQuery(CUevent handle) {
   DRIVER_CALL(NEEDS_CONTEXT | NEEDS_NO_CAPTURE);
   return await_event(handle, false);
 }

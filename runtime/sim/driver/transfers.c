@@ -34,33 +34,6 @@ CUresult cuMemGetInfo_v2(size_t *available, size_t *total) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *bytes, CUdeviceptr pointer) {
-  DRIVER_CALL(NEEDS_CONTEXT);
-  const Allocation *allocation = memory_find(&call.card->memory, pointer, 1);
-  if (!allocation) return refuse(CUDA_ERROR_NOT_FOUND, "0x%llx is in no allocation", pointer);
-  if (base) *base = allocation->address;
-  if (bytes) *bytes = allocation->bytes;
-  return CUDA_SUCCESS;
-}
-
-CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr pointer) {
-  DRIVER_CALL(NEEDS_INIT);
-  const Card *card = card_of_address(pointer);
-  const Allocation *allocation = card ? memory_find(&card->memory, pointer, 1) : NULL;
-  REQUIRE(value, "the result is NULL");
-  REQUIRE(allocation, "0x%llx is in no allocation", pointer);
-  switch (attribute) {
-  case CU_POINTER_ATTRIBUTE_CONTEXT: *(CUcontext *)value = card->context; break;
-  case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: *(unsigned *)value = CU_MEMORYTYPE_DEVICE; break;
-  case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: *(CUdeviceptr *)value = pointer; break;
-  case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: *(int *)value = card->ordinal; break;
-  case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: *(CUdeviceptr *)value = allocation->address; break;
-  case CU_POINTER_ATTRIBUTE_RANGE_SIZE: *(size_t *)value = allocation->bytes; break;
-  default: return refuse(CUDA_ERROR_INVALID_VALUE, "attribute %d is not simulated", attribute);
-  }
-  return CUDA_SUCCESS;
-}
-
 typedef enum { UPLOAD, DOWNLOAD, COPY, FILL } Direction;
 
 typedef struct {
@@ -132,17 +105,6 @@ static CUresult submit_transfer(Card *card, CUstream stream, Transfer transfer) 
   return submit(card, stream, &transfer.work);
 }
 
-static CUresult upload(Card *card, CUdeviceptr to, const void *from, size_t bytes,
-                       CUstream stream) {
-  return submit_transfer(
-      card, stream, (Transfer){.direction = UPLOAD, .to = to, .host_from = from, .bytes = bytes});
-}
-
-static CUresult download(Card *card, void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  return submit_transfer(
-      card, stream, (Transfer){.direction = DOWNLOAD, .host_to = to, .from = from, .bytes = bytes});
-}
-
 static CUresult copy(Card *card, CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
   return submit_transfer(card, stream,
                          (Transfer){.direction = COPY, .to = to, .from = from, .bytes = bytes});
@@ -160,22 +122,16 @@ static CUresult set(Card *card, CUdeviceptr to, uint32_t value, uint32_t size, s
 
 CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void *from, size_t bytes) {
   DRIVER_CALL(NEEDS_CONTEXT | NEEDS_NO_CAPTURE);
-  return upload(call.card, to, from, bytes, NULL);
-}
-
-CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
-  DRIVER_CALL(NEEDS_CONTEXT);
-  return upload(call.card, to, from, bytes, stream);
+  return submit_transfer(
+      call.card, NULL,
+      (Transfer){.direction = UPLOAD, .to = to, .host_from = from, .bytes = bytes});
 }
 
 CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t bytes) {
   DRIVER_CALL(NEEDS_CONTEXT | NEEDS_NO_CAPTURE);
-  return download(call.card, to, from, bytes, NULL);
-}
-
-CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  DRIVER_CALL(NEEDS_CONTEXT);
-  return download(call.card, to, from, bytes, stream);
+  return submit_transfer(
+      call.card, NULL,
+      (Transfer){.direction = DOWNLOAD, .host_to = to, .from = from, .bytes = bytes});
 }
 
 CUresult cuMemcpyDtoD_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
@@ -203,17 +159,7 @@ CUresult cuMemsetD16_v2(CUdeviceptr to, unsigned short value, size_t count) {
   return set(call.card, to, value, sizeof value, count, NULL);
 }
 
-CUresult cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count, CUstream stream) {
-  DRIVER_CALL(NEEDS_CONTEXT);
-  return set(call.card, to, value, sizeof value, count, stream);
-}
-
 CUresult cuMemsetD32_v2(CUdeviceptr to, unsigned value, size_t count) {
   DRIVER_CALL(NEEDS_CONTEXT | NEEDS_NO_CAPTURE);
   return set(call.card, to, value, sizeof value, count, NULL);
-}
-
-CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream stream) {
-  DRIVER_CALL(NEEDS_CONTEXT);
-  return set(call.card, to, value, sizeof value, count, stream);
 }
