@@ -29,6 +29,12 @@ static const struct {
     {"shf.r.clamp.b32 r0, 1, 2, 40;", 2},
     {"bfe.s32 r0, 0xf00, 8, 4;", 0xffffffff},
     {"bfe.u32 r0, 0xf0000000, 28, 8;", 0xf},
+    {"bfe.s32 r0, 0x80000000, 40, 3;", 0xffffffff},
+    {"bfe.s32 r0, -1, 4, 0;", 0},
+    {"bmsk.clamp.b32 r0, 4, 40;", 0xfffffff0},
+    {"szext.wrap.s32 r0, 0x18, 36;", 0xfffffff8},
+    {"mul24.lo.s32 r0, 0xffffff, 3;", (uint32_t)-3},
+    {"sad.s32 r0, -2, 5, 1;", 8},
     {"bfi.b32 r0, 0xff, 0x10000001, 4, 4;", 0x100000f1},
     {"prmt.b32 r0, 0x33228100, 0x77665544, 0x7294;", 0x7722ff44},
     {"lop3.b32 r0, 0xf0, 0xcc, 0xaa, 0x6a;", 0x6a},
@@ -58,6 +64,12 @@ static const struct {
     {"max.f32 r0, 0f80000000, 0f00000000;", 0},
     {"min.f32 r0, 0f00000000, 0f80000000;", 0x80000000},
     {"max.NaN.f16x2 r0, 0x7e000000, 0x3c008000;", 0x7fff0000},
+    {"max.xorsign.abs.f32 r0, -3.0, 2.0;", 0xc0400000},
+    {"min.xorsign.abs.f32 r0, -3.0, -2.0;", 0x40000000},
+    {"min.xorsign.abs.f32 r0, 0fFFC00000, 2.0;", 0xc0000000},
+    {"testp.normal.f32 p0, 0.0; selp.u32 r0, 7, 8, p0;", 7},
+    {"testp.subnormal.f64 p0, 0d0000000000000001; selp.u32 r0, 7, 8, p0;", 7},
+    {"testp.finite.f32 p0, 0fFF800000; selp.u32 r0, 7, 8, p0;", 8},
     {"copysign.f32 r0, -1.0, 2.0;", 0xc0000000},
     {"add.rn.f16x2 r0, 0x7bff3c00, 0x4c001000;", 0x7c003c00},
     {"fma.rn.bf16x2 r0, 0x3f883f88, 0x3f883f88, 0x00010000;", 0x3f913f90},
@@ -70,6 +82,12 @@ static const struct {
     {"cvt.rn.satfinite.e5m2x2.f32 h0, 0f7FC00000, -1e9; mov.b32 r0, {h0, 0};", 0x7ffb},
     {"cvt.rn.f16x2.e4m3x2 r0, 0x7e01;", 0x5f001800},
     {"cvt.rn.f16.f64 h0, 0d3FF0020000000001; mov.b32 r0, {h0, 0};", 0x3c01},
+    {"cvt.rn.ftz.f16.f32 h0, 0f33800000; mov.b32 r0, {h0, 0};", 1},
+    {"cvt.rp.ftz.f16.f32 h0, 0f00000001; mov.b32 r0, {h0, 0};", 0},
+    {"cvt.rn.ftz.f32.f64 r0, 0d37F0000000000000;", 0},
+    {"cvt.rn.relu.f16x2.f32 r0, -1.0, 0fFFC00000;", 0x00007fff},
+    {"cvt.rzi.u32.f64 r0, 0d7FF8000000000000;", 0x80000000},
+    {"cvt.sat.s8.s32 r0, -300;", 0xffffff80},
     {"cvt.rna.tf32.f32 r0, 0f3F801000;", 0x3f802000},
     {"cvt.rn.f32.u64 r0, 0x8000008000000001;", 0x5f000001},
     {"cvt.rz.f32.s32 r0, 0x7fffffff;", 0x4effffff},
@@ -103,6 +121,38 @@ static void instructions_give_the_documented_bits(void **state) {
     OK(run(load_kernel(ptx_module(body)), 1, 1, ones, out));
     uint32_t got = *(uint32_t *)host_copy(out, 4);
     if (got != CASES[i].want) fail_msg("%s gave 0x%x, not 0x%x", CASES[i].ptx, got, CASES[i].want);
+  }
+}
+
+// Each leaves in r0 what thread 37, which is lane 5 of the second warp, should have.
+static void threads_see_their_places_and_their_neighbours(void **state) {
+  (void)state;
+  static const struct {
+    const char *ptx;
+    uint32_t want;
+  } cases[] = {
+      {"mov.u32 r0, %laneid;", 5},
+      {"mov.u32 r0, %warpid;", 1},
+      {"mov.u32 r0, %lanemask_lt;", 0x1f},
+      {"mov.u32 r0, %lanemask_gt;", 0xffffffc0},
+      {"activemask.b32 r0;", 0xffffffff},
+      {"shfl.sync.up.b32 r0, t, 2, 0, -1;", 35},
+      {"shfl.sync.up.b32 r0, t, 2, 0x1c00, -1;", 37},
+      {"shfl.sync.down.b32 r0, t, 3, 0x181f, -1;", 37},
+      {"shfl.sync.idx.b32 r0, t, 10, 0x1c1f, -1;", 38},
+      {"setp.lt.u32 p0, t, 40; vote.sync.ballot.b32 r0, p0, -1;", 0xff},
+      {"setp.lt.u32 p0, t, 40; vote.sync.uni.pred p1, p0, -1; selp.u32 r0, 7, 8, p1;", 8},
+      {"shr.u32 r1, t, 2; match.any.sync.b32 r0, r1, -1;", 0xf0},
+      {"redux.sync.max.u32 r0, t, -1;", 63},
+      {"setp.lt.u32 p0, t, 40; bar.red.popc.u32 r0, 0, p0;", 40},
+  };
+  CUdeviceptr out = device_copy(NULL, 64 * sizeof(uint32_t));
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    const char *body = arena_format(
+        &rig_arena, "%s mad.wide.u32 b, t, 4, b; st.global.u32 [b], r0;", cases[i].ptx);
+    OK(run(load_kernel(ptx_module(body)), 1, 64, out, out));
+    uint32_t got = *(uint32_t *)host_copy(out + 37 * sizeof got, sizeof got);
+    if (got != cases[i].want) fail_msg("%s gave 0x%x, not 0x%x", cases[i].ptx, got, cases[i].want);
   }
 }
 
@@ -165,6 +215,7 @@ static void what_is_not_understood_does_not_load(void **state) {
       {"ld.global.v2.u32 r0, [a];", "these operands"},
       {"mov.u32 r8, 0;", "'r8' is not a register"},
       {"mov.u32 r0, %clock;", "unknown name '%clock'"},
+      {".shared .b32 s; cp.async.ca.shared.global [s], [a], 4, p0;", "not simulated"},
       {"bra nowhere;", "unknown label"},
       {"call vprintf;", "not a function"},
       {"{", "ends too soon"},
@@ -180,6 +231,7 @@ static void what_is_not_understood_does_not_load(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       ON_A_CARD(instructions_give_the_documented_bits),
+      ON_A_CARD(threads_see_their_places_and_their_neighbours),
       ON_A_CARD(approximations_err_within_their_bounds),
       ON_A_CARD(what_is_not_understood_does_not_load),
   };

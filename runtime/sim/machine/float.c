@@ -20,7 +20,9 @@ uint64_t float_result(const Instruction *in, double value) {
   if (in->flags & FLAG_SATFINITE && fabs(value) > format_largest(format))
     value = copysign(format_largest(format), value);
   uint64_t bits = format_encode(format, value, in->rounding);
-  if (!(in->flags & FLAG_FTZ)) return bits;
+  // In a conversion .ftz touches only the f32 side.
+  bool flushes = in->flags & FLAG_FTZ && (format == &FORMAT_F32 || in->source_type == in->type);
+  if (!flushes) return bits;
   return format_encode(format, format_flush(format, format_decode(format, bits)), ROUND_NEAREST);
 }
 
@@ -92,9 +94,13 @@ static inline double fused(const Instruction *in, double a, double b, double c) 
 }
 
 static inline double extreme(const Instruction *in, double a, double b, bool wants_greater) {
-  if (isnan(a) || isnan(b)) return in->flags & FLAG_NAN ? NAN : isnan(a) ? b : a;
-  if (in->flags & FLAG_XORSIGN)
-    return copysign((fabs(a) > fabs(b)) == wants_greater ? a : b, copysign(1, a) * copysign(1, b));
+  if (in->flags & FLAG_NAN && (isnan(a) || isnan(b))) return NAN;
+  if (in->flags & FLAG_XORSIGN) {
+    double sign = copysign(1, a) * copysign(1, b);
+    a = copysign(a, sign), b = copysign(b, sign);
+    wants_greater ^= sign < 0;
+  }
+  if (isnan(a) || isnan(b)) return isnan(a) ? b : a;
   bool a_is_greater = a == b ? !signbit(a) : a > b;
   return a_is_greater == wants_greater ? a : b;
 }

@@ -84,6 +84,14 @@ static void parse_address(Parser *parser, Instruction *in) {
   expect(parser, "]");
 }
 
+// A predicate in place of cp.async's source size would be taken for a size of 0 or 1.
+static void refuse_ignored_source(Parser *parser, const Instruction *in) {
+  if (in->source_count != 3 || strncmp(in->mnemonic, "cp.async", strlen("cp.async")) != 0) return;
+  const Symbol *symbol = look_up(parser->scope, parser->token->text);
+  if (at(parser, "!") || (symbol && symbol->type == type_named("pred")))
+    parse_error(parser, "cp.async with a predicate for ignoring its source is not simulated");
+}
+
 static void parse_source(Parser *parser, Instruction *in) {
   if (accept(parser, "[")) {
     parse_address(parser, in);
@@ -91,6 +99,7 @@ static void parse_source(Parser *parser, Instruction *in) {
   }
   bool is_vector = accept(parser, "{");
   do {
+    refuse_ignored_source(parser, in);
     in->negated_sources |= (unsigned)accept(parser, "!") << in->source_count;
     add_source(parser, in, parse_value(parser, in->source_type));
   } while (is_vector && accept(parser, ","));

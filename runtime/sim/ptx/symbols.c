@@ -81,10 +81,10 @@ Symbol *parse_variable(Parser *parser, Space space) {
 
 // .type name[<N>], ...
 void parse_registers(Parser *parser) {
-  parse_type(parser);
+  const Type *type = parse_type(parser);
   do {
     Symbol *registers = NEW(parser->scratch, Symbol);
-    *registers = (Symbol){SYMBOL_REGISTER, parser->token, .index = new_slot(parser)};
+    *registers = (Symbol){SYMBOL_REGISTER, parser->token, .index = new_slot(parser), .type = type};
     const char *name = next_token(parser);
     if (accept(parser, "<")) {
       registers->count = (int)parse_count(parser);
