@@ -5,8 +5,6 @@ target_link_options(plans_test_support INTERFACE
                     "LINKER:--disable-new-dtags,-rpath,${PROJECT_BINARY_DIR}")
 
 foreach(check nvcc nvrtc12 clang lanes4 aarch64 acceptance)
-  add_test(NAME plans/${check}
-           COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/toolchains.sh" ${check} "${PROJECT_BINARY_DIR}")
-  set_tests_properties(plans/${check} PROPERTIES SKIP_RETURN_CODE 77 LABELS toolchains
-                       ENVIRONMENT "FUSEC_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
+  fusec_test(plans/${check} LABEL toolchains
+             COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/toolchains.sh" ${check} "${PROJECT_BINARY_DIR}")
 endforeach()

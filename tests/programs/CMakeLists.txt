@@ -10,9 +10,7 @@ foreach(program IN LISTS programs)
     set(devices cpu)
   endif()
   foreach(device IN LISTS devices)
-    add_test(NAME programs/${device}/${name}
-             COMMAND run-program ${device} "${CMAKE_CURRENT_SOURCE_DIR}/${program}")
-    set_tests_properties(programs/${device}/${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS programs
-                         ENVIRONMENT "FUSEC_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
+    fusec_test(programs/${device}/${name} LABEL programs
+               COMMAND run-program ${device} "${CMAKE_CURRENT_SOURCE_DIR}/${program}")
   endforeach()
 endforeach()

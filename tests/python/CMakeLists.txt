@@ -6,12 +6,4 @@ if(NOT TARGET fusec_python OR NOT FUSEC_TEST_PYTHON OR FUSEC_SANITIZE)
   return()
 endif()
 
-file(GLOB tests CONFIGURE_DEPENDS *_test.py)
-foreach(test IN LISTS tests)
-  get_filename_component(name "${test}" NAME_WE)
-  string(REGEX REPLACE "_test$" "" topic "${name}")
-  add_test(NAME python/${topic} COMMAND "${FUSEC_TEST_PYTHON}" -B "${test}")
-  set_tests_properties(
-    python/${topic} PROPERTIES SKIP_RETURN_CODE 77 LABELS python ENVIRONMENT
-    "PYTHONPATH=${PROJECT_BINARY_DIR}/python;FUSEC_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
-endforeach()
+fusec_python_tests("${FUSEC_TEST_PYTHON}" "PYTHONPATH=${PROJECT_BINARY_DIR}/python")
