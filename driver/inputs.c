@@ -1,5 +1,6 @@
 #include "driver/inputs.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -117,11 +118,20 @@ static const char *split_tensor_name(char *path) {
   return NULL;
 }
 
+// Such as 0,5 or 1_000, or one with a typographic minus.
+static bool resembles_number(const char *text) {
+  for (const char *c = text; *c; c++)
+    if (*c == '/' || (isalpha((unsigned char)*c) && tolower(*c) != 'e')) return false;
+  return strpbrk(text, "0123456789");
+}
+
 static bool find_for_input(Finder *finder, const char *input, char *value) {
   if (parse_real(value, &(double){0}))
     return give(finder, input, (Given){.number = value, .named = true});
   const char *tensor = split_tensor_name(value);
   const TensorFile *file = open_once(finder, value);
+  if (!file && resembles_number(value))
+    diag_help(finder->diagnostics, "if it is a number, write it as in -0.5, 1e-3 or 1000");
   if (!file) return false;
   const StoredTensor *stored = tensor_file_find(file, tensor ? tensor : input);
   if (!stored && !tensor && file->tensors.count == 1) stored = file->tensors.items[0];

@@ -180,7 +180,6 @@ static inline Attributes blank_attributes(void) {
 
 const Node *add_node(Elaborator *e, Op op, DType dtype, const Shape *shape, const Node *const *args,
                      int arg_count, const Attributes *as);
-const Node *constant_node(Elaborator *e, DType dtype, Scalar value);
 // The value as a node of this dtype, by as many casts as it takes.
 const Node *node_as(Elaborator *e, Value value, DType dtype);
 // Rounds an operator's result to its dtype.
@@ -243,8 +242,6 @@ void bind_primitive(Function *function);
 
 // elementwise.c and numbers.c
 DType promote(const Value *values, int count);
-// An operand as a node of the type that `common` is computed in.
-const Node *operand_node(Elaborator *e, Value value, DType common);
 void refuse_storage_type(Elaborator *e, Value value);
 Value apply(Elaborator *e, Op op, const Value *args, int count);
 // Unset unless the result is a number or a size.

@@ -46,7 +46,8 @@ void refuse_storage_type(Elaborator *e, Value value) {
          dtype_name(value.dtype));
 }
 
-const Node *operand_node(Elaborator *e, Value value, DType common) {
+// An operand as a node of the type that `common` is computed in.
+static const Node *operand_node(Elaborator *e, Value value, DType common) {
   // Integers compute in their own type, so a wider scalar wraps on its way in.
   if (dtype_is_integer(common) && dtype_is_narrow(common) && value.dtype != common) {
     if (value.kind == VALUE_NUMBER)

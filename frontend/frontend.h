@@ -4,6 +4,8 @@
 
 #include "ir/graph.h"
 
+enum { MAX_SOURCE_BYTES = 16 << 20 };
+
 // An override of a dim, const or type, as -D gives it. A name that the program lacks, or a value
 // of the wrong kind, is a usage error.
 typedef struct {

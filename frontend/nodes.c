@@ -22,7 +22,7 @@ const Node *add_node(Elaborator *e, Op op, DType dtype, const Shape *shape, cons
   return graph_add(e->graph, &node);
 }
 
-const Node *constant_node(Elaborator *e, DType dtype, Scalar value) {
+static const Node *constant_node(Elaborator *e, DType dtype, Scalar value) {
   Attributes as = blank_attributes();
   as.constant = value;
   return add_node(e, OP_CONSTANT, dtype, &(Shape){0}, NULL, 0, &as);

@@ -4,8 +4,6 @@
 
 #include "frontend/frontend.h"
 
-enum { MAX_SOURCE_BYTES = 16 << 20 };
-
 typedef struct {
   char *bytes;
   size_t length;

@@ -8,9 +8,6 @@
 
 #include "driver/cli/command.h"
 
-// Reading stops soon after the front end's limit, which it then names.
-enum { MOST_SOURCE_BYTES = 16 << 20 };
-
 static bool is_terminal(FILE *stream) {
   const char *terminal = getenv("TERM");
   return isatty(fileno(stream)) && !(terminal && strcmp(terminal, "dumb") == 0);
@@ -27,8 +24,9 @@ static const Source *read_source(Command *command) {
   Text text = {.arena = arena_child(command->arena)};
   FILE *file = piped ? stdin : fopen(path, "rbe");
   char chunk[1 << 16];
+  // Reading stops soon after the front end's limit, which it then names.
   for (size_t got;
-       file && text.length <= MOST_SOURCE_BYTES && (got = fread(chunk, 1, sizeof chunk, file));)
+       file && text.length <= MAX_SOURCE_BYTES && (got = fread(chunk, 1, sizeof chunk, file));)
     text_append(&text, chunk, got);
   bool failed = !file || ferror(file);
   if (failed)

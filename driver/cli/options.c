@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "runtime/report/words.h"
 
@@ -208,13 +209,20 @@ static bool refuse_option(Parser *parser, int code, const char *argument) {
     return diag_fail(parser->diagnostics, STATUS_USAGE, "--%s takes no value", option->name);
   if (optopt) argument = arena_format(parser->arena, "-%c", optopt);
   diag_fail(parser->diagnostics, STATUS_USAGE, "unknown option '%s'", argument);
-  diag_help(parser->diagnostics, "fusec --help lists the options");
+  diag_help(parser->diagnostics, "%sfusec --help lists the options",
+            optopt ? "a word takes two dashes, as in --bench; " : "");
   return false;
 }
 
 bool options_want_report(const Options *o) {
   return o->check || o->bench || o->explain || o->sweep.name || o->json || o->csv || o->html ||
          o->svg;
+}
+
+static bool is_same_file(const char *a, const char *b) {
+  struct stat one, other;
+  return a && b && stat(a, &one) == 0 && stat(b, &other) == 0 && S_ISREG(one.st_mode) &&
+         one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
 // The first rule that the options break, or NULL.
@@ -235,6 +243,9 @@ static const char *conflict(const Options *o) {
       {o->output && !emits && !o->run, "-o goes with --emit or --run"},
       {o->sweep.name && o->run, "--run takes one set of sizes, so it cannot be swept"},
       {o->sweep.name && (o->explain || o->svg), "--explain and --svg show one plan, not a sweep"},
+      {is_same_file(o->program, o->output) || is_same_file(o->program, o->html) ||
+           is_same_file(o->program, o->svg),
+       "the output would overwrite the program"},
       {o->json && o->csv, "choose one of --json and --csv"},
       {o->explain && o->csv, "--explain has no CSV form"},
       {(o->tolerance.has_rtol || o->tolerance.has_atol) && !o->check,

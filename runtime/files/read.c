@@ -46,6 +46,9 @@ bool tensor_file_suits(const TensorFile *file, const StoredTensor *stored, const
   if (!same_shape || (held.dtype != wanted->dtype && !narrows))
     return diag_error(diagnostics, NOWHERE, "the input '%s' is %s, but %s holds %s", input,
                       declared, place, tensor_type_string(arena, &held));
+  if (held.dtype != stored->dtype)
+    diag_note(diagnostics, NOWHERE, "%s does not say which 8-bit float it holds; taking it for %s",
+              place, dtype_name(held.dtype));
   if (held.dtype != wanted->dtype)
     diag_note(diagnostics, NOWHERE, "converting %s from %s to %s for the input '%s'", place,
               dtype_name(held.dtype), dtype_name(wanted->dtype), input);

@@ -69,6 +69,11 @@ class TensorsTest(CommandTest):
         self.assert_same(self.through("bf16[2, 3, 4]"), halves)
         self.assertIn("ml_dtypes", self.notes)
 
+    def test_a_guess_between_the_8_bit_floats_is_noted(self) -> None:
+        np.save(self.folder / "x.npy", np.zeros(2, "V1"))
+        self.through("f8e5m2[2]")
+        self.assertIn("taking it for f8e5m2", self.notes)
+
     def test_wide_arrays_are_converted_with_a_note(self) -> None:
         wide = np.asfortranarray(np.random.default_rng(0).normal(size=(300, 301)))
         np.save(self.folder / "x.npy", wide)
@@ -106,6 +111,14 @@ class TensorsTest(CommandTest):
         words = ["no tensor named 'h.1'", "h.0.ln_1.weight"]
         self.refused(1, words, *self.identity("f32"), "--input", "x=a:b=c.safetensors:h.1")
 
+    def test_a_file_that_binds_nothing_says_how_to_choose(self) -> None:
+        np.savez(self.folder / "x.npz", CUBE)
+        np.save(self.folder / "x.npy", CUBE)
+        run = self.identity("f32[2, 3, 4]")
+        self.refused(1, ["arr_0", "--input NAME=x.npz:TENSOR"], *run, "--input", "x.npz")
+        self.refused(2, ["write --input x=x.npy"], *run, "--input", "x.npy")
+        self.assert_same(self.through("f32[2, 3, 4]", "x=x.npz"), CUBE)
+
     def test_an_infinite_f8e5m2_survives_a_move_but_not_a_cast(self) -> None:
         header = b'{"x": {"dtype": "F8_E5M2", "shape": [2], "data_offsets": [0, 2]}}'
         file = self.folder / "x.safetensors"
@@ -131,6 +144,8 @@ class TensorsTest(CommandTest):
         self.assertEqual(self.through("bool", "x=true"), True)
         for declared, number in (("i32", "1.5"), ("u8", "256"), ("bool", "2"), ("f32[2]", "1")):
             self.refused(1, [declared, number], *self.identity(declared), "--input", f"x={number}")
+        for typed in ("0,5", "1_000", "\u22121e-3"):
+            self.refused(1, [typed, "-0.5"], *self.identity("f32"), "--input", f"x={typed}")
 
     def test_dims_come_from_the_data(self) -> None:
         source = "dim A = 9\ndynamic dim B = 9\ninput x: f32[A, B, 4]\ninput unused: f32[3]\n"

@@ -40,6 +40,8 @@ class UsageTest(CommandTest):
             "no input named 'c'": "--run --input c=1",
             "given twice": "--run --input a=1 --input a=2",
             "one program": "other.ex",
+            "two dashes": "-bench",
+            "overwrite the program": "--emit cuda -o ./p.ex",
         }.items():
             with self.subTest(arguments):
                 self.refused(2, [words], self.program(ADD), *arguments.split())
@@ -50,6 +52,25 @@ class UsageTest(CommandTest):
         self.refused(1, ["p.ex:2:", "'a'", "'b'", "--input a="], self.program(ADD), "--run")
         self.refused(1, ["absent.npy"], self.program(ADD), "--run", "--input", "a=absent.npy")
         self.refused(1, ["16 MiB"], "/dev/zero")
+
+    def test_paths_may_have_spaces_and_accents(self) -> None:
+        program = self.program(ADD, "r\u00e9sum\u00e9 1.ex")
+        self.assertEqual(self.report(program)["program"], program)
+        self.fusec(program, "--emit", "c", "-o", "r\u00e9sultat 1.c")
+        self.assertIn("relu", (self.folder / "r\u00e9sultat 1.c").read_text())
+        self.refused(1, [f"{program}:1:12: error"], self.program("output y = x", program))
+
+    def test_a_damaged_or_absent_cache_only_costs_time(self) -> None:
+        cache = self.folder / "my cache"
+        self.environment["FUSEC_CACHE_DIR"] = str(cache)
+        run = [self.program("output y = sum(iota(100))"), "--run", "--device=cpu"]
+        for damage in (b"", b"not an entry" * 9, b""):
+            result = self.fusec(*run)
+            self.assertEqual((result.stdout, result.stderr), ("y: i64 = 4950\n", ""))
+            entries = list(cache.glob("*/*"))
+            self.assertTrue(entries)
+            for entry in entries:
+                entry.write_bytes(damage)
 
     def test_dynamic_dims_must_meet_the_requirements(self) -> None:
         source = self.program("dynamic dim B = 4\ninput x: f32[B]\noutput y = max(x)")

@@ -40,7 +40,7 @@ static void refuse_within(Arena *arena, int megabytes, const char *program, cons
   assert_int_equal(result.diagnostics.errors, 1);
   assert_mentions(result.messages, words);
   assert_mentions(result.messages, "limit");
-  assert_in_range((peak - before) / MEGABYTE, 0, megabytes);
+  assert_in_range(peak - before, 1, (int64_t)megabytes * MEGABYTE);
 }
 
 static void refuse(Arena *arena, const char *program, const char *words) {
