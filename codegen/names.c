@@ -20,7 +20,7 @@ static const char reserved[] =
     // The loops' own.
     " aligned at batch block buffers chunk column count dims edge end end_task first first_task"
     " group head i j k lane last mask outer row scratch start status step stop t task thread u v"
-    " vectors active strip pair parking ";
+    " vectors active strip pair parking slot block_end done fetched ";
 
 // The CPU's reduction states are called sum_f32, sum_f32_add and so on.
 static bool mentions_a_type(const char *name) {

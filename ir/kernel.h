@@ -46,7 +46,8 @@ typedef struct {
   int64_t batch;   // Steps that are summed apart before they join the total. 0 is all of them.
   bool streams;    // Stores bypass the cache. On a GPU, loads leave it first.
   bool paired;     // Vectors go in twos, one of even elements and one of odd.
-  bool prefetches; // Later passes fetch the next row.
+  bool prefetches; // Loads are fetched before they are needed:
+  int rows_ahead;  // this many rows before, or if that is 0, a little further along the run.
 } Schedule;
 
 // One pass over a row.
@@ -54,7 +55,22 @@ typedef struct {
   Values before; // Computed once for the row. A reduction here is finished.
   Values each;   // Computed for each element. A reduction here takes its terms.
   int tiles;     // Vectors in one step.
+
+  // On a CPU:
+  int fetch_from, fetch_to; // The sixteenths of a coming row that this pass fetches.
+  // By value, or NULL. A block of vectors goes through each stage in a loop of its own.
+  const int *stages;
+  int stage_count;
+  // A test of the position, or NULL. Where it is `settled_as`, a shorter loop serves.
+  const Value *mask;
+  bool settled_as;
 } Pass;
+
+enum {
+  FETCH_PARTS = 16,
+  FETCH_DISTANCE = 2048, // Bytes that a core gets through while one fetch is on its way.
+  EVERY_STAGE = -1,      // The stage of a value that is made again wherever it is needed.
+};
 
 // A reduction that spans launches leaves one state for each chunk in memory.
 typedef struct {
@@ -70,6 +86,7 @@ typedef struct {
   int64_t
       parked; // RESIDE_SHARED: one more than where in shared memory this load's row waits, or 0.
   bool transposed;        // LAYOUT_TILES: a load that goes through a tile.
+  bool prefetched;        // On a CPU: a load that is fetched ahead.
   const Partials *source; // A reduction that is merged from here, and takes no terms.
   const Partials *sink;   // A reduction whose state goes here.
 } Treatment;

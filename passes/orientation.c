@@ -98,7 +98,9 @@ Schedule schedule_oriented(const Planner *planner, const Body *body) {
     if (axis < 0) continue;
     // Scattered stores cost more than scattered loads, so they break ties.
     votes[axis] += 4 * dtype_bytes(value->narrow) + (value->kind == VALUE_STORE);
-    if (!voters[axis] || value->kind == VALUE_STORE) voters[axis] = value;
+    // A CPU streams whole rows out in any order, but reads well only in address order.
+    bool leads = value->kind == VALUE_STORE && planner->options->target->kind == TARGET_CUDA;
+    if (!voters[axis] || leads) voters[axis] = value;
     if (winner < 0 || votes[axis] > votes[winner]) winner = axis;
   }
   if (!reduces) {

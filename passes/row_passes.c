@@ -53,6 +53,9 @@ static void add_recomputation(Arranger *arranger, const Value *value, Recomputat
   if (is_leaf && !access_is_broadcast(&arranger->part->schedule, value)) {
     total->streams++;
     total->bytes += dtype_bytes(value->narrow);
+    // On a CPU, widening is an instruction of its own.
+    total->instructions += arranger->keeping == KEEP_IN_CACHE && value->kind == VALUE_LOAD &&
+                           dtype_is_narrow(value->narrow);
     return;
   }
   total->instructions += value_instructions(value);

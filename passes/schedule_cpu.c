@@ -4,12 +4,11 @@
 #include <math.h>
 
 #include "ir/access.h"
-#include "passes/schedule.h"
+#include "passes/cpu_loops.h"
 
 enum {
   LONGEST_SUM = 256, // Terms added one after another, at each of two levels.
   TASK_ELEMENTS = 1 << 14,
-  LITTLE_WORK = 1 << 12, // Elements.
   PLENTY_OF_TASKS = 16,
   MOST_CHUNKS = 64,
   COLUMN_TILES = 4,
@@ -62,61 +61,6 @@ static Schedule merging(Request *request, const Body *body, AxisList columns,
                     .chunks = expr_constant(request->planner->algebra, 1)};
 }
 
-static bool is_little(const Planner *planner, const Part *part) {
-  return !planner->graph->dims.count && axes_points(part->body, schedule_axes(&part->schedule),
-                                                    planner->options->dims) < LITTLE_WORK;
-}
-
-// A few vectors at once hide each other's latency. A heavy loop has enough to do without, and a
-// little work is not worth the longer compilation.
-static int tiles_for(const Planner *planner, const Part *part, const Pass *pass) {
-  enum { LIGHT = 10, MODERATE = 40, HEAVY = 100 };
-  const Schedule *schedule = &part->schedule;
-  int instructions = 0;
-  bool reduces = false, likes_tiles = false;
-  ARRAY_EACH (each, pass->each) {
-    const Value *value = *each;
-    instructions += value_instructions(value);
-    reduces |= value_reduces(value, SCOPE_ROW);
-    likes_tiles |= value->kind == VALUE_RANDOM ||
-                   (value->kind == VALUE_REDUCE && value->reducer >= REDUCER_SOFTMAX);
-  }
-  int64_t tiles = likes_tiles                                                      ? 4
-                  : instructions > HEAVY                                           ? 1
-                  : instructions > MODERATE || (instructions <= LIGHT && !reduces) ? 2
-                                                                                   : 4;
-  if (planner->options->variant == 1) tiles = tiles == 4 ? 2 : 2 * tiles;
-  if (is_little(planner, part)) tiles = 1;
-  if (schedule->paired) tiles = larger(2, tiles);
-  int64_t run =
-      planned_value(planner, axes_extent(planner->algebra, part->body, schedule_run(schedule)));
-  while (tiles > 1 && run < tiles * schedule->width * (run % (tiles * schedule->width) ? 4 : 1) &&
-         (tiles > 2 || !schedule->paired))
-    tiles /= 2;
-  return (int)tiles;
-}
-
-// Pairs suit loops whose accesses are all contiguous, and mostly bf16.
-static bool suits_pairs(const Planner *planner, const Part *part) {
-  const Schedule *schedule = &part->schedule;
-  AxisList run = schedule_run(schedule);
-  if (schedule->layout != LAYOUT_ROWS || is_little(planner, part) ||
-      planned_value(planner, axes_extent(planner->algebra, part->body, run)) < 2 * schedule->width)
-    return false;
-  int balance = 0;
-  ARRAY_EACH (each, part->body->values) {
-    const Value *value = *each;
-    if (!part->treatments[value->id].live || !(value->axes & axes_set(run))) continue;
-    if (value->kind == VALUE_RANDOM || value->kind == VALUE_REDUCE) return false;
-    if (!value_is_access(value)) continue;
-    const Expr *stride = expr_stride(planner->algebra, value->index, run.slots[run.count - 1]);
-    if (!stride || !expr_is(stride, 1) || value->guard_count || dtype_bytes(value->type) != 4)
-      return false;
-    balance += value->narrow == DTYPE_BF16 ? 1 : -1;
-  }
-  return balance > 0;
-}
-
 // A load or store that is not contiguous is done lane by lane, and may fetch a line for each.
 static void charge_for_strides(const Planner *planner, Part *part) {
   const Schedule *schedule = &part->schedule;
@@ -167,10 +111,7 @@ static Staging finish(Request *request, Staging staging, const Body *body,
   stage_body(request, &staging, body, schedule, keeps ? KEEP_IN_CACHE : KEEP_NOTHING, merging);
   ARRAY_EACH (part, staging.parts) {
     if (schedule->layout == LAYOUT_TILES) mark_transposed(planner->algebra, part, 8, 4);
-    part->schedule.paired = suits_pairs(planner, part);
-    ARRAY_EACH (pass, part->passes) {
-      if (part->schedule.layout != LAYOUT_COLUMNS) pass->tiles = tiles_for(planner, part, pass);
-    }
+    shape_loops(planner, request->arena, part);
     part->blocks = task_count(planner->algebra, part);
     count_costs(planner, request->arena, part);
     charge_for_strides(planner, part);
@@ -181,7 +122,7 @@ static Staging finish(Request *request, Staging staging, const Body *body,
     bool beyond_cache =
         part->cost.bytes_read + part->cost.bytes_written > (double)cpu->last_cache_bytes;
     part->schedule.streams = beyond_cache != (planner->options->variant == 2);
-    part->schedule.prefetches = beyond_cache != (planner->options->variant == 3);
+    if (beyond_cache != (planner->options->variant == 3)) plan_prefetches(planner, part);
   }
   return staging;
 }
@@ -192,7 +133,7 @@ static Staging elementwise(Request *request, Schedule schedule) {
   if (schedule.layout == LAYOUT_TILES) {
     schedule.run = 1;
     schedule.rows_per_group = request->planner->options->variant == 4 ? 32 : 64;
-    schedule.stretch = 512;
+    schedule.stretch = 256;
   } else {
     AxisList all = schedule.along;
     schedule.run = longest_run(algebra, body, all);

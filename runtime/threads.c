@@ -2,6 +2,7 @@
 #include "runtime/threads.h"
 
 #include <omp.h>
+#include <stdatomic.h>
 
 // ThreadSanitizer cannot see the barriers inside libgomp, so they are described to it.
 #ifdef __SANITIZE_THREAD__
@@ -30,4 +31,42 @@ __attribute__((no_sanitize("thread"))) void parallel_ranges(int threads, int64_t
     HAPPENS_BEFORE(job);
   }
   HAPPENS_AFTER(job);
+}
+
+enum { PIECES_PER_RANGE = 32, MOST_RANGES = 64 };
+
+typedef struct {
+  struct {
+    _Alignas(64) _Atomic int64_t next;
+    int64_t end;
+  } ranges[MOST_RANGES];
+  int range_count;
+  int64_t piece;
+  RangeWork *work;
+  void *job;
+} Balance;
+
+static void take_pieces(void *shared, int thread, int64_t first, int64_t end) {
+  (void)first, (void)end;
+  Balance *balance = shared;
+  for (int i = 0; i < balance->range_count; i++) {
+    int range = (thread + i) % balance->range_count;
+    int64_t last = balance->ranges[range].end, from;
+    while ((from = atomic_fetch_add_explicit(&balance->ranges[range].next, balance->piece,
+                                             memory_order_relaxed)) < last)
+      balance->work(balance->job, thread, from,
+                    last - from < balance->piece ? last : from + balance->piece);
+  }
+}
+
+void parallel_balanced(int threads, int64_t count, RangeWork *work, void *job) {
+  Balance balance = {.range_count = threads < MOST_RANGES ? threads : MOST_RANGES,
+                     .piece = count / threads / PIECES_PER_RANGE + 1,
+                     .work = work,
+                     .job = job};
+  for (int i = 0; i < balance.range_count; i++) {
+    atomic_init(&balance.ranges[i].next, i ? balance.ranges[i - 1].end : 0);
+    balance.ranges[i].end = balance.ranges[i].next + (count + i) / balance.range_count;
+  }
+  parallel_ranges(threads, threads, take_pieces, &balance);
 }

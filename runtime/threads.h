@@ -14,4 +14,8 @@ typedef void RangeWork(void *job, int thread, int64_t first, int64_t end);
 // `work` calls stays on the thread that calls it.
 void parallel_ranges(int threads, int64_t count, RangeWork *work, void *job);
 
+// The same, a piece at a time, so that a thread that has finished its range helps with the others.
+// Cores are seldom equally fast, least of all in a virtual machine.
+void parallel_balanced(int threads, int64_t count, RangeWork *work, void *job);
+
 #endif

@@ -217,6 +217,14 @@ static void put_vectors(Lanes *lanes, const char *verb, const Value *store,
                         const char *const *vectors, int count, bool paired) {
   Emitter *emitter = lanes->emitter;
   const Expr *base = access_of(&lanes->binding, store).base;
+  if (dtype_bytes(store->narrow) == 1 && count == 4) {
+    Text bytes = {.arena = emitter->arena};
+    for (int u = 0; u < count; u++)
+      text_format(&bytes, "byte_of_%s(%s), ", dtype_name(store->narrow), vectors[u]);
+    text_line(emitter->out, "%s_i32(%s, join_bytes(%s%d));", verb,
+              address_text(emitter, store, base), text_string(&bytes), paired);
+    return;
+  }
   for (int u = 0; u < count; u++) {
     const char *address = address_text(
         emitter, store, expr_plus(emitter->algebra, base, (int64_t)u * lanes->binding.width));

@@ -80,7 +80,11 @@ static void per_element(Columns *columns, Values list, int tiles) {
   ARRAY_EACH (value, list) {
     if ((*value)->kind == VALUE_REDUCE) declare_term_arrays(columns->lanes, *value, tiles);
   }
-  emitter->counters[SLOT_STEP] = tiles > 1 ? "(step + u)" : "step";
+  // Each tile walks its own part of the rows, since memory serves several streams faster than one.
+  emitter->counters[SLOT_STEP] =
+      tiles > 1 ? FORMAT(emitter, "(first + (step - first) / %d + u * ((last - first) / %d))",
+                         tiles, tiles)
+                : "step";
   if (tiles > 1) text_line(emitter->out, "UNROLLED");
   if (tiles > 1) text_open(emitter->out, "for (int u = 0; u < %d; u++)", tiles);
   ARRAY_EACH (value, list) {

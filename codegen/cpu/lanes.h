@@ -52,9 +52,9 @@ void merge_partials(Lanes *lanes, const Value *reduction, const char *name, cons
                     const char *stride);
 const char *sink_text(Lanes *lanes, const Value *reduction);
 
-// In prefetch.c. What this pass fetches ahead, and for each load a variable that says how far.
-Values loads_to_prefetch(Lanes *lanes, int pass);
-void find_prefetch_distances(Lanes *lanes, int pass);
+// In prefetch.c. What a pass needs before its loops, and the fetches for one step of it.
+void start_prefetches(Lanes *lanes, int pass);
+void emit_prefetches(Lanes *lanes, int pass, int tiles);
 
 void emit_cpu_rows(Lanes *lanes);
 void emit_cpu_columns(Lanes *lanes);

@@ -59,7 +59,7 @@ static void finish_reduction(Rows *rows, const Value *reduction) {
   define_value(emitter, reduction, FORMAT(emitter, "%s_result(%s_across(%s))", type, type, state));
 }
 
-static void emit_step(Rows *rows, int number) {
+static void emit_stretch(Rows *rows, int number) {
   Emitter *emitter = rows->emitter;
   const Pass *pass = &emitter->part->passes.items[number];
   int count = emitter->body->values.count;
@@ -84,7 +84,7 @@ static void emit_step(Rows *rows, int number) {
   if (!any) return;
   Run run = run_for(rows, number, goals);
   run.keeps = true;
-  run.prefetched = loads_to_prefetch(rows->lanes, number);
+  run.fetches = true;
   emit_run(&run);
 }
 
@@ -139,7 +139,7 @@ static void walk_row(Rows *rows, int number) {
     text_open(emitter->out, "for (long long step = %s; step < %s; step++)", first, end);
     locate_step(rows);
   }
-  emit_step(rows, number);
+  emit_stretch(rows, number);
   if (stepped) text_close(emitter->out);
   ARRAY_EACH (sum, sums) {
     const char *state = name_of(emitter, *sum, "state");
@@ -168,7 +168,7 @@ static void emit_row(Rows *rows) {
         emit_value(rows->lanes, (Values){0}, *value);
     }
     rows->lanes->writer = NULL;
-    find_prefetch_distances(rows->lanes, number);
+    start_prefetches(rows->lanes, number);
     if (pass->each.count) walk_row(rows, number);
   }
 }

@@ -6,15 +6,23 @@
 // One innermost loop.
 typedef struct {
   Lanes *lanes;
-  Values list;       // What it computes.
-  Values recalled;   // What it reads back from an earlier pass.
-  Values prefetched; // The loads that it also fetches further on.
+  Values list;     // What it computes.
+  Values recalled; // What it reads back from an earlier pass.
   int pass, tiles;
-  bool keeps; // It writes the values that this pass keeps.
+  bool keeps;                 // It writes the values that this pass keeps.
+  bool fetches;               // It does this pass's prefetching.
+  const Value *settled;       // The pass's mask, where its value is known, or NULL.
+  Values received, handed_on; // From earlier stages, and for later ones.
   const Expr *length;
   const char *start, *stop;
 } Run;
 
 void emit_run(const Run *run);
+
+// In step.c. The body of a loop that takes `tiles` vectors at a time.
+void emit_step(const Run *run, int tiles);
+
+// In whole_steps.c. Takes i up to `end`, which is a whole number of steps away, after `setup`.
+void emit_whole_steps(const Run *run, const char *setup, const char *end);
 
 #endif

@@ -27,13 +27,6 @@ static void transpose_operand(Lanes *lanes, const Value *load) {
               square, dtype, address, dtype, address);
   else
     text_line(emitter->out, "  %s[j] = (vf32)load_%s(%s);", square, dtype, address);
-  if (schedule->prefetches) {
-    // These short pieces of many rows are nothing that the hardware would foresee.
-    emitter->counters[SLOT_VECTOR] = "(i + j + 2 * LANES)";
-    text_line(
-        emitter->out, "for (int j = 0; j < LANES && row %% %d == 0; j++) __builtin_prefetch(%s);",
-        line_elements(load), address_text(emitter, load, access_of(&lanes->binding, load).base));
-  }
   text_line(emitter->out, "transpose_f32(%s);", square);
   text_line(emitter->out, "_Pragma(\"GCC unroll 16\")");
   text_line(emitter->out, "for (int j = 0; j < LANES; j++)");

@@ -1,4 +1,4 @@
-// The CPU as a device. A launch is one parallel region in which each thread takes a contiguous
+// The CPU as a device. A launch is one parallel region in which each thread starts on its own
 // range of tasks, or a plain call if waking the threads would take longer than they would save.
 #include <math.h>
 #include <string.h>
@@ -14,7 +14,8 @@ typedef struct {
 } Loaded;
 
 typedef struct {
-  int *threads; // By launch.
+  int *threads;   // By launch.
+  bool *balanced; // Likewise.
   Block scratch;
   size_t scratch_stride;
 } Team;
@@ -71,6 +72,7 @@ static bool attach(Context *context, Diagnostics *diagnostics) {
   (void)diagnostics;
   Team *team = NEW(context->arena, Team);
   team->threads = NEW_ARRAY(context->arena, int, context->executable->plan->launches.count);
+  team->balanced = NEW_ARRAY(context->arena, bool, context->executable->plan->launches.count);
   team->scratch.arena = arena_child(context->arena);
   context->own = team;
   return true;
@@ -95,12 +97,15 @@ static bool resize(Context *context, Diagnostics *diagnostics) {
   // A launch gets all the threads or one, because libgomp ends those that a smaller team leaves
   // out.
   int all = context->executable->device->target.cpu.threads, most = 1;
-  double worth_sharing = 4e-6 + 0.2e-6 * all;
+  double worth_sharing = 4e-6 + 0.2e-6 * all, worth_balancing = 100e-6 * all;
   int64_t scratch = 0;
   for (int i = 0; i < plan->launches.count; i++) {
     const Launch *launch = &plan->launches.items[i];
     bool divisible = launch->matmul || context->blocks[i] > 1;
-    team->threads[i] = divisible && seconds_alone(context, i) > worth_sharing ? all : 1;
+    double seconds = seconds_alone(context, i);
+    team->threads[i] = divisible && seconds > worth_sharing ? all : 1;
+    team->balanced[i] =
+        team->threads[i] > 1 && context->blocks[i] > all && seconds > worth_balancing;
     int64_t wanted = launch->scratch_bytes ? expr_value(launch->scratch_bytes, context->dims) : 0;
     if (wanted > scratch) scratch = wanted;
     // Only the first threads have work when the tasks are few.
@@ -136,7 +141,10 @@ bool cpu_launch(Context *context, int launch, Diagnostics *diagnostics) {
   if (loaded->kernels[launch]) {
     Call call = {loaded->kernels[launch], &context->addresses[executable->first_slot[launch]],
                  context->dims, team->scratch.data, team->scratch_stride};
-    cpu_call(&call, context->blocks[launch], team->threads[launch]);
+    if (team->balanced[launch])
+      parallel_balanced(team->threads[launch], context->blocks[launch], call_range, &call);
+    else
+      cpu_call(&call, context->blocks[launch], team->threads[launch]);
     return true;
   }
   Product product;

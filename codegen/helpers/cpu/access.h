@@ -34,9 +34,28 @@ INLINE vu8 read_some_8(const void *from, vbool mask) {
 #endif
 }
 
+// AVX2 masks nothing narrower than 32 bits, so 16-bit lanes move in pairs, and any others one by
+// one.
+#if LANES == 8
+typedef int Ints4 __attribute__((vector_size(16)));
+INLINE Ints4 whole_pairs(vbool mask) { return (Ints4)high_shorts(mask) == -1; }
+INLINE unsigned lone_lanes(vbool mask) {
+  unsigned bits = lane_bits(mask);
+  return bits & ~((bits & bits >> 1 & 0x55) * 3);
+}
+#endif
+
 INLINE vu16 read_some_16(const void *from, vbool mask) {
 #if LANES == 16
   return (vu16)__builtin_ia32_loaddquhi256_mask(from, (vi16){0}, mask);
+#elif LANES == 8
+  vu16 x = (vu16)__builtin_ia32_maskloadd(from, whole_pairs(mask));
+  for (unsigned left = lone_lanes(mask); left; left &= left - 1) {
+    unsigned short lane = (unsigned short)__builtin_ctz(left);
+    x |= (vu16)((vu16){0, 1, 2, 3, 4, 5, 6, 7} == lane) &
+         UNALIGNED(unsigned short, (const short *)from + lane);
+  }
+  return x;
 #else
   if (lane_bits(mask) == (1U << LANES) - 1) return UNALIGNED(vu16, from);
   vu16 x = {0};
@@ -126,6 +145,10 @@ INLINE void write_some_8(void *to, vu8 x, vbool mask) {
 INLINE void write_some_16(void *to, vu16 x, vbool mask) {
 #if LANES == 16
   __builtin_ia32_storedquhi256_mask(to, (vi16)x, mask);
+#elif LANES == 8
+  __builtin_ia32_maskstored(to, whole_pairs(mask), (Ints4)x);
+  for (unsigned left = lone_lanes(mask); left; left &= left - 1)
+    UNALIGNED(unsigned short, (short *)to + __builtin_ctz(left)) = x[__builtin_ctz(left)];
 #else
   if (lane_bits(mask) == (1U << LANES) - 1)
     write_16(to, x);

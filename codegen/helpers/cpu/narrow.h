@@ -82,41 +82,42 @@ INLINE vi32 carry_to_bf16(vf32 x) { return (vi32)((vu32)x + 0x7fff + ((vu32)x >>
 // For an x whose NaNs have 16 low zero bits, as do all that arithmetic on bf16 values makes.
 INLINE vf32 round_clean_bf16(vf32 x) { return (vf32)(carry_to_bf16(x) & ~0xffff); }
 
-// Other NaNs could carry into a number, so they become all ones.
-INLINE vi32 bf16_in_high_bits(vf32 x) {
+INLINE vi32 ones_if_nan(vi32 bits, vf32 x) {
 #if LANES == 16
-  return select_i32(isnan_f32(x), splat_i32(-1), carry_to_bf16(x));
+  return select_i32(isnan_f32(x), splat_i32(-1), bits);
 #else
-  return carry_to_bf16(x) | isnan_f32(x);
+  return bits | isnan_f32(x);
 #endif
 }
+
+// Other NaNs could carry into a number, so they become all ones.
+INLINE vi32 bf16_in_high_bits(vf32 x) { return ones_if_nan(carry_to_bf16(x), x); }
 
 INLINE vf32 round_bf16(vf32 x) { return (vf32)(bf16_in_high_bits(x) & ~0xffff); }
 INLINE vu16 bf16_from_f32(vf32 x) { return high_shorts(bf16_in_high_bits(x)); }
 INLINE vf32 f32_from_bf16(vu16 bits) { return (vf32)((vu32)i32_from_u16(bits) << 16); }
 
-// The power of two whose last place, as an f32, is the last place of `magnitude` in a format with
-// `fraction` bits and the given smallest normal number. Adding it rounds to that format.
-INLINE vf32 rounder_for(vf32 magnitude, int fraction, float smallest) {
-  vf32 binade = at_least((vf32)((vi32)magnitude & 0x7f800000), splat_f32(smallest));
-  return (vf32)((vu32)binade + ((23 - fraction) << 23));
+INLINE vf32 binade_at_least(vf32 magnitude, float smallest) {
+  return at_least((vf32)((vi32)magnitude & 0x7f800000), splat_f32(smallest));
 }
 
+// Adds and takes away the power of two whose last place, as an f32, is the last place of x in a
+// format with `fraction` bits and the given smallest normal number.
 INLINE vf32 round_small(vf32 x, int fraction, float smallest, float largest) {
   vf32 magnitude = at_most(abs_f32(x), splat_f32(largest));
-  vf32 rounder = rounder_for(magnitude, fraction, smallest);
+  vf32 rounder = (vf32)((vu32)binade_at_least(magnitude, smallest) + ((23 - fraction) << 23));
   return signed_like(magnitude + rounder - rounder, x);
 }
 
-// The bits of x in a format of `width` bits. The sum holds the significand in its lowest bits, and
-// the significand's leading one completes the exponent.
+// The lowest `width` bits are x in a format of that width. The rounder brings the exponent in its
+// own lowest bits, the sum adds the significand there, and its leading one completes the exponent.
 INLINE vi32 encode_small(vf32 x, int width, int fraction, float smallest, float largest) {
   vf32 magnitude = at_most(abs_f32(x), splat_f32(largest));
-  vf32 rounder = rounder_for(magnitude, fraction, smallest);
-  vu32 exponent = (vu32)rounder - (vu32)rounder_for(splat_f32(0), fraction, smallest);
-  vu32 bits = (exponent >> (23 - fraction)) + ((vu32)(magnitude + rounder) - (vu32)rounder);
-  vi32 sign = splat_i32(1 << (width - 1));
-  return select_i32(isnan_f32(x), sign - 1, (vi32)bits) | ((vi32)x >> 31 & sign);
+  vu32 binade = (vu32)binade_at_least(magnitude, smallest);
+  vu32 offset = ((23 - fraction) << 23) - ((vu32)splat_f32(smallest) >> (23 - fraction));
+  vf32 rounder = (vf32)(binade + offset + (binade >> (23 - fraction)));
+  vu32 sign_or_nan = (vu32)ones_if_nan((vi32)((vu32)x & 0x80000000), x);
+  return (vi32)((vu32)(magnitude + rounder) | sign_or_nan >> (32 - width));
 }
 
 INLINE vu16 f16_from_f32(vf32 x) {
@@ -145,8 +146,39 @@ INLINE vf32 f32_from_f16(vu16 bits) {
 INLINE vf32 round_f16(vf32 x) { return f32_from_f16(f16_from_f32(x)); }
 INLINE vf32 round_f8e4m3(vf32 x) { return round_small(x, 3, 0x1p-6f, 448); }
 INLINE vf32 round_f8e5m2(vf32 x) { return round_small(x, 2, 0x1p-14f, 57344); }
-INLINE vu8 f8e4m3_from_f32(vf32 x) { return low_bytes(encode_small(x, 8, 3, 0x1p-6f, 448)); }
-INLINE vu8 f8e5m2_from_f32(vf32 x) { return low_bytes(encode_small(x, 8, 2, 0x1p-14f, 57344)); }
+
+// Each lane's lowest byte is the one that memory holds.
+INLINE vi32 byte_of_f8e4m3(vf32 x) { return encode_small(x, 8, 3, 0x1p-6f, 448); }
+INLINE vi32 byte_of_f8e5m2(vf32 x) { return encode_small(x, 8, 2, 0x1p-14f, 57344); }
+INLINE vi32 byte_of_bool(vbool x) { return i32_from_bool(x); }
+INLINE vi32 byte_of_i8(vi32 x) { return x; }
+INLINE vi32 byte_of_u8(vi32 x) { return x; }
+
+INLINE vu8 f8e4m3_from_f32(vf32 x) { return low_bytes(byte_of_f8e4m3(x)); }
+INLINE vu8 f8e5m2_from_f32(vf32 x) { return low_bytes(byte_of_f8e5m2(x)); }
+
+// The lowest bytes of four vectors, in order. If `paired`, a and c hold even elements, b and d odd.
+INLINE vi32 join_bytes(vi32 a, vi32 b, vi32 c, vi32 d, int paired) {
+#if LANES == 8
+  typedef short Shorts16 __attribute__((vector_size(32)));
+  vi32 bytes =
+      (vi32)__builtin_ia32_packuswb256((Shorts16)__builtin_ia32_packusdw256(a & 0xff, b & 0xff),
+                                       (Shorts16)__builtin_ia32_packusdw256(c & 0xff, d & 0xff));
+  if (!paired) return __builtin_ia32_permvarsi256(bytes, (vi32){0, 4, 1, 5, 2, 6, 3, 7});
+  long long low = 0x0703060205010400, high = low + 0x0808080808080808;
+  return (vi32)__builtin_ia32_permdi256(
+      (half_i64)__builtin_ia32_pshufb256((Bytes32)bytes, (Bytes32)(half_i64){low, high, low, high}),
+      0xd8);
+#else
+  union {
+    vu8 parts[4];
+    vi32 whole;
+  } joined = {
+      {low_bytes(paired ? zip_low_i32(a, b) : a), low_bytes(paired ? zip_high_i32(a, b) : b),
+       low_bytes(paired ? zip_low_i32(c, d) : c), low_bytes(paired ? zip_high_i32(c, d) : d)}};
+  return joined.whole;
+#endif
+}
 
 // An f8e5m2 is the upper byte of an f16.
 INLINE vf32 f32_from_f8e5m2(vu8 bits) { return f32_from_f16(i16_from_i8(bits) << 8); }

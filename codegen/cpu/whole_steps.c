@@ -1,0 +1,116 @@
+// The part of a run that has no masked lanes. It is one loop, or two where a mask settles part of
+// the run, or one for each stage of a long chain.
+#include <inttypes.h>
+
+#include "codegen/cpu/run.h"
+
+static int step_elements(const Run *run) { return run->tiles * run->lanes->binding.width; }
+
+static void emit_loop(const Run *run, const char *setup, const char *condition, const char *also) {
+  Text *out = run->lanes->emitter->out;
+  text_open(out, "for (%s; %s; i += %d%s)", setup, condition, step_elements(run), also);
+  emit_step(run, run->tiles);
+  text_close(out);
+}
+
+static bool computes(const Run *run, const Value *value) {
+  ARRAY_EACH (each, run->list) {
+    if (*each == value) return true;
+  }
+  return false;
+}
+
+// The test is monotonic along the run, so it is settled at the start or at the end. One lane of a
+// step decides: that nearest the other loop.
+static void emit_either_side(const Run *run, const Pass *pass, const Access *test,
+                             const char *end) {
+  Emitter *emitter = run->lanes->emitter;
+  Run settled = *run;
+  settled.settled = pass->mask;
+  bool settled_first = (test->stride < 0) == pass->settled_as;
+  int64_t lane = settled_first ? step_elements(run) - 1 : 0;
+  emitter->counters[SLOT_VECTOR] = "i";
+  const char *passes =
+      test_text(emitter, expr_plus(emitter->algebra, test->base, lane * test->stride));
+  emit_loop(settled_first ? &settled : run, "",
+            FORMAT(emitter, test->stride < 0 ? "i < %s && %s" : "i < %s && !(%s)", end, passes),
+            "");
+  emit_loop(settled_first ? run : &settled, "", FORMAT(emitter, "i < %s", end), "");
+}
+
+// The share of the run that is in one stage. `wanted_later` gains what it needs from earlier ones.
+static Run stage_of(const Run *run, const Pass *pass, int number, bool *wanted_later) {
+  Emitter *emitter = run->lanes->emitter;
+  bool *needed = NEW_ARRAY(emitter->arena, bool, emitter->body->values.count);
+  Run stage = *run;
+  stage.list = stage.recalled = (Values){0};
+  stage.fetches &= number == 0;
+  ARRAY_EACH (each, run->list) {
+    const Value *value = *each;
+    if (pass->stages[value->id] != number) continue;
+    needed[value->id] = true;
+    for (int i = 0; i < value->arg_count; i++) needed[value->args[i]->id] = true;
+    if (wanted_later[value->id]) ARRAY_PUSH(emitter->arena, stage.handed_on, value);
+  }
+  ARRAY_EACH (value, run->recalled) {
+    if (needed[(*value)->id]) ARRAY_PUSH(emitter->arena, stage.recalled, *value);
+  }
+  ARRAY_EACH (each, run->list) {
+    const Value *value = *each;
+    if (!needed[value->id]) continue;
+    if (pass->stages[value->id] == number || pass->stages[value->id] == EVERY_STAGE) {
+      ARRAY_PUSH(emitter->arena, stage.list, value);
+    } else {
+      ARRAY_PUSH(emitter->arena, stage.received, value);
+      wanted_later[value->id] = true;
+    }
+  }
+  return stage;
+}
+
+static void emit_stages(const Run *run, const Pass *pass, const char *end) {
+  enum { FEW_CARRIED = 4 };
+  Emitter *emitter = run->lanes->emitter;
+  Run *stages = NEW_ARRAY(emitter->arena, Run, pass->stage_count);
+  bool *carried = NEW_ARRAY(emitter->arena, bool, emitter->body->values.count);
+  int carried_count = 0;
+  for (int number = pass->stage_count - 1; number >= 0; number--) {
+    stages[number] = stage_of(run, pass, number, carried);
+    carried_count += stages[number].handed_on.count;
+  }
+  // What the stages hand on must stay in L1.
+  int vectors = carried_count <= FEW_CARRIED ? 32 : 16;
+  text_open(emitter->out, "while (i < %s)", end);
+  text_line(emitter->out, "const long long block = i, block_end = least(i + %d * LANES, %s);",
+            vectors, end);
+  ARRAY_EACH (value, run->list) {
+    if (carried[(*value)->id])
+      text_line(emitter->out, "%s %s[%d];", type_text(emitter, (*value)->type),
+                name_of(emitter, *value, "staged"), vectors);
+  }
+  for (int number = 0; number < pass->stage_count; number++)
+    emit_loop(&stages[number], "long long i = block, slot = 0", "i < block_end",
+              FORMAT(emitter, ", slot += %d", run->tiles));
+  text_line(emitter->out, "i = block_end;");
+  text_close(emitter->out);
+}
+
+void emit_whole_steps(const Run *run, const char *setup, const char *end) {
+  Emitter *emitter = run->lanes->emitter;
+  const Pass *pass = &emitter->part->passes.items[run->pass];
+  Access test = pass->mask && computes(run, pass->mask)
+                    ? access_of(&run->lanes->binding, pass->mask)
+                    : (Access){0};
+  bool splits = test.regular && test.stride;
+  if (!splits && !pass->stages) {
+    emit_loop(run, setup, FORMAT(emitter, "i < %s", end), "");
+    return;
+  }
+  text_open(emitter->out, "%s", "");
+  text_line(emitter->out, "%s;", setup);
+  if (splits)
+    emit_either_side(run, pass, &test, end);
+  else
+    emit_stages(run, pass, end);
+  text_close(emitter->out);
+}
