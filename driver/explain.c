@@ -13,7 +13,7 @@
 #include "runtime/report/words.h"
 
 static const double WORTH_SAYING = 1.1;
-enum { BATCH_GROWTH = 16 };
+enum { BATCH_GROWTH = 16, MOST_NODES_FOR_EACH_GPU = 20000 };
 
 typedef struct {
   Arena *arena;
@@ -30,6 +30,11 @@ typedef struct {
 
 typedef const Graph *Rewrite(const Program *program);
 
+static Outcome outcome_of(Arena *arena, const Plan *plan, const Target *rates) {
+  PlanReport report = plan_report(arena, plan, rates);
+  return (Outcome){report.predicted_seconds, report.kernels.count, plan_bound(&report)};
+}
+
 // Plans live as long as their program, so each alternative gets a program of its own to discard.
 static Outcome replan(Arena *arena, Job job, Rewrite *rewrite) {
   Arena *scratch = arena_child(arena);
@@ -38,8 +43,7 @@ static Outcome replan(Arena *arena, Job job, Rewrite *rewrite) {
   if (program) {
     PlanOptions options = job_options(&job, program, job.options.fuse);
     const Plan *plan = plan_graph(rewrite ? rewrite(program) : program->graph, &options);
-    PlanReport report = plan_report(scratch, plan, &job.rates);
-    outcome = (Outcome){report.predicted_seconds, report.kernels.count, plan_bound(&report)};
+    outcome = outcome_of(scratch, plan, &job.rates);
   }
   arena_free(scratch);
   return outcome;
@@ -208,25 +212,36 @@ void explain_suggest(Arena *arena, const Job *job, const Program *program, Repor
         best_first);
 }
 
+static Outcome replan_for(Arena *arena, Job job, const Target *model, FuseLevel fuse) {
+  job.options.target = model;
+  job.options.fuse = fuse;
+  job.rates = *model;
+  return replan(arena, job, NULL);
+}
+
 void explain_illustrate(Arena *arena, const Job *job, const Program *program, Report *report) {
   job_announce(job, "planning for each GPU");
-  const Plan *plan = report->fused.plan;
-  if (plan->options.target->kind == TARGET_CPU) {
-    report->c_code = emit_kernels(arena, plan, (EmitOptions){0});
+  const Plan *fused = report->fused.plan, *unfused = report->unfused.plan;
+  if (fused->options.target->kind == TARGET_CPU) {
+    report->c_code = emit_kernels(arena, fused, (EmitOptions){0});
     PlanOptions options = job_options(job, program, job->options.fuse);
     options.target = target_named("h100");
-    plan = plan_graph(program->graph, &options);
+    fused = plan_graph(program->graph, &options);
+    options.fuse = FUSE_NONE;
+    unfused = plan_graph(program->graph, &options);
   }
-  report->cuda_code = emit_kernels(arena, plan, (EmitOptions){0});
-  report->cuda_target = plan->options.target;
+  report->cuda_code = emit_kernels(arena, fused, (EmitOptions){0});
+  report->cuda_target = fused->options.target;
+  // Two more plans for every model would be most of the time that a very large page takes.
+  report->elsewhere_is_replanned = program->graph->nodes.count <= MOST_NODES_FOR_EACH_GPU;
   for (int i = 0; target_model(i); i++) {
-    Job there = *job;
-    there.options.target = target_model(i);
-    there.rates = *target_model(i);
-    Outcome fused = replan(arena, there, NULL);
-    there.options.fuse = FUSE_NONE;
+    const Target *model = target_model(i);
+    bool again = report->elsewhere_is_replanned;
+    Outcome after =
+        again ? replan_for(arena, *job, model, job->options.fuse) : outcome_of(arena, fused, model);
+    Outcome before =
+        again ? replan_for(arena, *job, model, FUSE_NONE) : outcome_of(arena, unfused, model);
     ARRAY_PUSH(arena, report->elsewhere,
-               {target_model(i), replan(arena, there, NULL).seconds, fused.seconds, fused.kernels,
-                fused.bound});
+               {model, before.seconds, after.seconds, after.kernels, after.bound});
   }
 }

@@ -2,6 +2,7 @@
 // bytes: inputs and outputs on the left, and intermediates below or, if they skip a kernel, on the
 // right. Each label has a row of its own, so the layout holds for any graph.
 #include <math.h>
+#include <string.h>
 
 #include "runtime/report/svg.h"
 #include "runtime/report/words.h"
@@ -14,6 +15,10 @@ enum {
   BOX_HEIGHT = 46,
   PITCH = 76,
   OPERATOR_COLUMNS = 22,
+  PORT_COLUMNS = 18,
+  TRAFFIC_COLUMNS = 26,
+  TOOLTIP_COLUMNS = 200,
+  ROW_HEIGHT = 18,
 };
 
 typedef struct {
@@ -23,7 +28,7 @@ typedef struct {
   Map writers;    // From a buffer to its latest KernelReport.
 } Diagram;
 
-static double top_of(int index) { return 4 + PITCH * index; }
+static double top_of(int index) { return 16 + PITCH * index; }
 
 static double thickness(const Diagram *diagram, double bytes) {
   return 1 + 6 * fmin(1, bytes / fmax(1, diagram->largest));
@@ -42,29 +47,56 @@ static void flow_add(Flow *flow, const Plan *plan, const Buffer *buffer) {
 }
 
 static const char *flow_name(Arena *arena, Flow flow) {
-  const char *name = flow.count > 1 ? show_count(arena, flow.count, "tensor") : flow.first;
-  return arena_format(arena, "%s %s", clipped(arena, name, 10), show_bytes(arena, flow.bytes));
+  return flow.count > 1 ? show_count(arena, flow.count, "tensor") : flow.first;
 }
 
+static const char *flow_label(Arena *arena, Flow flow, int columns) {
+  const char *bytes = show_bytes(arena, flow.bytes);
+  return arena_format(arena, "%s %s",
+                      clipped(arena, flow_name(arena, flow), columns - 1 - (int)strlen(bytes)),
+                      bytes);
+}
+
+// What is drawn until the group closes shows the whole name when pointed at.
+static void open_flow(Canvas *canvas, Flow flow) {
+  text_line(canvas->out, "<g><title>%s</title>",
+            escaped(canvas->arena, flow_label(canvas->arena, flow, TOOLTIP_COLUMNS)));
+}
+
+static void close_flow(Canvas *canvas) { text_line(canvas->out, "</g>"); }
+
+// A label that is too long for one row takes a second, away from the box's other port.
 static void draw_port(Diagram *diagram, Flow flow, double y, bool inward) {
   if (flow.count == 0) return;
-  Point outside = {BOX_LEFT - 24, y}, edge = {BOX_LEFT, y};
-  canvas_arrow(&diagram->canvas, inward ? outside : edge, inward ? edge : outside, "port",
+  Canvas *canvas = &diagram->canvas;
+  Arena *arena = canvas->arena;
+  Point outside = {BOX_LEFT - 24, y}, edge = {BOX_LEFT, y}, at = {outside.x - 2, y};
+  open_flow(canvas, flow);
+  canvas_arrow(canvas, inward ? outside : edge, inward ? edge : outside, "port",
                thickness(diagram, flow.bytes));
-  canvas_label(&diagram->canvas, (Point){outside.x - 2, y}, ALIGN_RIGHT, "quiet",
-               flow_name(diagram->canvas.arena, flow));
+  const char *label = flow_label(arena, flow, TOOLTIP_COLUMNS);
+  if (strlen(label) > PORT_COLUMNS) {
+    if (inward) at.y -= ROW_HEIGHT;
+    canvas_label(canvas, at, ALIGN_RIGHT, "quiet",
+                 clipped(arena, flow_name(arena, flow), PORT_COLUMNS));
+    at.y += ROW_HEIGHT;
+    label = show_bytes(arena, flow.bytes);
+  }
+  canvas_label(canvas, at, ALIGN_RIGHT, "quiet", label);
+  close_flow(canvas);
 }
 
 static void draw_skip(Diagram *diagram, int from, int to, Flow flow) {
   double start = top_of(from) + BOX_HEIGHT - 12, end = top_of(to) + 12;
   double reach = BOX_RIGHT + fmin(80, 24 + 7 * (to - from)), width = thickness(diagram, flow.bytes);
-  text_line(diagram->canvas.out,
-            "<g class=\"traffic\"><title>%s</title><path stroke-width=\"%.1f\" d=\"M%d %.1fC%.1f "
-            "%.1f %.1f %.1f %d %.1f\"/></g>",
-            escaped(diagram->canvas.arena, flow_name(diagram->canvas.arena, flow)), width,
-            BOX_RIGHT, start, reach, start, reach, end, BOX_RIGHT + 12, end);
+  open_flow(&diagram->canvas, flow);
+  text_line(
+      diagram->canvas.out,
+      "<path class=\"traffic\" stroke-width=\"%.1f\" d=\"M%d %.1fC%.1f %.1f %.1f %.1f %d %.1f\"/>",
+      width, BOX_RIGHT, start, reach, start, reach, end, BOX_RIGHT + 12, end);
   canvas_arrow(&diagram->canvas, (Point){BOX_RIGHT + 12, end}, (Point){BOX_RIGHT, end}, "traffic",
                width);
+  close_flow(&diagram->canvas);
 }
 
 static void draw_traffic(Diagram *diagram, int index) {
@@ -87,11 +119,13 @@ static void draw_traffic(Diagram *diagram, int index) {
   for (int from = 0; from < index - 1; from++)
     if (earlier[from].count) draw_skip(diagram, from, index, earlier[from]);
   if (index == 0 || earlier[index - 1].count == 0) return;
-  double x = BOX_LEFT + 30, above = top_of(index - 1) + BOX_HEIGHT;
+  double x = BOX_LEFT + 12, above = top_of(index - 1) + BOX_HEIGHT;
+  open_flow(&diagram->canvas, earlier[index - 1]);
   canvas_arrow(&diagram->canvas, (Point){x, above}, (Point){x, top}, "traffic",
                thickness(diagram, earlier[index - 1].bytes));
-  canvas_label(&diagram->canvas, (Point){x + 12, (above + top) / 2}, ALIGN_LEFT, "quiet",
-               flow_name(diagram->canvas.arena, earlier[index - 1]));
+  canvas_label(&diagram->canvas, (Point){x + 10, (above + top) / 2}, ALIGN_LEFT, "quiet",
+               flow_label(diagram->canvas.arena, earlier[index - 1], TRAFFIC_COLUMNS));
+  close_flow(&diagram->canvas);
 }
 
 static void draw_box(Diagram *diagram, int index, bool fused) {
@@ -103,7 +137,7 @@ static void draw_box(Diagram *diagram, int index, bool fused) {
             "<rect class=\"box %s\" x=\"%d\" y=\"%.0f\" width=\"%d\" height=\"%d\" "
             "rx=\"6\"><title>%s</title></rect>",
             fused ? "after" : "before", BOX_LEFT, top, BOX_RIGHT - BOX_LEFT, BOX_HEIGHT,
-            escaped(arena, show_operators(arena, kernel->launch, 200)));
+            escaped(arena, show_operators(arena, kernel->launch, TOOLTIP_COLUMNS)));
   canvas_label(canvas, (Point){BOX_LEFT + 8, top + 14}, ALIGN_LEFT, "strong",
                arena_format(arena, "%d %s", index + 1,
                             show_operators(arena, kernel->launch, OPERATOR_COLUMNS)));
@@ -114,7 +148,7 @@ static void draw_box(Diagram *diagram, int index, bool fused) {
 void draw_plan(Text *out, const PlanReport *plan, bool fused) {
   int boxes = plan->kernels.count < MOST_BOXES ? plan->kernels.count : MOST_BOXES;
   int rest = plan->kernels.count - boxes;
-  Diagram diagram = {canvas_open(out, WIDTH, top_of(boxes) + (rest || !boxes ? 20 : -24),
+  Diagram diagram = {canvas_open(out, WIDTH, top_of(boxes) + (rest || !boxes ? 20 : -12),
                                  fused ? "The kernels after fusion" : "The kernels before fusion",
                                  NULL),
                      .plan = plan};

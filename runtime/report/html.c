@@ -176,7 +176,13 @@ static void put_sources(Text *out, const Report *report) {
 static void put_elsewhere(Text *out, const Report *report) {
   Arena *arena = out->arena;
   put_element(out, "h2", "On each known GPU");
-  put_element(out, "p", "Planned for each model, and predicted from its peak figures.");
+  put_element(out, "p",
+              report->elsewhere_is_replanned
+                  ? "Planned for each model, and predicted from its peak figures."
+                  : arena_format(arena,
+                                 "Planned only for %s, since the program is so large, and "
+                                 "predicted from each model's peak figures.",
+                                 report->cuda_target->name));
   OPEN_TABLE(out, "GPU", "bandwidth", "FP32 ridge", "kernels", "before", "after", "gain", "bound");
   ARRAY_EACH (row, report->elsewhere)
     ROW(out, row->target->name, show_amount(arena, row->target->bytes_per_second, "B/s"),

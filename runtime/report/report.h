@@ -61,7 +61,8 @@ typedef struct {
   PlanReport unfused, fused;
   ARRAY(Comparison) comparisons;
   ARRAY(Suggestion) suggestions;
-  ARRAY(Elsewhere) elsewhere; // The same program on each known GPU.
+  ARRAY(Elsewhere) elsewhere;  // The same program on each known GPU.
+  bool elsewhere_is_replanned; // Else each has the plans of `cuda_target`, at its own rates.
   // The fused plan's code. A report on the CPU has both kinds, with its CUDA for a model.
   const char *cuda_code, *c_code;
   const Target *cuda_target;

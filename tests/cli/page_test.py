@@ -1,6 +1,7 @@
 """The page, as a browser lays it out. With $FUSEC_SCREENSHOTS set, pictures go to that folder."""
 
 import os
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -40,6 +41,10 @@ class PageTest(CommandTest):
     def count(self, selector: str) -> int:
         return int(self.browser.evaluate(f"document.querySelectorAll('{selector}').length"))
 
+    def labels(self) -> list[str]:
+        script = "[...document.querySelectorAll('svg text')].map(label => label.textContent)"
+        return list(self.browser.evaluate(script))
+
     def inspect(self, *arguments: str) -> None:
         browser, page = self.browser, self.folder / "page.html"
         self.fusec(*arguments, "--html", page.name)
@@ -67,6 +72,22 @@ class PageTest(CommandTest):
     def test_transformer_block(self) -> None:
         self.inspect(example("transformer_block"), "-DT=bf16")
         self.assertGreater(self.count(".box.before"), self.count(".box.after"))
+        self.assertEqual([label for label in self.labels() if re.search(r"\.\. \d", label)], [])
+
+    def test_a_long_name_is_shown_whole(self) -> None:
+        longest = "a_name_that_no_label_has_room_for"
+        source = f"""input attention_weights: f32[999]; {longest} = exp(attention_weights)
+            output normalised_scores = {longest} + 1"""
+        self.inspect(self.program(source))
+        self.assertEqual(self.labels().count("attention_weights"), 2)
+        self.assertEqual(self.labels().count("normalised_scores"), 2)
+        self.assertIn(f"{longest} 4.00 kB", self.browser.evaluate("document.body.textContent"))
+
+    def test_a_very_large_program_is_planned_for_one_gpu(self) -> None:
+        chain = "input x: f32[4096, 512]\nfor i in range(21000) { x = tanh(x) }\noutput x"
+        self.inspect(self.program(chain))
+        text = self.browser.evaluate("document.body.textContent")
+        self.assertRegex(text, r"(?s)Planned only for h100.*b200")
 
     def test_500_operators(self) -> None:
         self.inspect(self.program(LONG))
