@@ -2,6 +2,7 @@
 
 import functools
 import statistics
+import sys
 import timeit
 from typing import Any
 
@@ -21,6 +22,8 @@ def main() -> None:
 
     for library, x in ("NumPy", numpy.ones(8, numpy.float32)), ("PyTorch", torch.ones(8)):
         for name, function in ("fusec", program), ("eager", eager):
+            if function(x, x).tolist() != [2] * 8:
+                sys.exit(f"{name}'s result is wrong")
             times = timeit.repeat(functools.partial(function, x, x), number=CALLS, repeat=SAMPLES)
             print(f"{library:8} {name}  {statistics.median(times) / CALLS * 1e6:5.2f} us (median)")
 

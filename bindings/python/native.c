@@ -10,6 +10,7 @@
 #include <fusec.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define UNLOCKED(statement)                                                                        \
   do {                                                                                             \
@@ -144,6 +145,56 @@ static PyObject *outputs(PyObject *Py_UNUSED(module), PyObject *capsule) {
   return describe_all(context_in(capsule), fusec_output);
 }
 
+static char *start_of(const DLTensor *tensor) {
+  return tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;
+}
+
+// -1 for one that fusec lacks.
+static int dtype_of(DLDataType type) {
+  // DLPack's header names these only from version 0.8 and 1.1.
+  enum { BOOLEAN = 6, E4M3 = 10, E5M2 = 12 };
+  static const uint8_t known[][2] = {
+      [FUSEC_BOOL] = {BOOLEAN, 8},  [FUSEC_I8] = {kDLInt, 8},     [FUSEC_U8] = {kDLUInt, 8},
+      [FUSEC_I32] = {kDLInt, 32},   [FUSEC_I64] = {kDLInt, 64},   [FUSEC_F8E4M3] = {E4M3, 8},
+      [FUSEC_F8E5M2] = {E5M2, 8},   [FUSEC_F16] = {kDLFloat, 16}, [FUSEC_BF16] = {kDLBfloat, 16},
+      [FUSEC_F32] = {kDLFloat, 32}, [FUSEC_F64] = {kDLFloat, 64},
+  };
+  int dtype = type.lanes == 1 ? FUSEC_F64 : -1;
+  while (dtype >= 0 && (known[dtype][0] != type.code || known[dtype][1] != type.bits)) dtype--;
+  return dtype;
+}
+
+static bool is_dense(const DLTensor *tensor) {
+  int64_t pitch = 1;
+  for (int axis = tensor->ndim - 1; tensor->strides && axis >= 0; axis--)
+    if ((tensor->shape[axis] > 1 && tensor->strides[axis] != pitch) ||
+        __builtin_mul_overflow(pitch, tensor->shape[axis], &pitch))
+      return false;
+  return true;
+}
+
+static bool lies_on(const DLTensor *tensor, int gpu) {
+  DLDevice device = tensor->device;
+  return gpu < 0 ? device.device_type == kDLCPU
+                 : device.device_type == kDLCUDA && device.device_id == gpu;
+}
+
+static PyObject *plain_dtypes(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  PyObject *tensors;
+  int gpu;
+  if (!PyArg_ParseTuple(arguments, "O!i", &PyList_Type, &tensors, &gpu)) return NULL;
+  PyObject *dtypes = PyList_New(PyList_Size(tensors));
+  for (Py_ssize_t i = 0; dtypes && i < PyList_Size(tensors); i++) {
+    const DLTensor *tensor = tensor_in(PyList_GetItem(tensors, i));
+    int dtype = tensor ? dtype_of(tensor->dtype) : -1;
+    bool plain = dtype >= 0 && lies_on(tensor, gpu) && is_dense(tensor) &&
+                 (uintptr_t)start_of(tensor) % (tensor->dtype.bits / 8) == 0;
+    PyObject *code = plain ? PyLong_FromLong(dtype) : NULL;
+    if (!code || PyList_SetItem(dtypes, i, code) < 0) Py_CLEAR(dtypes);
+  }
+  return dtypes || PyErr_Occurred() ? dtypes : Py_NewRef(Py_None);
+}
+
 // The dtype comes apart from the tensor, since NumPy has no DLPack code for the narrow floats.
 static void read_type(PyObject *capsule, PyObject *dtype, fusec_type *type) {
   const DLTensor *tensor = tensor_in(capsule);
@@ -183,7 +234,25 @@ static PyObject *set_dim(PyObject *Py_UNUSED(module), PyObject *arguments) {
 static void *address_of(PyObject *operand) {
   if (PyLong_Check(operand)) return PyLong_AsVoidPtr(operand);
   const DLTensor *tensor = tensor_in(operand);
-  return tensor && tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;
+  return tensor ? start_of(tensor) : NULL;
+}
+
+// Faulting in a new result a page at a time costs several times what computing it does. NumPy asks
+// the same for its own arrays, but PyTorch does not.
+static void ask_for_huge_pages(char *start, size_t bytes) {
+  enum { HUGE_PAGE = 2 << 20 };
+  if (bytes < (size_t)2 * HUGE_PAGE) return;
+  size_t skipped = -(uintptr_t)start % HUGE_PAGE;
+  madvise(start + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
+static PyObject *prefer_huge_pages(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  PyObject *operand;
+  Py_ssize_t bytes;
+  if (!PyArg_ParseTuple(arguments, "On", &operand, &bytes)) return NULL;
+  char *start = address_of(operand);
+  if (start) ask_for_huge_pages(start, (size_t)bytes);
+  return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
 static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -198,8 +267,12 @@ static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments) {
   if (!addresses) return PyErr_NoMemory();
   bool on_host = stream == Py_None;
   void *queue = on_host ? NULL : PyLong_AsVoidPtr(stream);
-  for (int i = 0; i < count && !PyErr_Occurred(); i++)
-    addresses[i] = address_of(PyList_GetItem(operands, i));
+  for (int i = 0; i < count && !PyErr_Occurred(); i++) {
+    PyObject *operand = PyList_GetItem(operands, i);
+    addresses[i] = address_of(operand);
+    if (on_host && i >= input_count && PyLong_Check(operand))
+      ask_for_huge_pages(addresses[i], fusec_output(context, i - input_count)->bytes);
+  }
 
   const void *const *sources = (const void *const *)addresses;
   fusec_error *error = NULL;
@@ -241,8 +314,10 @@ PyMODINIT_FUNC PyInit__native(void) {
       {"new_context", new_context, METH_O, NULL},
       {"inputs", inputs, METH_O, NULL},
       {"outputs", outputs, METH_O, NULL},
+      {"plain_dtypes", plain_dtypes, METH_VARARGS, NULL},
       {"bind", bind, METH_VARARGS, NULL},
       {"set_dim", set_dim, METH_VARARGS, NULL},
+      {"prefer_huge_pages", prefer_huge_pages, METH_VARARGS, NULL},
       {"run", run, METH_VARARGS, NULL},
       {"wait", wait_for, METH_O, NULL},
       {"report", report, METH_VARARGS, NULL},

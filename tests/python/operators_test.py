@@ -84,6 +84,43 @@ class OperatorsTest(AgainstEager):
 
         self.assert_left(self.check(f, (leaf(6, 8),)))
 
+    def test_max_pooling_and_its_gradient(self) -> None:
+        def f(x: Any) -> Any:
+            x = x.relu() - 1
+            uneven = F.max_pool2d(x[0], (2, 3), (3, 1), (1, 0), ceil_mode=True)
+            return F.max_pool2d(x, 3, 2, 1), F.max_pool2d(x, 2, ceil_mode=True), uneven
+
+        self.assert_left(self.check(f, (leaf(2, 3, 9, 11),)), "max_pool2d_with_indices_backward")
+
+    def test_max_pooling_picks_the_same_one_of_equals(self) -> None:
+        def f(x: Any) -> Any:
+            return F.max_pool2d(x, 3, 2, 1, return_indices=True)
+
+        values = torch.tensor([-torch.inf] * 12 + [0, 1, 1, torch.inf, torch.nan])
+        x = values[torch.randint(len(values), (2, 5, 8, 7))]
+        for layout in torch.contiguous_format, torch.channels_last:
+            self.assert_left(self.check(f, (x.to(memory_format=layout),)))
+
+    def test_max_pooling_follows_changing_sizes(self) -> None:
+        calls = [(torch.randn(2, 3, side, side + 1),) for side in (6, 9, 12)]
+        report = self.check(lambda x: F.max_pool2d(x + 1, 3, 2, 1), *calls)
+        self.assertEqual(report.regions[0].operators, ("add", "max_pool2d_with_indices"))
+
+    def test_a_bias_joins_the_next_region(self) -> None:
+        def f(x: Any, w: Any, b: Any) -> Any:
+            scaled = torch.addmm(b, x, w.T, beta=2).relu()
+            return F.linear(F.linear(x, w, b).tanh(), w, b), scaled
+
+        report = self.check(f, (leaf(3, 8), leaf(8, 8), leaf(8)))
+        forward = report.graphs[0]
+        self.assertEqual({r.operators for r in forward.regions}, {("relu",), ("add", "tanh")})
+
+    def test_large_results(self) -> None:
+        def f(x: Any, b: Any) -> Any:
+            return torch.addmm(b, x, x.T, alpha=2), (x @ x.T).relu()
+
+        self.assert_left(self.check(f, (torch.randn(3000, 2), torch.randn(3000))), "addmm", "mm")
+
     def test_strided_inputs_are_read_where_they_lie(self) -> None:
         def f(a: Any, b: Any, c: Any, d: Any) -> Any:
             return a + b * c - d
@@ -146,6 +183,17 @@ class OperatorsTest(AgainstEager):
             torch.testing.assert_close(f(x, k), x * 2, rtol=0, atol=0)
         with self.assertRaisesRegex(fusec.UsageError, "device meta"):
             f(x.to("meta"), 2)
+        with self.assertRaisesRegex(fusec.UsageError, "'x' is sparse"):
+            f(x.to_sparse(), 2)
+
+    def test_each_dtype_and_a_lazy_negation_at_later_calls(self) -> None:
+        for name, dtype in fusec._arrays.DTYPES.items():
+            f = fusec.compile(f"input x: {name}[2, 2]; output y = f32(x)")
+            x = torch.tensor([[1.0, 0], [2, 4]]).to(getattr(torch, dtype))
+            for each in x, x, x.T:
+                torch.testing.assert_close(f(each), each.float())
+        for _ in range(2):
+            torch.testing.assert_close(f(x._neg_view()), -x.float())
 
 
 if __name__ == "__main__":

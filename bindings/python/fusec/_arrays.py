@@ -4,10 +4,11 @@ Neither library is imported until one of its arrays is needed.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any, Protocol
 
+from . import _native
 from ._errors import UnavailableError, UsageError
 
 # fusec's name for each dtype, and the two libraries', in the order of fusec_dtype.
@@ -28,6 +29,17 @@ LIBRARY_NAMES = list(DTYPES.values())
 
 Loans = tuple[list[object], list[int]]
 """A DLPack capsule and a dtype for each argument."""
+
+_HOST = -1
+
+
+def _lend_plain(lend: Callable[[Any], object], values: Sequence[Any], gpu: int) -> Loans | None:
+    try:
+        tensors = [*map(lend, values)]
+    except (BufferError, RuntimeError, TypeError):
+        return None
+    dtypes = _native.plain_dtypes(tensors, gpu)
+    return (tensors, dtypes) if dtypes else None
 
 
 class Arrays(Protocol):
@@ -110,16 +122,7 @@ class NumpyArrays:
     address = lend
 
     def lend_plain(self, values: Sequence[Any]) -> Loans | None:
-        tensors, dtypes = [], []
-        try:
-            for value in values:
-                if not value.flags.carray:
-                    return None
-                tensors.append(value.__dlpack__())
-                dtypes.append(self._codes[value.dtype])
-        except (AttributeError, BufferError, KeyError, TypeError):
-            return None
-        return tensors, dtypes
+        return _lend_plain(self._numpy.ndarray.__dlpack__, values, _HOST)
 
 
 def is_misaligned(tensor: Any) -> bool:
@@ -136,6 +139,8 @@ class TorchArrays:
         self.gpu = str(device) if device.type == "cuda" else None
         self.lend: Any = torch._C._to_dlpack
         self.address: Any = torch.Tensor.data_ptr
+        self._is_negated = torch.Tensor.is_neg
+        self._place = device.index if self.gpu else _HOST
         self._torch = torch
         self._device = device
         self._dtypes = [getattr(torch, name) for name in LIBRARY_NAMES]
@@ -161,20 +166,15 @@ class TorchArrays:
             value = value.to(self._device)
         if value.dtype not in self._codes:
             raise UsageError(f"has the dtype {value.dtype}, which fusec lacks")
-        value = value.clone() if is_misaligned(value) else value
+        if value.layout != self._torch.strided or value.is_nested:
+            raise UsageError("is sparse or nested, but fusec takes only strided tensors")
+        value = value.clone() if is_misaligned(value) else value.resolve_neg()
         return value.contiguous(), self._codes[value.dtype]
 
     def lend_plain(self, values: Sequence[Any]) -> Loans | None:
-        tensors, dtypes = [], []
-        try:
-            for value in values:
-                dtypes.append(self._codes[value.dtype])
-                if value.device != self._device or value.data_ptr() % value.itemsize:
-                    return None
-                tensors.append(self.lend(value if value.is_contiguous() else value.contiguous()))
-        except (AttributeError, KeyError):
-            return None
-        return tensors, dtypes
+        loans = _lend_plain(self.lend, values, self._place)
+        # DLPack does not say that a tensor is negated lazily.
+        return None if not loans or True in map(self._is_negated, values) else loans
 
 
 numpy_arrays = functools.cache(NumpyArrays)

@@ -65,9 +65,19 @@ def stack(call: Call, pieces: list[Tensor], axis: int) -> str:
     return f"stack({listed(map(call.converted, pieces))}, axis={axis})"
 
 
+def padded(x: str, shape: list[Any], axis: int, before: Any, after: Any, filling: str) -> str:
+    axis %= len(shape)
+
+    def margin(count: int | str) -> list[str]:
+        sizes = listed([*shape[:axis], count, *shape[axis + 1 :]])
+        return [f"broadcast({filling}, {sizes})"] if count else []
+
+    pieces = [*margin(before), x, *margin(after)]
+    return f"concat({listed(pieces)}, axis={axis})" if len(pieces) > 1 else x
+
+
 def _among_zeros(call: Call, piece: str, length: int | str, axis: int, start: Any) -> str:
     shape = call.result.shape
-    axis %= len(shape)
     whole = shape[axis]
     if length == whole:
         return piece
@@ -77,12 +87,7 @@ def _among_zeros(call: Call, piece: str, length: int | str, axis: int, start: An
     else:
         start = max(start + whole, 0) if start < 0 else min(start, whole)
         rest = whole - start - length
-
-    def zeros(count: int | str) -> list[str]:
-        sizes = listed([*shape[:axis], count, *shape[axis + 1 :]])
-        return [f"broadcast({call.converted(0)}, {sizes})"] if count else []
-
-    return f"concat({listed([*zeros(start), piece, *zeros(rest)])}, axis={axis})"
+    return padded(piece, shape, axis, start, rest, call.converted(0))
 
 
 @rule("slice_backward")

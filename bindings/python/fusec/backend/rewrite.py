@@ -15,6 +15,7 @@ from torch import fx
 
 from .._build import Build, Source
 from .launch import launcher
+from .matmuls import MATMULS, matmul_for, split_off_biases
 from .movement import COPIES
 from .partition import Group, Partition
 from .report import GraphRecord, RegionRecord, is_arithmetic, traffic
@@ -24,11 +25,8 @@ from .translate import Translation, Writer, is_view, name_of, operator_of, rule_
 
 aten = torch.ops.aten
 
-# A traced linear layer is four of these. Through torch.ops each costs microseconds more than here.
+# Matmuls come among many of these. Through torch.ops each costs microseconds more than here.
 QUICKER_CALLS: dict[Any, Callable[..., Any] | str] = {
-    aten.addmm.default: torch.addmm,
-    aten.bmm.default: torch.bmm,
-    aten.mm.default: torch.mm,
     aten.convolution.default: torch.convolution,
     aten.expand.default: "expand",
     aten.permute.default: "permute",
@@ -82,6 +80,7 @@ class Rewrite:
     def __init__(self, module: fx.GraphModule, fuse: str, math: str) -> None:
         self._module, self._fuse, self._math = module, fuse, math
         graph = module.graph
+        split_off_biases(graph)
         self._origins = find_origins(graph)
         self._reasons = refusals(graph, self._origins)
         taken = {node for node in graph.nodes if self._reasons.get(operator_of(node), "") is None}
@@ -151,8 +150,9 @@ class Rewrite:
                 copies[node] = graph.node_copy(node, copies.__getitem__)
         graph.eliminate_dead_code()
         for node in graph.nodes:
-            quicker = QUICKER_CALLS.get(node.target) if node.op == "call_function" else None
-            if quicker:
+            if node.target in MATMULS:
+                node.target = matmul_for(node)
+            elif quicker := QUICKER_CALLS.get(node.target):
                 node.op = "call_method" if isinstance(quicker, str) else "call_function"
                 node.target = quicker
         graph.set_codegen(fx.graph._BoxedCodeGen())

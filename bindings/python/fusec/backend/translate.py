@@ -16,7 +16,7 @@ import torch
 from torch import fx
 from torch._ops import OpOverload
 
-from . import elementwise, movement, reductions  # noqa: F401 (they fill RULES)
+from . import elementwise, movement, pooling, reductions  # noqa: F401 (they fill RULES)
 from .calls import DTYPES, RULES, Call, Tensor, require
 from .layout import Layout, layout_of
 from .sizes import Dims, Origin, Unsupported, listed
