@@ -3,14 +3,15 @@
     python bench/models.py                     every model, for inference and for training
     python bench/models.py llama --task train --backends eager fusec
 
-Each measurement has a process of its own and empty caches. "first" is the time from
-`torch.compile` to the first result, and "step" the median of the later calls. A step of training
-is the forward and the backward pass. "error" is the worst difference from eager mode among the
-outputs and the gradients, over the largest magnitude in that tensor. It needs `transformers`, which
-downloads the pretrained weights.
+Each backend has a process of its own and empty caches, and they take turns. "First" is the time
+from `torch.compile` to the first result, and "step" the median of the later calls. A step of
+training is the forward and the backward pass. "Error" is the worst among the outputs and gradients,
+in norm, against eager mode in f64. It fails if fusec's results or its share of the operators fall
+short, and never for a time. It needs `transformers`, which downloads the pretrained weights.
 """
 
 import argparse
+import contextlib
 import json
 import os
 import statistics
@@ -18,145 +19,153 @@ import subprocess
 import sys
 import tempfile
 import time
-from types import SimpleNamespace
+from pathlib import Path
 from typing import Any
 
-import huggingface_hub
-import safetensors.torch
 import torch
-import transformers
-from torch import nn
-from torch.nn import functional
+from networks import MODELS, load
 
-PRETRAINED = {
-    "distilgpt2": (transformers.AutoModelForCausalLM, "distilbert/distilgpt2"),
-    "distilbert": (transformers.AutoModelForMaskedLM, "distilbert/distilbert-base-uncased"),
-}
-MODELS = [*PRETRAINED, "resnet18", "llama"]
-BACKENDS = ["eager", "inductor", "fusec"]
+BACKENDS = {"eager": "Eager", "inductor": "Inductor", "fusec": "fusec"}
 TASKS = ["infer", "train"]
+TOLERANCE, TOLERANCE_AFTER_FLIP, TOLERANCE_IN_F64 = 1e-3, 5e-2, 1e-10
 # A gradient that is zero in theory, such as that of a key's bias, is only noise.
 NOISE = 1e-3
+LEAST_COVERAGE = 0.9
+TURN_SECONDS = 0.3
+# OpenMP's idle threads spin for up to 0.2 s, which would be taken from the next turn.
+PAUSE_SECONDS = 0.25
 
 
-class Block(nn.Module):
-    def __init__(self, before: int, after: int) -> None:
-        super().__init__()
-        stride = after // before
-        self.conv1 = nn.Conv2d(before, after, 3, stride, 1, bias=False)
-        self.conv2 = nn.Conv2d(after, after, 3, 1, 1, bias=False)
-        self.bn1, self.bn2 = nn.BatchNorm2d(after), nn.BatchNorm2d(after)
-        shortcut = nn.Conv2d(before, after, 1, stride, bias=False), nn.BatchNorm2d(after)
-        self.downsample = nn.Sequential(*shortcut) if stride > 1 else nn.Identity()
+class Case:
+    def __init__(self, name: str, task: str, batch: int, dtype: torch.dtype) -> None:
+        self.model, self.arguments = load(name, batch, dtype)
+        self.model.train(task == "train")
+        if task == "infer":
+            del self.arguments["labels"]
 
-    def forward(self, x: torch.Tensor) -> Any:
-        y = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_()))
-        y += self.downsample(x)
-        return y.relu_()
-
-
-class ResNet18(nn.Module):
-    """With the parameter names of timm's checkpoint, and the signature of a transformers model."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
-        self.layer1, self.layer2, self.layer3, self.layer4 = (
-            nn.Sequential(Block(max(width // 2, 64), width), Block(width, width))
-            for width in (64, 128, 256, 512)
-        )
-        self.fc = nn.Linear(512, 1000)
-
-    def forward(self, images: torch.Tensor, labels: torch.Tensor | None = None) -> Any:
-        x = functional.max_pool2d(self.bn1(self.conv1(images)).relu_(), 3, 2, 1)
-        logits = self.fc(self.layer4(self.layer3(self.layer2(self.layer1(x)))).mean((2, 3)))
-        loss = None if labels is None else functional.cross_entropy(logits, labels)
-        return SimpleNamespace(logits=logits, loss=loss)
+    def step(self, backend_model: Any) -> list[torch.Tensor]:
+        torch.manual_seed(1)
+        if not self.model.training:
+            with torch.no_grad():
+                return [backend_model(**self.arguments).logits]
+        self.model.zero_grad()
+        loss = backend_model(**self.arguments).loss
+        loss.backward()
+        return [loss.detach(), *(p.grad for p in self.model.parameters() if p.grad is not None)]
 
 
-def load(name: str, batch: int) -> tuple[torch.nn.Module, dict[str, Any]]:
-    torch.manual_seed(0)
-    if name == "resnet18":
-        network = ResNet18()
-        weights = huggingface_hub.hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")
-        network.load_state_dict(safetensors.torch.load_file(weights))
-        images = torch.randn(batch, 3, 224, 224)
-        return network, {"images": images, "labels": torch.randint(1000, (batch,))}
-    if name == "llama":
-        config = transformers.LlamaConfig(
-            vocab_size=4096,
-            hidden_size=256,
-            intermediate_size=688,
-            num_hidden_layers=4,
-            num_attention_heads=8,
-            num_key_value_heads=4,
-        )
-        model = transformers.LlamaForCausalLM(config)
-    else:
-        kind, path = PRETRAINED[name]
-        model = kind.from_pretrained(path)
-        # Mapped weights can be misaligned, which only fusec would put right.
-        for parameter in model.parameters():
-            parameter.data = parameter.data.clone()
-    model.config.use_cache = False
-    tokens = torch.randint(4096, (batch, 128))
-    return model, {"input_ids": tokens, "labels": tokens}
+def contest(backend: str, folder: str, name: str, task: str, batch: int) -> None:
+    """Does one thing for each line that it reads, and answers with a line of JSON."""
+    answers = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)
+    case = Case(name, task, batch, torch.float32)
+    print("null", file=answers)
 
-
-def step(model: Any, arguments: dict[str, Any], task: str) -> list[torch.Tensor]:
-    torch.manual_seed(1)
-    if task == "infer":
-        with torch.no_grad():
-            return [model(**{k: v for k, v in arguments.items() if k != "labels"}).logits]
-    model.zero_grad()
-    loss = model(**arguments).loss
-    loss.backward()
-    return [loss.detach(), *(p.grad for p in model.parameters() if p.grad is not None)]
-
-
-def worst_error(found: list[torch.Tensor], expected: list[torch.Tensor]) -> float:
-    floor = NOISE * max(float(each.abs().max()) for each in expected[1:] or expected)
-    return max(
-        float((a - b).abs().max()) / max(float(b.abs().max()), floor)
-        for a, b in zip(found, expected, strict=True)
-    )
-
-
-def measure(name: str, task: str, backend: str, batch: int, seconds: float) -> dict[str, Any]:
-    model, arguments = load(name, batch)
-    model.train(task == "train")
-    expected = step(model, arguments, task)
-
+    input()
     start = time.perf_counter()
-    compiled = model if backend == "eager" else torch.compile(model, backend=backend)
-    found = step(compiled, arguments, task)
-    row: dict[str, Any] = {"first": time.perf_counter() - start}
-    # Inductor draws other random numbers, so its dropout cannot match.
-    if backend == "fusec" or (backend == "inductor" and task == "infer"):
-        row["error"] = worst_error(found, expected)
-    del found, expected
-
-    times: list[float] = []
-    while len(times) < 3 or sum(times) < seconds:
-        start = time.perf_counter()
-        step(compiled, arguments, task)
-        times.append(time.perf_counter() - start)
-    row["step"] = statistics.median(times)
+    compiled = case.model if backend == "eager" else torch.compile(case.model, backend=backend)
+    results = case.step(compiled)
+    first = {"seconds": time.perf_counter() - start}
+    torch.save(results, Path(folder, "results.pt"))
+    del results
     if backend == "fusec":
         import fusec.backend
 
-        row["coverage"] = fusec.backend.report().coverage
-    return row
+        first["coverage"] = fusec.backend.report().coverage
+    if backend == "inductor":
+        from torch._inductor.cpu_vec_isa import pick_vec_isa
+
+        if not pick_vec_isa():
+            sys.exit("Inductor found no vector instructions, so the race would be unfair")
+    print(json.dumps(first), file=answers)
+
+    for _ in sys.stdin:
+        times: list[float] = []
+        while sum(times) < TURN_SECONDS:
+            start = time.perf_counter()
+            case.step(compiled)
+            times.append(time.perf_counter() - start)
+        print(json.dumps(times), file=answers)
 
 
-def measure_apart(*arguments: object) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        caches = {name: folder for name in ("FUSEC_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TMPDIR")}
-        command = [sys.executable, __file__, "--one", json.dumps(arguments)]
-        done = subprocess.run(command, env=os.environ | caches, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    row: dict[str, Any] = json.loads(done.stdout.splitlines()[-1])
+class Contestant:
+    def __init__(self, stack: contextlib.ExitStack, backend: str, *case: object) -> None:
+        self._backend = backend
+        self._folder = stack.enter_context(tempfile.TemporaryDirectory())
+        caches = "FUSEC_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TMPDIR"
+        environment = os.environ | dict.fromkeys(caches, self._folder)
+        # Without SLEEF in scope, conda's Inductor can fail its vector probe and emit scalar code.
+        if (sleef := Path(sys.base_prefix, "lib/libsleef.so")).exists():
+            environment["LD_PRELOAD"] = str(sleef)
+        command = [sys.executable, __file__, "--one", json.dumps([backend, self._folder, *case])]
+        pipe = subprocess.PIPE
+        self._process = stack.enter_context(
+            subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, bufsize=0)
+        )
+
+    def answer(self) -> Any:
+        assert self._process.stdout
+        return json.loads(self._process.stdout.readline() or sys.exit(f"{self._backend} failed"))
+
+    def take_turn(self) -> Any:
+        assert self._process.stdin
+        time.sleep(PAUSE_SECONDS)
+        self._process.stdin.write(b"\n")
+        return self.answer()
+
+    def results(self) -> Any:
+        return torch.load(Path(self._folder, "results.pt"), mmap=True)
+
+
+def worst_error(found: list[torch.Tensor], truth: list[torch.Tensor]) -> float:
+    floor = NOISE * max(each.norm() for each in truth[1:] or truth)
+    errors = [(a - b).norm() / b.norm().clamp(floor) for a, b in zip(found, truth, strict=True)]
+    return float(torch.stack([each.double() for each in errors]).max())
+
+
+def check(exact: Case, found: dict[str, list[torch.Tensor]]) -> list[str]:
+    """The errors of eager mode and of fusec. It exits if fusec's is more than rounding explains."""
+    truth = exact.step(exact.model)
+    errors = {backend: worst_error(results, truth) for backend, results in found.items()}
+    cells = [f"{error:.0e}" for error in errors.values()]
+    if errors.get("fusec", 0) <= TOLERANCE:
+        return cells
+    # An input of a ReLU that rounds to the other side of 0 moves the gradients by up to about 1%,
+    # in eager mode too. It leaves the loss alone, and in f64 it does not happen.
+    loss_error = worst_error(found["fusec"][:1], truth[:1])
+    if not (loss_error <= TOLERANCE and errors["fusec"] <= TOLERANCE_AFTER_FLIP):
+        sys.exit(f"fusec's results are wrong by {errors['fusec']:.0e}")
+    in_f64 = worst_error(exact.step(torch.compile(exact.model, backend="fusec")), truth)
+    if not in_f64 <= TOLERANCE_IN_F64:
+        sys.exit(f"fusec's results are wrong by {errors['fusec']:.0e}, and by {in_f64:.0e} in f64")
+    return [*cells[:-1], f"{cells[-1]} ({in_f64:.0e} in f64)"]
+
+
+def race(backends: list[str], rounds: int, name: str, task: str, batch: int) -> dict[str, str]:
+    with contextlib.ExitStack() as stack:
+        field = {backend: Contestant(stack, backend, name, task, batch) for backend in backends}
+        for contestant in field.values():
+            contestant.answer()
+        first = {backend: contestant.take_turn() for backend, contestant in field.items()}
+        times: dict[str, list[float]] = {backend: [] for backend in backends}
+        for _ in range(rounds):
+            for backend, contestant in field.items():
+                times[backend] += contestant.take_turn()
+        # Inductor draws other random numbers, so its dropout cannot match.
+        found = {backend: field[backend].results() for backend in backends if backend != "inductor"}
+    step = {backend: statistics.median(each) for backend, each in times.items()}
+
+    row = {"Model": name, "Task": task}
+    row |= {f"{BACKENDS[b]} step, ms": f"{step[b] * 1e3:.1f}" for b in backends}
+    if {"eager", "fusec"} <= set(backends):
+        row["Eager / fusec"] = f"{step['eager'] / step['fusec']:.2f}x"
+    row |= {f"{BACKENDS[b]} first, s": f"{first[b]['seconds']:.1f}" for b in backends}
+    errors = check(Case(name, task, batch, torch.float64), found)
+    row |= {f"{BACKENDS[b]} error": cell for b, cell in zip(found, errors, strict=True)}
+    if "fusec" in backends:
+        row["In fusec"] = f"{first['fusec']['coverage']:.0%}"
+        if first["fusec"]["coverage"] < LEAST_COVERAGE:
+            sys.exit(f"only {row['In fusec']} of the operators of {name} run in fusec")
     return row
 
 
@@ -168,28 +177,26 @@ def main() -> None:
     parser.add_argument("--task", nargs="+", choices=TASKS, default=TASKS)
     parser.add_argument("--backends", nargs="+", choices=BACKENDS, default=BACKENDS)
     parser.add_argument("--batch", type=int, default=4)
-    parser.add_argument("--seconds", type=float, default=5, help="how long to time the steps for")
+    parser.add_argument("--rounds", type=int, default=7, help="how many turns each backend gets")
     parser.add_argument("--one", type=json.loads, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.one:
-        print(json.dumps(measure(*options.one)))
+        contest(*options.one)
         return
     if unknown := set(options.models) - set(MODELS):
         parser.error(f"no model is called {', '.join(unknown)}")
+    if min(options.batch, options.rounds) < 1:
+        parser.error("--batch and --rounds must be at least 1")
 
-    print(
-        f"PyTorch {torch.__version__}, {torch.get_num_threads()} threads, batch {options.batch}\n"
-    )
-    print("| Model | Task | Backend | First (s) | Step (ms) | Error | In fusec |")
-    print("| --- | --- | --- | ---: | ---: | ---: | ---: |")
-    for name in options.models:
-        for task in options.task:
-            for backend in options.backends:
-                row = measure_apart(name, task, backend, options.batch, options.seconds)
-                cells = [name, task, backend, f"{row['first']:.1f}", f"{row['step'] * 1e3:.1f}"]
-                cells.append(f"{row['error']:.0e}" if "error" in row else "")
-                cells.append(f"{row['coverage']:.0%}" if "coverage" in row else "")
-                print(f"| {' | '.join(cells)} |", flush=True)
+    backends = [backend for backend in BACKENDS if backend in options.backends]
+    threads = torch.get_num_threads()
+    print(f"PyTorch {torch.__version__}, {threads} threads, batch {options.batch}\n")
+    cases = [(name, task) for name in options.models for task in options.task]
+    for number, (name, task) in enumerate(cases):
+        row = race(backends, options.rounds, name, task, options.batch)
+        if number == 0:
+            print(f"| {' | '.join(row)} |\n| --- | --- {'| ---: ' * (len(row) - 2)}|")
+        print(f"| {' | '.join(row.values())} |", flush=True)
 
 
 if __name__ == "__main__":
