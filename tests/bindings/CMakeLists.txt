@@ -1,8 +1,6 @@
 find_package(Threads REQUIRED)
 fusec_unit_tests(libfusec Threads::Threads m)
-foreach(test library threads)
-  add_dependencies(bindings_${test}_test fusec-sim)
-endforeach()
+add_dependencies(bindings_library_test fusec-sim)
 
 # This test has the library's own objects in it, so that their allocations can be intercepted.
 target_sources(bindings_memory_test PRIVATE $<TARGET_OBJECTS:libfusec>)

@@ -2,8 +2,10 @@
 # built through CMake and through pkg-config. So does the .deb, unpacked.
 . "$(dirname "$0")/prologue.sh"
 
-cmake --install "$build" --prefix "$work/first" >/dev/null
-mv first prefix
+ln -s "$build" build
+HOME=$work
+cmake --install build --prefix ~/.local >/dev/null
+mv .local prefix
 test -f prefix/share/man/man1/fusec.1 -a -f prefix/share/bash-completion/completions/fusec
 test -z "$(defined_symbols --dynamic prefix/lib/libfusec.so | tr ' ' '\n' | grep -v '^fusec_')"
 
@@ -24,7 +26,7 @@ cc ${SANITIZE:-} $example/softmax.c $(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-c
 test "$(LD_LIBRARY_PATH=prefix/lib ./softmax)" = "$expected"
 
 command -v dpkg-shlibdeps >/dev/null && command -v file >/dev/null || exit 0
-cpack --config "$build/CPackConfig.cmake" -B packages >/dev/null
+cpack --config build/CPackConfig.cmake -B packages >/dev/null
 tar -tzf packages/*.tar.gz | grep -q include/fusec.h
 dpkg-deb --field packages/*.deb Depends | grep -q libjansson
 dpkg-deb --extract packages/*.deb unpacked

@@ -5,6 +5,8 @@ Each page gets an empty folder, in which `fusec`, `build/fusec` and `examples/` 
 - In a `console` block, each `$ ` line is run. The lines below it must be its whole output, where a
   line of `...` stands for any lines, and `...` inside a line for any text. There may be none.
 - In an `sh` block, the lines that start with `fusec` or `build/fusec` are run, after any `./setup`.
+- Any other command, in such a block or in the text, must be one that CI or a shell test runs: a
+  line there must have its words, in order. `python` blocks are run by tests/python/manual_test.py.
 - A block whose language is followed by a file name is written to that file, or must equal it if it
   is one of the project's.
 - A **bold figure** must occur in the output of its section's commands so far.
@@ -14,6 +16,7 @@ FUSEC_UPDATE_DOCS=1 rewrites the figures in quoted output, and the README's pict
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -27,6 +30,13 @@ PART = re.compile(
     r"|\*\*(?P<figure>\d[^*]*)\*\*",
     re.MULTILINE | re.DOTALL,
 )
+FUSEC_COMMAND = r"(?:\./)?(?:build/)?fusec "
+COMMAND_IN_TEXT = re.compile(
+    r"`((?:\./setup|(?:build/)?bench/[\w-]+|tests/\S+\.sh)(?: [^`]*)?"
+    r"|(?:apt|cc|cmake|cpack|ctest|make|nvcc|pip|pkg-config|python3?|torchrun) [^`]*)`"
+)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+RUNNERS = [ROOT / ".ci/run", *ROOT.glob("tests/*/*.sh")]
 
 
 def pattern_of(quoted: str) -> str:
@@ -59,8 +69,28 @@ def commands_in(language: str, body: str) -> list[tuple[str, str]]:
     if language == "console":
         return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", body, re.MULTILINE)
     if language == "sh":
-        return re.findall(r"^(?:\./setup && )?((?:\./)?(?:build/)?fusec .*)()", body, re.MULTILINE)
+        return re.findall(rf"^(?:\./setup && )?({FUSEC_COMMAND}.*)()", body, re.MULTILINE)
     return []
+
+
+def other_commands(page: str) -> list[str]:
+    """Those that this test does not run itself."""
+    lines = COMMAND_IN_TEXT.findall(PART.sub("", page))
+    for part in PART.finditer(page):
+        if part["language"] in ("sh", "bash", "shell"):
+            for line in part["body"].replace("\\\n", "").splitlines():
+                is_run_here = part["language"] == "sh" and re.match(FUSEC_COMMAND, line)
+                if not is_run_here:
+                    lines += re.sub(rf"^(\./setup) && {FUSEC_COMMAND}.*", r"\1", line).split("&&")
+    return [shlex.join(words) for line in lines if (words := shlex.split(line, comments=True))]
+
+
+def is_run_by(script: str, command: str) -> bool:
+    """The script's line may have more arguments, and a longer path to the program."""
+    program, *arguments = (re.escape(word) for word in shlex.split(command))
+    words = "".join(rf"(?: \S+)*? {argument}" for argument in arguments)
+    code = re.sub(r"(?m)(^|\s)#.*|\\\n|[\"']", "", script)
+    return bool(re.search(rf"(?m)(?:^|[ (/]){program}{words}(?:$|[ );])", code))
 
 
 class DocsTest(CommandTest):
@@ -114,15 +144,30 @@ class DocsTest(CommandTest):
                     printed += self.run_command(page, command, quoted)
 
     def test_every_page(self) -> None:
-        pages = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]
-        self.assertIn(ROOT / "docs/lessons.md", pages)
-        for page in pages:
+        self.assertIn(ROOT / "docs/lessons.md", PAGES)
+        for page in PAGES:
             with self.subTest(page.name):
                 self.setUp()
                 self.follow(page)
 
+    def test_every_other_command_is_run_elsewhere(self) -> None:
+        # Linting names the benchmarks without running them.
+        scripts = [re.sub(r"(?ms)^step_lint.*?^}", "", path.read_text()) for path in RUNNERS]
+        for page in PAGES:
+            for command in other_commands(page.read_text(encoding="utf-8")):
+                with self.subTest(command):
+                    is_run = any(is_run_by(script, command) for script in scripts)
+                    self.assertTrue(is_run, f"nothing runs this command of {page.name}")
+
+    def test_a_command_that_nothing_runs_is_noticed(self) -> None:
+        page = "Try `cc a.c`.\n```sh\nfusec a.ex\nmake a && bench/b -c  # why\n```\n"
+        self.assertEqual(other_commands(page), ["cc a.c", "make a", "bench/b -c"])
+        self.assertTrue(is_run_by('"$root/bench/b" --small -c', "bench/b -c"))
+        for script in "bench/b", "# bench/b -c", "bench/b -cd", "bench/b\nls -c":
+            self.assertFalse(is_run_by(script, "bench/b -c"), script)
+
     def test_every_link_leads_somewhere(self) -> None:
-        for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for page in PAGES:
             text = re.sub(r"`[^`]*`", "", page.read_text(encoding="utf-8"))
             for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
                 self.assertTrue((page.parent / target).exists(), f"{page.name} links to {target}")
