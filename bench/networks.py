@@ -54,6 +54,7 @@ class ResNet18(nn.Module):
 
 def load(name: str, batch: int, dtype: torch.dtype) -> tuple[nn.Module, dict[str, Any]]:
     transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
     torch.manual_seed(0)
     if name == "resnet18":
         network = ResNet18()
