@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { CALLS = 20000, SAMPLES = 51, ELEMENTS = 16 };
+enum { CALLS = 1000, SAMPLES = 1001, ELEMENTS = 16 };
 
 static const char text[] = "dynamic dim N = 16; input a, b: f32[N]; output y = relu(a + b)";
 

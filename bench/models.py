@@ -31,9 +31,11 @@ TOLERANCE, TOLERANCE_AFTER_FLIP, TOLERANCE_IN_F64 = 1e-3, 5e-2, 1e-10
 # A gradient that is zero in theory, such as that of a key's bias, is only noise.
 NOISE = 1e-3
 LEAST_COVERAGE = 0.9
-TURN_SECONDS = 0.3
-# OpenMP's idle threads spin for up to 0.2 s, which would be taken from the next turn.
-PAUSE_SECONDS = 0.25
+TURN_SECONDS, LEAST_ROUNDS = 0.2, 3
+# OpenMP's idle threads must stop spinning before the next turn. LLVM's would go on for 0.2 s.
+PAUSE_SECONDS = 0.05
+# Inductor's probe of the compiler is a cost of the machine, not of the model, so it is skipped.
+SETTINGS = {"KMP_BLOCKTIME": "30", "TORCHINDUCTOR_VEC_ISA_OK": "1"}
 
 
 class Case:
@@ -93,8 +95,8 @@ class Contestant:
         self._backend = backend
         self._folder = stack.enter_context(tempfile.TemporaryDirectory())
         caches = "FUSEC_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TMPDIR"
-        environment = os.environ | dict.fromkeys(caches, self._folder)
-        # Without SLEEF in scope, conda's Inductor can fail its vector probe and emit scalar code.
+        environment = os.environ | SETTINGS | dict.fromkeys(caches, self._folder)
+        # Without SLEEF in scope, conda's Inductor cannot load its vector code.
         if (sleef := Path(sys.base_prefix, "lib/libsleef.so")).exists():
             environment["LD_PRELOAD"] = str(sleef)
         command = [sys.executable, __file__, "--one", json.dumps([backend, self._folder, *case])]
@@ -141,16 +143,18 @@ def check(exact: Case, found: dict[str, list[torch.Tensor]]) -> list[str]:
     return [*cells[:-1], f"{cells[-1]} ({in_f64:.0e} in f64)"]
 
 
-def race(backends: list[str], rounds: int, name: str, task: str, batch: int) -> dict[str, str]:
+def race(backends: list[str], seconds: float, name: str, task: str, batch: int) -> dict[str, str]:
     with contextlib.ExitStack() as stack:
         field = {backend: Contestant(stack, backend, name, task, batch) for backend in backends}
         for contestant in field.values():
             contestant.answer()
         first = {backend: contestant.take_turn() for backend, contestant in field.items()}
         times: dict[str, list[float]] = {backend: [] for backend in backends}
-        for _ in range(rounds):
-            for backend, contestant in field.items():
-                times[backend] += contestant.take_turn()
+        rounds, end = 0, time.perf_counter() + seconds
+        while rounds < LEAST_ROUNDS or time.perf_counter() < end:
+            rounds += 1
+            for backend in backends[:: 1 if rounds % 2 else -1]:
+                times[backend] += field[backend].take_turn()
         # Inductor draws other random numbers, so its dropout cannot match.
         found = {backend: field[backend].results() for backend in backends if backend != "inductor"}
     step = {backend: statistics.median(each) for backend, each in times.items()}
@@ -177,7 +181,7 @@ def main() -> None:
     parser.add_argument("--task", nargs="+", choices=TASKS, default=TASKS)
     parser.add_argument("--backends", nargs="+", choices=BACKENDS, default=BACKENDS)
     parser.add_argument("--batch", type=int, default=4)
-    parser.add_argument("--rounds", type=int, default=7, help="how many turns each backend gets")
+    parser.add_argument("--seconds", type=float, default=20, help="how long the turns go on for")
     parser.add_argument("--one", type=json.loads, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.one:
@@ -185,15 +189,15 @@ def main() -> None:
         return
     if unknown := set(options.models) - set(MODELS):
         parser.error(f"no model is called {', '.join(unknown)}")
-    if min(options.batch, options.rounds) < 1:
-        parser.error("--batch and --rounds must be at least 1")
+    if options.batch < 1:
+        parser.error("--batch must be at least 1")
 
     backends = [backend for backend in BACKENDS if backend in options.backends]
     threads = torch.get_num_threads()
     print(f"PyTorch {torch.__version__}, {threads} threads, batch {options.batch}\n")
     cases = [(name, task) for name in options.models for task in options.task]
     for number, (name, task) in enumerate(cases):
-        row = race(backends, options.rounds, name, task, options.batch)
+        row = race(backends, options.seconds, name, task, options.batch)
         if number == 0:
             print(f"| {' | '.join(row)} |\n| --- | --- {'| ---: ' * (len(row) - 2)}|")
         print(f"| {' | '.join(row.values())} |", flush=True)

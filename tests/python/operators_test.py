@@ -106,15 +106,6 @@ class OperatorsTest(AgainstEager):
         report = self.check(lambda x: F.max_pool2d(x + 1, 3, 2, 1), *calls)
         self.assertEqual(report.regions[0].operators, ("add", "max_pool2d_with_indices"))
 
-    def test_a_bias_joins_the_next_region(self) -> None:
-        def f(x: Any, w: Any, b: Any) -> Any:
-            scaled = torch.addmm(b, x, w.T, beta=2).relu()
-            return F.linear(F.linear(x, w, b).tanh(), w, b), scaled
-
-        report = self.check(f, (leaf(3, 8), leaf(8, 8), leaf(8)))
-        forward = report.graphs[0]
-        self.assertEqual({r.operators for r in forward.regions}, {("relu",), ("add", "tanh")})
-
     def test_large_results(self) -> None:
         def f(x: Any, b: Any) -> Any:
             return torch.addmm(b, x, x.T, alpha=2), (x @ x.T).relu()

@@ -15,7 +15,7 @@ from torch import fx
 
 from .._build import Build, Source
 from .launch import launcher
-from .matmuls import MATMULS, matmul_for, split_off_biases
+from .matmuls import MATMULS, matmul_for
 from .movement import COPIES
 from .partition import Group, Partition
 from .report import GraphRecord, RegionRecord, is_arithmetic, traffic
@@ -80,7 +80,6 @@ class Rewrite:
     def __init__(self, module: fx.GraphModule, fuse: str, math: str) -> None:
         self._module, self._fuse, self._math = module, fuse, math
         graph = module.graph
-        split_off_biases(graph)
         self._origins = find_origins(graph)
         self._reasons = refusals(graph, self._origins)
         taken = {node for node in graph.nodes if self._reasons.get(operator_of(node), "") is None}
