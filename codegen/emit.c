@@ -4,6 +4,7 @@
 
 #include "codegen/codegen.h"
 #include "codegen/emitter.h"
+#include "codegen/likeness.h"
 
 enum { COMMENT_WIDTH = 97, MOST_QUOTED_LINES = 24 };
 
@@ -159,45 +160,102 @@ static void put_header(Text *out, const Plan *plan) {
   text_put(out, "\n");
 }
 
-const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options) {
-  Arena *lasting = arena_child(arena), *passing = arena_child(lasting);
-  bool cuda = plan->options.target->kind == TARGET_CUDA;
-  const Helpers *helpers = helpers_open(lasting, cuda ? HELPERS_CUDA : HELPERS_CPU);
-  Text kernels = {.arena = lasting}, states = {.arena = lasting}, file = {.arena = arena};
-  Map defined = {0}, gathers = index_gathers(lasting, plan);
-  for (int i = options.first; i < (options.end ? options.end : plan->launches.count); i++) {
-    if (!plan->launches.items[i].kernel) continue;
-    Emitter emitter = {.arena = passing,
-                       .out = &kernels,
-                       .plan = plan,
-                       .algebra = plan->graph->algebra,
-                       .helpers = helpers,
-                       .gathers = gathers,
-                       .cuda = cuda,
-                       .named_rounding = cuda && options.internal && !plan->options.fast_math,
-                       .launch = &plan->launches.items[i]};
-    emitter.index_type = emitter.launch->kernel->wide_indices ? "long long" : "int";
-    emitter.dim_names = NEW_ARRAY(passing, const char *, plan->graph->dims.count + 1);
-    for (int dim = 0; dim < plan->graph->dims.count; dim++)
-      emitter.dim_names[dim] = fresh_name(&emitter, plan->graph->dims.items[dim].name);
-    if (kernels.length) text_put(&kernels, "\n");
-    put_kernel_comment(&emitter);
-    if (cuda)
-      emit_cuda_kernel(&emitter, options.internal);
-    else
-      emit_cpu_kernel(&emitter, options.internal, &states, &defined);
-    arena_clear(passing);
+// Where a kernel's code lies among the definitions, on either side of its name.
+typedef struct {
+  size_t start, name, after_name, end;
+} Definition;
+
+typedef struct {
+  const char *comment, *name;
+  const Definition *definition;
+} Entry;
+
+// The kernels of a file, before they are put in order.
+typedef struct {
+  Arena *arena;
+  bool internal;
+  Text definitions; // Each distinct one once.
+  Text states;      // Of the CPU's reductions.
+  Map by_likeness, defined_states;
+  ARRAY(Entry) entries;
+} Contents;
+
+static const Definition *define_kernel(Contents *contents, Emitter *emitter) {
+  Likeness likeness = launch_likeness(emitter->arena, emitter->launch);
+  void **slot = map_slot(contents->arena, &contents->by_likeness, &likeness, sizeof likeness);
+  if (*slot) return *slot;
+  Text *out = emitter->out = &contents->definitions;
+  size_t start = out->length;
+  if (emitter->cuda)
+    emit_cuda_kernel(emitter, contents->internal);
+  else
+    emit_cpu_kernel(emitter, contents->internal, &contents->states, &contents->defined_states);
+  const char *name = emitter->launch->name;
+  size_t at = (size_t)(strstr(out->data + start, FORMAT(emitter, " %s(", name)) + 1 - out->data);
+  Definition definition = {start, at, at + strlen(name), out->length};
+  return *slot = arena_copy(contents->arena, &definition, sizeof definition);
+}
+
+static void add_kernel(Contents *contents, Emitter emitter, const Launch *launch) {
+  const Graph *graph = emitter.plan->graph;
+  Text comment = {.arena = emitter.arena};
+  emitter.out = &comment;
+  emitter.launch = launch;
+  emitter.index_type = launch->kernel->wide_indices ? "long long" : "int";
+  emitter.dim_names = NEW_ARRAY(emitter.arena, const char *, graph->dims.count + 1);
+  for (int dim = 0; dim < graph->dims.count; dim++)
+    emitter.dim_names[dim] = fresh_name(&emitter, graph->dims.items[dim].name);
+  if (contents->entries.count) text_put(&comment, "\n");
+  put_kernel_comment(&emitter);
+  ARRAY_PUSH(contents->arena, contents->entries,
+             (Entry){arena_string(contents->arena, comment.data, comment.length), launch->name,
+                     define_kernel(contents, &emitter)});
+  arena_clear(emitter.arena);
+}
+
+static void put_kernels(Text *out, const Contents *contents) {
+  size_t length = 0;
+  ARRAY_EACH (entry, contents->entries)
+    length += strlen(entry->comment) + strlen(entry->name) + entry->definition->end -
+              entry->definition->start;
+  text_reserve(out, length);
+  ARRAY_EACH (entry, contents->entries) {
+    const Definition *at = entry->definition;
+    text_put(out, entry->comment);
+    text_append(out, contents->definitions.data + at->start, at->name - at->start);
+    text_put(out, entry->name);
+    text_append(out, contents->definitions.data + at->after_name, at->end - at->after_name);
   }
-  if (states.length) text_put(&states, text_string(&kernels));
-  const char *code = text_string(states.length ? &states : &kernels);
+}
+
+const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options) {
+  Arena *lasting = arena_child(arena);
+  bool cuda = plan->options.target->kind == TARGET_CUDA;
+  Emitter common = {.arena = arena_child(lasting),
+                    .plan = plan,
+                    .algebra = plan->graph->algebra,
+                    .helpers = helpers_open(lasting, cuda ? HELPERS_CUDA : HELPERS_CPU),
+                    .gathers = index_gathers(lasting, plan),
+                    .cuda = cuda,
+                    .named_rounding = cuda && options.internal && !plan->options.fast_math};
+  Contents contents = {lasting, options.internal, .definitions.arena = lasting,
+                       .states.arena = lasting};
+  for (int i = options.first; i < (options.end ? options.end : plan->launches.count); i++)
+    if (plan->launches.items[i].kernel) add_kernel(&contents, common, &plan->launches.items[i]);
+
+  Text file = {.arena = arena};
+  Text all = contents.states;
+  if (all.length) text_put(&all, text_string(&contents.definitions));
+  const char *code = text_string(all.length ? &all : &contents.definitions);
   put_header(&file, plan);
-  helpers_write(helpers, code, &file);
-  if (!cuda && kernels.length)
+  helpers_write(common.helpers, code, &file);
+  if (!cuda && contents.entries.count)
     text_format(
         &file,
         "_Static_assert(LANES == %d, \"these kernels were planned for another vector width\");\n\n",
         plan->options.target->cpu.lanes);
-  text_put(&file, code);
+  text_append(&file, contents.states.data, contents.states.length);
+  put_kernels(&file, &contents);
   arena_free(lasting);
   return text_string(&file);
 }

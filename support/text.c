@@ -4,7 +4,7 @@
 
 #include "support/format.h"
 
-static void reserve(Text *text, size_t more) {
+void text_reserve(Text *text, size_t more) {
   if (text->length + more < text->capacity) return;
   size_t capacity = 2 * (text->length + more) + 64;
   char *data = arena_alloc(text->arena, capacity);
@@ -14,7 +14,7 @@ static void reserve(Text *text, size_t more) {
 }
 
 void text_append(Text *text, const char *bytes, size_t length) {
-  reserve(text, length);
+  text_reserve(text, length);
   if (length) memcpy(text->data + text->length, bytes, length);
   text->length += length;
   text->data[text->length] = '\0';
@@ -23,11 +23,11 @@ void text_append(Text *text, const char *bytes, size_t length) {
 void text_put(Text *text, const char *string) { text_append(text, string, strlen(string)); }
 
 static void append_formatted(Text *text, const char *format, va_list arguments) {
-  reserve(text, 0);
+  text_reserve(text, 0);
   size_t length =
       format_into(text->data + text->length, text->capacity - text->length, format, arguments);
   if (text->length + length >= text->capacity) {
-    reserve(text, length);
+    text_reserve(text, length);
     format_into(text->data + text->length, length + 1, format, arguments);
   }
   text->length += length;

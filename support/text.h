@@ -11,6 +11,9 @@ typedef struct {
   int depth;
 } Text;
 
+// Makes room for this many more bytes, which spares a long text the copies that growing takes.
+void text_reserve(Text *text, size_t more);
+
 void text_append(Text *text, const char *bytes, size_t length);
 void text_put(Text *text, const char *string);
 void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2);
