@@ -19,6 +19,16 @@ bool axes_merge_in(Algebra *algebra, const Body *body, const Expr *index, int ou
          long_step == expr_mul(algebra, short_step, body->extents[inner]);
 }
 
+bool axes_merge_everywhere(Algebra *algebra, const Body *body, int outer, int inner) {
+  ARRAY_EACH (each, body->values) {
+    const Value *value = *each;
+    if (value->index && !axes_merge_in(algebra, body, value->index, outer, inner)) return false;
+    for (int i = 0; i < value->guard_count; i++)
+      if (!axes_merge_in(algebra, body, value->guards[i], outer, inner)) return false;
+  }
+  return true;
+}
+
 // Axes that the index treats as one take their share of the position whole, so that a dense operand
 // is addressed by the counter itself and never divided up only to be put together again.
 const Expr *bind_index(const Binding *binding, const Expr *index) {

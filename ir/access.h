@@ -43,6 +43,8 @@ Binding binding_of_threads(Algebra *algebra, const Body *body, const Schedule *s
 
 // Whether `index` treats the two axes as one.
 bool axes_merge_in(Algebra *algebra, const Body *body, const Expr *index, int outer, int inner);
+// Whether all of a body's indices do.
+bool axes_merge_everywhere(Algebra *algebra, const Body *body, int outer, int inner);
 
 typedef struct {
   const Expr *offset; // Of any lane.

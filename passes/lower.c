@@ -2,6 +2,7 @@
 // has a place in the anchor's space joins it, and the rest wait for the next body.
 #include "passes/lower.h"
 
+#include "passes/crowding.h"
 #include "passes/demand.h"
 #include "passes/placement.h"
 
@@ -158,6 +159,13 @@ static const Body *lower_in_space(Lowering *lowering, Space *space, const Node *
   return body;
 }
 
+static const Body *lower_improving(Lowering *lowering, Space *space, const Node *anchor) {
+  const Body *body;
+  do body = lower_in_space(lowering, space, anchor);
+  while (space_improve(space));
+  return body;
+}
+
 // NULL with no refusal when nothing is left.
 static const Body *lower_next(Lowering *lowering) {
   Planner *planner = lowering->planner;
@@ -173,9 +181,16 @@ static const Body *lower_next(Lowering *lowering) {
   if (!largest) return NULL;
   const Node *anchor = reduction ? reduction->args[0] : largest;
   Space space = space_of(planner->algebra, anchor->shape, reduction ? reduction->as.axes : 0);
-  const Body *body;
-  do body = lower_in_space(lowering, &space, anchor);
-  while (space_improve(&space));
+  const Body *body = lower_improving(lowering, &space, anchor);
+  int crowded = body && planner->options->target->kind == TARGET_CPU
+                    ? crowded_axis(planner, &space, body)
+                    : -1;
+  if (crowded >= 0) {
+    Space unrolled = space;
+    unrolled.factors[crowded].unrolled = true;
+    body = lower_improving(lowering, &unrolled, anchor);
+    if (!body) body = lower_improving(lowering, &space, anchor);
+  }
   ARRAY_EACH (goal, lowering->goals) goal->done |= goal->placed;
   return body;
 }

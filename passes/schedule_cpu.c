@@ -12,22 +12,13 @@ enum {
   PLENTY_OF_TASKS = 16,
   MOST_CHUNKS = 64,
   COLUMN_TILES = 4,
+  TILE_SIDE_BYTES = 256,
 };
-
-static bool merges_everywhere(Algebra *algebra, const Body *body, int outer, int inner) {
-  ARRAY_EACH (each, body->values) {
-    const Value *value = *each;
-    if (value->index && !axes_merge_in(algebra, body, value->index, outer, inner)) return false;
-    for (int i = 0; i < value->guard_count; i++)
-      if (!axes_merge_in(algebra, body, value->guards[i], outer, inner)) return false;
-  }
-  return true;
-}
 
 static int longest_run(Algebra *algebra, const Body *body, AxisList axes) {
   int run = axes.count > 0;
-  while (run < axes.count && merges_everywhere(algebra, body, axes.slots[axes.count - run - 1],
-                                               axes.slots[axes.count - run]))
+  while (run < axes.count && axes_merge_everywhere(algebra, body, axes.slots[axes.count - run - 1],
+                                                   axes.slots[axes.count - run]))
     run++;
   return run;
 }
@@ -46,6 +37,14 @@ static int streamed_bytes(const Body *body, const Schedule *schedule) {
       bytes += dtype_bytes((*value)->narrow);
   }
   return bytes ? bytes : 1;
+}
+
+static int narrowest_load(const Body *body) {
+  int bytes = 4;
+  ARRAY_EACH (value, body->values) {
+    if ((*value)->kind == VALUE_LOAD) bytes = (int)smaller(bytes, dtype_bytes((*value)->narrow));
+  }
+  return bytes;
 }
 
 static Schedule merging(Request *request, const Body *body, AxisList columns,
@@ -132,7 +131,8 @@ static Staging elementwise(Request *request, Schedule schedule) {
   const Body *body = request->body;
   if (schedule.layout == LAYOUT_TILES) {
     schedule.run = 1;
-    schedule.rows_per_group = request->planner->options->variant == 4 ? 32 : 64;
+    schedule.rows_per_group =
+        TILE_SIDE_BYTES / narrowest_load(body) / (request->planner->options->variant == 4 ? 2 : 1);
     schedule.stretch = 256;
   } else {
     AxisList all = schedule.along;

@@ -88,12 +88,19 @@ static const char *part_of_span(Lanes *lanes, const Value *access, const Expr *s
                       expr_plus(emitter->algebra, start, (int64_t)part * lanes->binding.width));
 }
 
+static bool is_bf16_pair(const Lanes *lanes, const Value *access, int count) {
+  return access->narrow == DTYPE_BF16 && count == 2 && !lanes->masked;
+}
+
 static const char *load_from_span(Lanes *lanes, const Value *load, const Value *const *members,
                                   int count, const Expr *start) {
   Emitter *emitter = lanes->emitter;
   Text parts = {.arena = emitter->arena};
   int member = 0;
   while (members[member] != load) member++;
+  if (is_bf16_pair(lanes, load, count))
+    return FORMAT(emitter, "load_alternate_bf16(%s, %d)", address_text(emitter, load, start),
+                  member);
   for (int part = 0; part < count; part++) {
     const char *mask, *address = part_of_span(lanes, load, start, count, part, &mask);
     text_format(&parts, "%s(vi32)load_%s%s(%s%s)", part ? ", " : "", lanes->masked ? "some_" : "",
@@ -157,6 +164,38 @@ void emit_load(Lanes *lanes, Values list, const Value *load) {
   define_value(emitter, load, text);
 }
 
+static void open_if_aligned(Emitter *emitter, const Value *store) {
+  text_open(emitter->out, "if (starts_a_line(%s))",
+            buffer_name(emitter, operand_of(emitter, store->node)->buffer));
+}
+
+static void put_span(Lanes *lanes, const char *verb, const Value *store, int count,
+                     const Expr *start) {
+  Emitter *emitter = lanes->emitter;
+  const char *array = name_of(emitter, store, "members");
+  if (is_bf16_pair(lanes, store, count)) {
+    text_line(emitter->out, "%s_i32(%s, pair_bf16((vf32)%s[0], (vf32)%s[1]));", verb,
+              address_text(emitter, store, start), array, array);
+    return;
+  }
+  for (int part = 0; part < count; part++) {
+    const char *mask, *address = part_of_span(lanes, store, start, count, part, &mask);
+    text_line(emitter->out, "%s_%s%s(%s, (%s)weave(%s, %d, %d)%s);", verb,
+              lanes->masked ? "some_" : "", stored_as(store), address,
+              type_text(emitter, store->type), array, count, part, mask);
+  }
+}
+
+// A span's stores bypass the cache where each run of them fills whole lines.
+static bool span_fills_lines(Lanes *lanes, const Value *store, int count, const Expr *start) {
+  Emitter *emitter = lanes->emitter;
+  const Expr *at_start[MAX_VARIABLES] = {[SLOT_VECTOR] = expr_constant(emitter->algebra, 0)},
+             *length = extent_of(emitter, schedule_run(emitter->schedule));
+  return expr_divisor(expr_substitute(emitter->algebra, start, at_start)) % line_elements(store) ==
+             0 &&
+         expr_divisor(expr_times(emitter->algebra, length, count)) % line_elements(store) == 0;
+}
+
 static void store_span(Lanes *lanes, const Value *store, const Value *const *members, int count,
                        const Expr *start) {
   Emitter *emitter = lanes->emitter;
@@ -165,14 +204,16 @@ static void store_span(Lanes *lanes, const Value *store, const Value *const *mem
     if (members[i]->id > store->id) return; // The last member stores them all.
     text_format(&all, "%s(vi32)%s", i ? ", " : "", emitter->texts[members[i]->args[0]->id]);
   }
-  const char *array = name_of(emitter, store, "members");
-  text_line(emitter->out, "const vi32 %s[] = {%s};", array, text_string(&all));
-  for (int part = 0; part < count; part++) {
-    const char *mask, *address = part_of_span(lanes, store, start, count, part, &mask);
-    text_line(emitter->out, "store_%s%s(%s, (%s)weave(%s, %d, %d)%s);",
-              lanes->masked ? "some_" : "", stored_as(store), address,
-              type_text(emitter, store->type), array, count, part, mask);
+  text_line(emitter->out, "const vi32 %s[] = {%s};", name_of(emitter, store, "members"),
+            text_string(&all));
+  bool streams = lanes->streams_spans && span_fills_lines(lanes, store, count, start);
+  if (streams) {
+    open_if_aligned(emitter, store);
+    put_span(lanes, "stream", store, count, start);
+    text_reopen(emitter->out, "else");
   }
+  put_span(lanes, "store", store, count, start);
+  if (streams) text_close(emitter->out);
 }
 
 const char *stored_as(const Value *store) {
@@ -244,8 +285,7 @@ void store_vectors(Lanes *lanes, const Value *store, const char *const *vectors,
   Emitter *emitter = lanes->emitter;
   bool streams = bypasses_cache(lanes, store);
   if (streams) {
-    text_open(emitter->out, "if (starts_a_line(%s))",
-              buffer_name(emitter, operand_of(emitter, store->node)->buffer));
+    open_if_aligned(emitter, store);
     put_vectors(lanes, "stream", store, vectors, count, paired);
     text_reopen(emitter->out, "else");
   }

@@ -13,6 +13,7 @@ typedef struct {
   bool is_uniform;       // All lanes hold the same element.
   const char *writer;    // A condition on stores, or NULL.
   const Value *streamed; // Stores that are aligned like this one bypass the cache.
+  bool streams_spans;    // So may interleaved ones, since vectors start at multiples of LANES.
 } Lanes;
 
 // In accesses.c.

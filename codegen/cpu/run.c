@@ -60,6 +60,7 @@ void emit_run(const Run *run) {
   bool peels = lanes->streamed && offset, has_rest = peels || expr_divisor(run->length) % unit;
   bool has_whole = !expr_is_constant(run->length) || run->length->constant >= unit;
   const char *start = run->start, *stop = run->stop;
+  lanes->streams_spans = emitter->schedule->streams && !peels;
 
   if (!has_rest) {
     emit_whole_steps(run, FORMAT(emitter, "long long i = %s", start), stop);
@@ -84,12 +85,13 @@ void emit_run(const Run *run) {
               stop);
     if (!whole_vectors) text_line(emitter->out, "const vbool mask = first_lanes(count);");
     lanes->masked = !whole_vectors;
+    lanes->streams_spans = false;
     lanes->streamed = NULL;
     emit_step(run, 1);
     text_line(emitter->out, "i += count;");
     text_close(emitter->out);
   }
-  lanes->masked = false;
+  lanes->masked = lanes->streams_spans = false;
   lanes->streamed = NULL;
   lanes->is_uniform = true;
 }

@@ -27,14 +27,6 @@ static uint64_t power(uint64_t base, int64_t exponent) {
   return exponent ? power(base * base, exponent / 2) * (exponent % 2 ? base : 1) : 1;
 }
 
-static double round_to_odd(double x) {
-  float toward_zero = fabs((double)(float)x) > fabs(x) ? nextafterf((float)x, 0) : (float)x;
-  uint32_t bits;
-  memcpy(&bits, &toward_zero, sizeof bits);
-  return toward_zero == x || bits % 2 ? toward_zero
-                                      : nextafterf(toward_zero, copysign(INFINITY, x));
-}
-
 static float unpacked(int64_t word, int element, DType dtype) {
   return (float)tensor_get(&(Tensor){.dtype = dtype, .data = &word}, element).real;
 }
@@ -81,7 +73,6 @@ REAL(mod, overshoots(fmod(a, b), b) ? fmod(a, b) + b : fmod(a, b))
 REAL(maximum, isnan(a) || isnan(b) ? NAN : fmax(a, b))
 REAL(minimum, isnan(a) || isnan(b) ? NAN : fmin(a, b))
 REAL(fma, fma(a, b, c))
-REAL(odd, round_to_odd(a))
 REAL(floor, floor(a))
 REAL(ceil, ceil(a))
 REAL(trunc, trunc(a))
@@ -288,17 +279,15 @@ static void add_casts(Arena *arena, Contracts *contracts, DType from) {
 }
 
 Contracts contracts_of(Arena *arena, HelperDialect dialect) {
-  static const Contract mixed[] = {
-      {"f32_odd_from_f64(a)", DTYPE_F32, {DTYPE_F64}, 1, .reference = want_odd},
-      {"random_f32(a, 5, b)", DTYPE_F32, {DTYPE_I64, DTYPE_I64}, 2, .reference = want_random},
-  };
   Contracts contracts = {0};
   for (int i = 0; i < COUNT_OF(families); i++)
     if (!(families[i].flags & (dialect == HELPERS_CPU ? CUDA_ONLY : CPU_ONLY)))
       add_family(arena, &contracts, &families[i]);
   for (DType from = 0; from < DTYPE_COUNT; from++)
     if (!dtype_is_narrow(from)) add_casts(arena, &contracts, from);
-  for (int i = 0; i < COUNT_OF(mixed); i++) ARRAY_PUSH(arena, contracts, mixed[i]);
+  ARRAY_PUSH(
+      arena, contracts,
+      {"random_f32(a, 5, b)", DTYPE_F32, {DTYPE_I64, DTYPE_I64}, 2, .reference = want_random});
   return contracts;
 }
 

@@ -67,11 +67,3 @@ INLINE vi32 i8_from_f64(vf64 x) { return i8_from_f32(f32_from_f64(trunc_f64(x)))
 INLINE vi32 u8_from_f64(vf64 x) { return u8_from_f32(f32_from_f64(trunc_f64(x))); }
 INLINE vi32 wrap_i8(vi32 x) { return (vi32)((vu32)x << 24) >> 24; }
 INLINE vi32 wrap_u8(vi32 x) { return x & 0xff; }
-
-// Truncates, and sets the last bit if that lost anything, so that narrowing further rounds once.
-INLINE vf32 f32_odd_from_f64(vf64 x) {
-  vf32 nearest = f32_from_f64(x);
-  vf64 back = f64_from_f32(nearest);
-  vi32 truncated = (vi32)nearest - i32_from_bool(lt_f64(abs_f64(x), abs_f64(back)));
-  return (vf32)(truncated | i32_from_bool(ne_f64(x, back)));
-}

@@ -15,11 +15,22 @@ INLINE vf64 sign_f64(vf64 x) {
   return f64_from_bool(lt_f64(splat_f64(0), x)) - f64_from_bool(lt_f64(x, splat_f64(0)));
 }
 
+// A comparison of halves gives a mask of their own width, which spares going through a vbool.
+INLINE half_f64 select_half(half_i64 c, half_f64 a, half_f64 b) {
+  return (half_f64)((c & (half_i64)a) | (~c & (half_i64)b));
+}
+INLINE half_f64 maximum_half(half_f64 a, half_f64 b) {
+  return select_half((a < b) | (b != b), b, a);
+}
+INLINE half_f64 minimum_half(half_f64 a, half_f64 b) {
+  return select_half((b < a) | (b != b), b, a);
+}
+
 INLINE vf64 maximum_f64(vf64 a, vf64 b) {
-  return select_f64(or_bool(lt_f64(a, b), isnan_f64(b)), b, a);
+  return join_f64(maximum_half(low_f64(a), low_f64(b)), maximum_half(high_f64(a), high_f64(b)));
 }
 INLINE vf64 minimum_f64(vf64 a, vf64 b) {
-  return select_f64(or_bool(lt_f64(b, a), isnan_f64(b)), b, a);
+  return join_f64(minimum_half(low_f64(a), low_f64(b)), minimum_half(high_f64(a), high_f64(b)));
 }
 
 INLINE vf64 fma_f64(vf64 a, vf64 b, vf64 c) {
@@ -95,6 +106,8 @@ INLINE half_f64 two_to_f64(half_f64 n) { return (half_f64)((half_u64)(n + (0x1p5
 
 // exp(x) = 2^n * exp(r), where r = x - n * ln(2) is small enough for 14 terms of Taylor's series.
 INLINE half_f64 exp_half(half_f64 x) {
+  half_f64 limit = 750 - (half_f64){0};
+  x = minimum_half(maximum_half(x, -limit), limit);
   half_f64 n = x * 1.4426950408889634 + 0x1.8p52 - 0x1.8p52;
   half_f64 r = x - n * 0x1.62e42fefa0000p-1 - n * 0x1.cf79abc9e3b3ap-40, s = r * r;
   half_f64 even = s * (1.0 / 479001600) + 1.0 / 3628800,
@@ -105,11 +118,7 @@ INLINE half_f64 exp_half(half_f64 x) {
   return ((odd * r + even) * s + r + 1) * two_to_f64(part) * two_to_f64(n - part);
 }
 
-INLINE vf64 exp_f64(vf64 x) {
-  x = select_f64(lt_f64(x, splat_f64(-750)), splat_f64(-750), x);
-  x = select_f64(lt_f64(splat_f64(750), x), splat_f64(750), x);
-  return join_f64(exp_half(low_f64(x)), exp_half(high_f64(x)));
-}
+INLINE vf64 exp_f64(vf64 x) { return join_f64(exp_half(low_f64(x)), exp_half(high_f64(x))); }
 
 INLINE vf64 exp_nonpositive_f64(vf64 x) { return exp_f64(x); }
 INLINE vf64 sigmoid_f64(vf64 x) { return splat_f64(1) / (splat_f64(1) + exp_f64(-x)); }

@@ -32,9 +32,3 @@ DEVICE int i8_from_f64(double x) { return min(max(i32_from_f64(x), -128), 127); 
 DEVICE int u8_from_f64(double x) { return min(max(i32_from_f64(x), 0), 255); }
 DEVICE int wrap_i8(int x) { return (signed char)x; }
 DEVICE int wrap_u8(int x) { return x & 0xff; }
-
-// Truncates, and sets the last bit if that lost anything, so that narrowing further rounds once.
-DEVICE float f32_odd_from_f64(double x) {
-  float truncated = __double2float_rz(x);
-  return __uint_as_float(__float_as_uint(truncated) | (truncated != x));
-}
