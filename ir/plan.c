@@ -55,8 +55,8 @@ Prediction predict(const Target *target, const Cost *cost) {
     prediction.bound = BOUND_COMPUTE;
   else
     prediction.bound = moving >= issuing ? BOUND_MEMORY : BOUND_INSTRUCTIONS;
-  // A CPU core hides only part of its arithmetic behind its misses.
-  if (!gpu) working = hypot(moving, fmax(issuing, computing));
+  // A CPU core hides most of its arithmetic behind its misses, but not all.
+  if (!gpu) working = cbrt(pow(moving, 3) + pow(fmax(issuing, computing), 3));
   prediction.seconds = target->launch_seconds + working;
   return prediction;
 }

@@ -39,6 +39,12 @@ static void count_traffic(Counter *counter, const Value *value, int pass, bool f
     count_load(counter, value, pass, elements);
 }
 
+// A CPU's issue rate is that of its multipliers, and it has as many units again for simpler work.
+static bool avoids_multipliers(const Value *value) {
+  if (value->kind != VALUE_OP) return value_is_access(value);
+  return value_instructions(value) == 1 && value->op != OP_MUL && value->op != OP_FMA;
+}
+
 // `lanes` is how many lanes execute the value, useful or not.
 static void count_work(Counter *counter, const Value *value, double lanes) {
   const Target *target = counter->planner->options->target;
@@ -51,6 +57,7 @@ static void count_work(Counter *counter, const Value *value, double lanes) {
     cost->unit = UNIT_F64;
   }
   double instructions = value_instructions(value) * weight;
+  if (target->kind == TARGET_CPU && avoids_multipliers(value)) instructions /= 2;
   // A GPU's special-function unit does most of an exponential.
   bool decays = (value->kind == VALUE_OP && value->op == OP_DECAY) ||
                 (value->kind == VALUE_REDUCE && value->reducer == REDUCER_SOFTMAX);

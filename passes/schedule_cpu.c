@@ -75,7 +75,7 @@ static void charge_for_strides(const Planner *planner, Part *part) {
       int64_t step = stride ? planned_value(planner, stride) : INT32_MAX;
       if (step <= 1) continue;
       bool shuffled = step <= 4 || part->treatments[value->id].transposed;
-      part->cost.instructions += points * (shuffled ? 5 : 3 * schedule->width);
+      part->cost.instructions += points * (step == 2 ? 1 : shuffled ? 5 : 3 * schedule->width);
       if (!shuffled && step > 64 && !access_is_broadcast(schedule, value))
         wasted += 3 * points * dtype_bytes(value->narrow);
     }
