@@ -8,30 +8,33 @@
 
 enum { COMMENT_WIDTH = 97, MOST_QUOTED_LINES = 24 };
 
-// GCC must be asked to interleave the vectors of an unrolled loop, which hides their latency. Clang
-// does so anyway, and ignores the request.
-#define INTERLEAVE "-fschedule-insns", "-Wno-ignored-optimization-argument"
+// GCC must be asked to interleave the vectors of an unrolled loop, which hides their latency, and
+// at -O1 to contract and to clear the vectors' upper halves. Clang does so anyway, and ignores
+// both.
+#define CPU_FLAGS(level, contraction)                                                              \
+  {                                                                                                \
+    level, contraction, "-fno-math-errno", "-fno-strict-aliasing", "-Wno-psabi",                   \
+        "-fschedule-insns", "-fexpensive-optimizations", "-Wno-ignored-optimization-argument",     \
+        NULL                                                                                       \
+  }
+
+// -O1 compiles a seventh sooner, and its code is seldom more than a few percent slower. That suits
+// a plan that must run hundreds of times before it has taken as long as its compilation.
+static bool is_brief(const Plan *plan) {
+  const double most_bytes = 16e6;
+  double bytes = 0;
+  ARRAY_EACH (launch, plan->launches) bytes += launch->cost.bytes_read + launch->cost.bytes_written;
+  return !plan->graph->dims.count && bytes < most_bytes;
+}
 
 const char *const *emit_flags(const Plan *plan) {
-  static const char *const cuda_strict[] = {"--std=c++17", "--fmad=false", NULL};
-  static const char *const cuda_fast[] = {"--std=c++17", "--fmad=true", NULL};
-  static const char *const cpu_strict[] = {"-O2",
-                                           "-ffp-contract=off",
-                                           "-fno-math-errno",
-                                           "-fno-strict-aliasing",
-                                           "-Wno-psabi",
-                                           INTERLEAVE,
-                                           NULL};
-  static const char *const cpu_fast[] = {"-O2",
-                                         "-ffp-contract=fast",
-                                         "-fno-math-errno",
-                                         "-fno-strict-aliasing",
-                                         "-Wno-psabi",
-                                         INTERLEAVE,
-                                         NULL};
-  if (plan->options.target->kind == TARGET_CUDA)
-    return plan->options.fast_math ? cuda_fast : cuda_strict;
-  return plan->options.fast_math ? cpu_fast : cpu_strict;
+  static const char *const cuda[2][3] = {{"--std=c++17", "--fmad=false", NULL},
+                                         {"--std=c++17", "--fmad=true", NULL}};
+  static const char *const cpu[2][2][9] = {
+      {CPU_FLAGS("-O2", "-ffp-contract=off"), CPU_FLAGS("-O1", "-ffp-contract=off")},
+      {CPU_FLAGS("-O2", "-ffp-contract=fast"), CPU_FLAGS("-O1", "-ffp-contract=fast")}};
+  bool fast = plan->options.fast_math;
+  return plan->options.target->kind == TARGET_CUDA ? cuda[fast] : cpu[fast][is_brief(plan)];
 }
 
 void emitter_enter(Emitter *emitter, const Part *part) {

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -137,8 +138,9 @@ static bool start(Arena *arena, Job *job, Words command, const char *stem, const
   job->output = arena_format(arena, "%s.so", stem);
   job->log = arena_format(arena, "%s.log", stem);
   arena_defer(arena, clear_away, job);
-  // The C library is in the process already. Linking against it takes a fifth of a small build.
-  const char *rest[] = {job->source, "-o", job->output, "-nostdlib", "-lm", "-lgcc", NULL};
+  // The C and maths libraries are in the process already. Linking them takes a fourth of a small
+  // build.
+  const char *rest[] = {job->source, "-o", job->output, "-nostdlib", "-lgcc", NULL};
   Words words = {0};
   ARRAY_EACH (word, command) ARRAY_PUSH(arena, words, *word);
   for (int i = 0; i < COUNT_OF(rest); i++) ARRAY_PUSH(arena, words, rest[i]);
@@ -197,6 +199,11 @@ static void *open_through_proc(int file) {
   char path[192] = "/proc/self/fd/", *end = path + strlen(path);
   for (uint64_t bits = facts.st_ino; bits; bits >>= 1) end = stpcpy(end, bits & 1 ? "./" : "/");
   snprintf(end, 16, "%d", file);
+  void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  if (library) return library;
+  // A program that loaded fusec as a plug-in may have kept the maths library private to it.
+  Dl_info maths;
+  if (dladdr((void *)erfc, &maths)) dlopen(maths.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
   return dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 

@@ -22,3 +22,10 @@ endforeach()
 add_executable(call-cost "${PROJECT_SOURCE_DIR}/bench/call-cost.c")
 target_link_libraries(call-cost PRIVATE libfusec)
 set_target_properties(call-cost PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench")
+
+add_executable(plugin-host plugin/host.c)
+target_include_directories(plugin-host PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(plugin-host PRIVATE ${CMAKE_DL_LIBS})
+add_test(NAME bindings/plugin COMMAND plugin-host $<TARGET_FILE:libfusec>)
+set_tests_properties(bindings/plugin PROPERTIES
+                     ENVIRONMENT "FUSEC_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
