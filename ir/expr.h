@@ -103,7 +103,6 @@ const Expr *expr_highest(Algebra *algebra, const Expr *e);
 // These say what is proven, for all values of the dims: false means "not known".
 bool expr_never_negative(Algebra *algebra, const Expr *e);
 bool expr_always_negative(Algebra *algebra, const Expr *e);
-bool expr_within(Algebra *algebra, const Expr *e, const Expr *extent);
 
 // Rebuilds `e` from the inside out. `replace` sees each atom, and returns NULL to keep it.
 typedef const Expr *AtomRewrite(void *context, const Atom *atom);

@@ -72,7 +72,7 @@ bool expr_always_negative(Algebra *algebra, const Expr *e) {
   return expr_never_negative(algebra, expr_plus(algebra, expr_times(algebra, e, -1), -1));
 }
 
-bool expr_within(Algebra *algebra, const Expr *e, const Expr *extent) {
+static bool expr_within(Algebra *algebra, const Expr *e, const Expr *extent) {
   return expr_never_negative(algebra, e) &&
          expr_always_negative(algebra, expr_sub(algebra, e, extent));
 }
