@@ -53,9 +53,9 @@ void merge_partials(Lanes *lanes, const Value *reduction, const char *name, cons
                     const char *stride);
 const char *sink_text(Lanes *lanes, const Value *reduction);
 
-// In prefetch.c. What a pass needs before its loops, and the fetches for one step of it.
-void start_prefetches(Lanes *lanes, int pass);
-void emit_prefetches(Lanes *lanes, int pass, int tiles);
+// In prefetch.c. What pass `number` needs before its loops, and the fetches for one step of it.
+void start_prefetches(Lanes *lanes, int number);
+void emit_prefetches(Lanes *lanes, int number, int tiles);
 
 void emit_cpu_rows(Lanes *lanes);
 void emit_cpu_columns(Lanes *lanes);
