@@ -16,7 +16,7 @@ static const Expr *from_start(Elaborator *e, const Expr *position, const Expr *e
 }
 
 // The position limited to [low, high], as NumPy limits a slice's bounds. A size cannot hold a
-// minimum, so where that depends on dynamic dims the position is required to lie inside.
+// minimum, so the tuned values settle whether it is clipped, and other values must agree with them.
 static const Expr *clamp_bound(Elaborator *e, Value bound, const Expr *low, const Expr *extent) {
   const Expr *position = from_start(e, as_size(e, bound, "a slice's bound"), extent);
   if (expr_is_constant(position) && position->constant < 0) return low;
@@ -26,6 +26,14 @@ static const Expr *clamp_bound(Elaborator *e, Value bound, const Expr *low, cons
   if (expr_always_negative(e->algebra, below)) return extent;
   if (expr_is_constant(above) && expr_is_constant(below)) return position;
   const char *written = describe(e, bound), *size = expr_string(e->arena, extent);
+  bool too_low = tuned_value(e, above) < 0;
+  if (too_low || tuned_value(e, below) < 0) {
+    require_size(e, expr_times(e->algebra, too_low ? above : below, -1),
+                 "the slice bound %s lies inside an axis of size %s, but was clipped at the size "
+                 "that the program was compiled for",
+                 written, size);
+    return too_low ? low : extent;
+  }
   require_size(e, below, "the slice bound %s is past the end of an axis of size %s", written, size);
   require_size(e, above, "the slice bound %s is before its start, on an axis of size %s", written,
                size);

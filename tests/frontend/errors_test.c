@@ -193,7 +193,7 @@ static void dynamic_dims(void **state) {
       {"dynamic dim B = 4\nfor i in range(B) { x = x + 1 }\noutput x", "3:16",
        "known at compile time"},
       {"dynamic dim B = 4\noutput y = x + iota(B)[:, None]", "3:14", "matches only itself"},
-      {"dynamic dim B = 4\noutput y = iota(B)[:6]", "3:19", "when B = 4"},
+      {"dynamic dim B = 4\noutput y = iota(B)[6]", "3:19", "when B = 4"},
       {"dynamic dim B = 4\noutput y = reshape(iota(B), [2, 2])", "3:12", "has B elements"},
       {"dynamic dim B = 4\noutput y = iota(maximum(B, 1))", "3:12", "only with + - * //"},
       {"dynamic dim B = -1\noutput x", "2:17", "negative"},

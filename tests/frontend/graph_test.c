@@ -67,6 +67,8 @@ static void requirements_hold_just_where_the_program_is_valid(void **state) {
                {"d[-1]", 0xFE},
                {"d[2:5]", 0xE0},
                {"d[-3:]", 0xF8},
+               {"iota(2 * S)[:13]", 0x7F},
+               {"iota(2 * S)[-13:]", 0x7F},
                {"x[0, :S + 2]", 0x7F},
                {"reshape(d, [-1, 3])", 0x49},
                {"d[:S // 2] * d[S // 2:]", 0x55},
