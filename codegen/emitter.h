@@ -56,6 +56,14 @@ const char *operation_text(Emitter *emitter, const Value *value);
 // Writes "const T name = text;", and refers to the value by that name from now on.
 void define_value(Emitter *emitter, const Value *value, const char *text);
 
+// In terms.c. The arrays hold `sets` of each lane's terms, and `outer` subscripts them first.
+int terms_per_lane(const Value *reduction);
+void declare_terms(Emitter *emitter, const Value *reduction, const char *outer, int sets);
+// Fills in set number `set`, which is NULL if there is only one.
+void note_terms(Emitter *emitter, const Value *reduction, const char *outer, const char *set);
+// The arrays as arguments, each followed by `subscript`.
+const char *terms_text(Emitter *emitter, const Value *reduction, const char *subscript);
+
 // In emit.c.
 void emitter_enter(Emitter *emitter, const Part *part);
 const Operand *operand_of(const Emitter *emitter, const Node *node);

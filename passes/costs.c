@@ -99,7 +99,7 @@ void count_costs(const Planner *planner, Arena *arena, Part *part) {
       gpu ? (columns ? (double)schedule->block_threads / schedule->threads : schedule->threads)
           : (columns ? padding : schedule->width);
   double row_lanes = rows * chunks * sharers;
-  AxisList vectored = columns ? schedule->rows : schedule->along;
+  AxisList vectored = schedule_vectored(schedule);
   Variables innermost = vectored.count ? VARIABLE(vectored.slots[vectored.count - 1]) : 0;
 
   bool *seen = NEW_ARRAY(arena, bool, body->values.count);

@@ -121,10 +121,6 @@ static void choose_mask(const Planner *planner, const Part *part, Pass *pass) {
   }
 }
 
-static bool is_effect(const Value *value) {
-  return value->kind == VALUE_STORE || value->kind == VALUE_CHECK || value->kind == VALUE_REDUCE;
-}
-
 // By value: the instructions on the longest path from it to the end of the pass.
 static int *measure_heights(Arena *arena, const Part *part, const Pass *pass) {
   int *heights = NEW_ARRAY(arena, int, part->body->values.count);
@@ -164,7 +160,7 @@ static void choose_stages(Arena *arena, const Part *part, Pass *pass) {
   }
   ARRAY_EACH (each, pass->each) {
     const Value *value = *each;
-    if (is_effect(value)) stages[value->id] = last;
+    if (value_is_effect(value) || value->kind == VALUE_REDUCE) stages[value->id] = last;
     for (int i = 0; i < value->arg_count; i++) {
       int id = value->args[i]->id;
       if (stages[id] == EVERY_STAGE || stages[id] == stages[value->id] || crosses[id]) continue;

@@ -91,12 +91,11 @@ static void arrange_pass(Arena *arena, Arranger *arranger, int pass, const bool 
   for (int id = values.count - 1; id >= 0; id--) {
     const Value *value = values.items[id];
     Treatment *treatment = &part->treatments[id];
-    bool is_effect = value->kind == VALUE_STORE || value->kind == VALUE_CHECK;
     if (takes_terms(part, value))
       wanted[id] = live[id] && pass_of_terms(value) == pass;
     else if (!is_per_element(arranger, value))
       wanted[id] = false;
-    else if (is_effect)
+    else if (value_is_effect(value))
       wanted[id] = live[id] && value->phase == pass;
     if (!wanted[id]) continue;
     treatment->last_pass = pass;

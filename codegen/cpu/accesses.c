@@ -164,6 +164,11 @@ void emit_load(Lanes *lanes, Values list, const Value *load) {
   define_value(emitter, load, text);
 }
 
+// The suffix of the helpers that do this store.
+static const char *stored_as(const Value *store) {
+  return store->narrow == DTYPE_BF16 ? "exact_bf16" : dtype_name(store->narrow);
+}
+
 static void open_if_aligned(Emitter *emitter, const Value *store) {
   text_open(emitter->out, "if (starts_a_line(%s))",
             buffer_name(emitter, operand_of(emitter, store->node)->buffer));
@@ -214,10 +219,6 @@ static void store_span(Lanes *lanes, const Value *store, const Value *const *mem
   }
   put_span(lanes, "store", store, count, start);
   if (streams) text_close(emitter->out);
-}
-
-const char *stored_as(const Value *store) {
-  return store->narrow == DTYPE_BF16 ? "exact_bf16" : dtype_name(store->narrow);
 }
 
 void emit_store(Lanes *lanes, Values list, const Value *store) {

@@ -60,7 +60,7 @@ static void per_column(Columns *columns, Values list, int tiles) {
     } else {
       emit_value(columns->lanes, list, value);
     }
-    if (value->kind == VALUE_STORE || value->kind == VALUE_CHECK) continue;
+    if (value_is_effect(value)) continue;
     text_line(emitter->out, "%s[k] = %s;", name_of(emitter, value, "kept"),
               emitter->texts[value->id]);
     emitter->texts[value->id] = FORMAT(emitter, "%s[k]", name_of(emitter, value, "kept"));
@@ -78,7 +78,7 @@ static const char *state_at(Columns *columns, const Value *reduction, bool batch
 static void per_element(Columns *columns, Values list, int tiles) {
   Emitter *emitter = columns->emitter;
   ARRAY_EACH (value, list) {
-    if ((*value)->kind == VALUE_REDUCE) declare_term_arrays(columns->lanes, *value, tiles);
+    if ((*value)->kind == VALUE_REDUCE) declare_terms(emitter, *value, "", tiles);
   }
   // Each tile walks its own part of the rows, since memory serves several streams faster than one.
   emitter->counters[SLOT_STEP] =
@@ -89,7 +89,7 @@ static void per_element(Columns *columns, Values list, int tiles) {
   if (tiles > 1) text_open(emitter->out, "for (int u = 0; u < %d; u++)", tiles);
   ARRAY_EACH (value, list) {
     if ((*value)->kind == VALUE_REDUCE)
-      fill_term_arrays(columns->lanes, *value, tiles > 1 ? "u" : NULL);
+      note_terms(emitter, *value, "", tiles > 1 ? "u" : NULL);
     else if ((*value)->kind == VALUE_STORE && !columns->lanes->masked &&
              access_of(&columns->lanes->binding, *value).stride == 1)
       store_vectors(columns->lanes, *value, &emitter->texts[(*value)->args[0]->id], 1, false);

@@ -2,8 +2,7 @@
 #include "codegen/cpu/lanes.h"
 
 bool is_hoisted(const Value *value) {
-  return !value->axes && !value->phase && !value->late && value->kind != VALUE_STORE &&
-         value->kind != VALUE_CHECK;
+  return !value->axes && !value->phase && !value->late && !value_is_effect(value);
 }
 
 static void put_pointers(Emitter *emitter) {
@@ -35,7 +34,7 @@ static void put_scratch(Lanes *lanes) {
     if (treatment->kept || treatment->transposed) {
       text_line(emitter->out, "%s *const %s = (void *)(%s);", memory_type(value->type),
                 name_of(emitter, value, treatment->kept ? "kept" : "tile"), place);
-    } else if (value->kind != VALUE_STORE && value->kind != VALUE_CHECK) {
+    } else if (!value_is_effect(value)) {
       text_line(emitter->out, "%s *const %s = (void *)(%s);", type_text(emitter, value->type),
                 name_of(emitter, value, "kept"), place);
       if (value->kind == VALUE_REDUCE && !treatment->source)

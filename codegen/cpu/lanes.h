@@ -23,8 +23,6 @@ void emit_store(Lanes *lanes, Values list, const Value *store);
 // Stores neighbouring vectors of a contiguous store, past the cache if `streamed` allows.
 void store_vectors(Lanes *lanes, const Value *store, const char *const *vectors, int count,
                    bool paired);
-// The suffix of the helpers that do this store.
-const char *stored_as(const Value *store);
 // A vector of whether the index is not negative, or of the index itself.
 const char *test_lanes(Lanes *lanes, const Expr *index);
 const char *index_lanes(Lanes *lanes, const Value *value, DType type);
@@ -35,9 +33,7 @@ int line_elements(const Value *store);
 
 // In vector.c. Any value but a reduction. `list` holds the accesses that may share its span.
 void emit_value(Lanes *lanes, Values list, const Value *value);
-// Arrays for the terms of `tiles` vectors, and the statements that fill those of tile `tile`.
-void declare_term_arrays(Lanes *lanes, const Value *reduction, int tiles);
-void fill_term_arrays(Lanes *lanes, const Value *reduction, const char *tile);
+// Adds the terms of `tiles` vectors to the state.
 void add_term_arrays(Lanes *lanes, const Value *reduction, const char *state, int tiles);
 // Binds the axes of the vectors' list to the counters of the run and of what lies outside it.
 void bind_run(Lanes *lanes);

@@ -76,8 +76,8 @@ static void emit_stretch(Rows *rows, int number) {
       finish_reduction(rows, value);
     } else if (value->kind != VALUE_REDUCE && !(value->axes & rows->run_axes)) {
       emit_value(rows->lanes, (Values){0}, value);
-    } else if (value->kind == VALUE_REDUCE || value->kind == VALUE_STORE ||
-               value->kind == VALUE_CHECK || (treatment->kept && treatment->first_pass == number)) {
+    } else if (value->kind == VALUE_REDUCE || value_is_effect(value) ||
+               (treatment->kept && treatment->first_pass == number)) {
       any = goals[value->id] = true;
     }
   }

@@ -79,8 +79,8 @@ static void emit_vector(const Run *run, int tiles) {
           emitter, value,
           FORMAT(emitter, "splat_bool(%d)", emitter->part->passes.items[run->pass].settled_as));
     } else if (value_reduces(value, SCOPE_ACROSS)) {
-      declare_term_arrays(lanes, value, 1);
-      fill_term_arrays(lanes, value, NULL);
+      declare_terms(emitter, value, "", 1);
+      note_terms(emitter, value, "", NULL);
       const char *vector =
           FORMAT(emitter, "(unsigned long long)%s / LANES", emitter->counters[SLOT_VECTOR]);
       if (schedule_outside_run(emitter->schedule).count)
@@ -91,7 +91,7 @@ static void emit_vector(const Run *run, int tiles) {
       add_term_arrays(lanes, value,
                       FORMAT(emitter, "%s[%s]", name_of(emitter, value, "states"), vector), 1);
     } else if (value->kind == VALUE_REDUCE) {
-      fill_term_arrays(lanes, value, tiles > 1 ? "u" : NULL);
+      note_terms(emitter, value, "", tiles > 1 ? "u" : NULL);
     } else if (is_random_run(run, value, tiles)) {
       emitter->texts[value->id] = FORMAT(emitter, "%s[u]", name_of(emitter, value, "four"));
     } else if (is_stored_after(run, value)) {
@@ -118,7 +118,7 @@ void emit_step(const Run *run, int tiles) {
   ARRAY_EACH (each, run->list) {
     const Value *value = *each;
     if (value->kind == VALUE_REDUCE && value->scope != SCOPE_ACROSS)
-      declare_term_arrays(lanes, value, tiles);
+      declare_terms(emitter, value, "", tiles);
     if (is_stored_after(run, value))
       text_line(emitter->out, "%s %s[%d];", type_text(emitter, value->type),
                 name_of(emitter, value, "out"), tiles);

@@ -40,33 +40,6 @@ void emit_value(Lanes *lanes, Values list, const Value *value) {
   }
 }
 
-static int terms_per_vector(const Value *reduction) {
-  return reduction->arg_count / reducer_info(reduction->reducer)->term_size;
-}
-
-static const char *array_name(Lanes *lanes, const Value *reduction, int half) {
-  return name_of(lanes->emitter, reduction, half ? "partners" : "terms");
-}
-
-void declare_term_arrays(Lanes *lanes, const Value *reduction, int tiles) {
-  Emitter *emitter = lanes->emitter;
-  for (int half = 0; half < reducer_info(reduction->reducer)->term_size; half++)
-    text_line(emitter->out, "%s %s[%d];", type_text(emitter, reduction->args[half]->type),
-              array_name(lanes, reduction, half), tiles * terms_per_vector(reduction));
-}
-
-void fill_term_arrays(Lanes *lanes, const Value *reduction, const char *tile) {
-  Emitter *emitter = lanes->emitter;
-  int size = reducer_info(reduction->reducer)->term_size, count = terms_per_vector(reduction);
-  for (int i = 0; i < reduction->arg_count; i++) {
-    const char *at = !tile        ? FORMAT(emitter, "%d", i / size)
-                     : count == 1 ? tile
-                                  : FORMAT(emitter, "%d * %s + %d", count, tile, i / size);
-    text_line(emitter->out, "%s[%s] = %s;", array_name(lanes, reduction, i % size), at,
-              emitter->texts[reduction->args[i]->id]);
-  }
-}
-
 void add_term_arrays(Lanes *lanes, const Value *reduction, const char *state, int tiles) {
   enum { MOST_AT_ONCE = 4 };
   Emitter *emitter = lanes->emitter;
@@ -74,12 +47,10 @@ void add_term_arrays(Lanes *lanes, const Value *reduction, const char *state, in
   // Where lanes are separate results, those past the end are never stored and need no masking.
   bool masks = lanes->masked && reduction->scope != SCOPE_ACROSS &&
                emitter->schedule->layout != LAYOUT_COLUMNS;
-  for (int first = 0, count = tiles * terms_per_vector(reduction); first < count;
+  for (int first = 0, count = tiles * terms_per_lane(reduction); first < count;
        first += MOST_AT_ONCE) {
-    const char *skip = first ? FORMAT(emitter, " + %d", first) : "",
-               *arrays = FORMAT(emitter, "%s%s", array_name(lanes, reduction, 0), skip);
-    if (reducer_info(reduction->reducer)->term_size == 2)
-      arrays = FORMAT(emitter, "%s, %s%s", arrays, array_name(lanes, reduction, 1), skip);
+    const char *arrays =
+        terms_text(emitter, reduction, first ? FORMAT(emitter, " + %d", first) : "");
     const char *added = FORMAT(emitter, "%s_add(%s, %s, %d)", type, state, arrays,
                                count - first < MOST_AT_ONCE ? count - first : MOST_AT_ONCE);
     if (masks)

@@ -59,8 +59,7 @@ void emit_vector(Emitter *emitter, Segment *segment, Values list, int pass);
 void declare_kept(Emitter *emitter, Segment *segment, Values list, int pass);
 // Ends a pass: its early loads are gone, unless they are kept.
 void forget_loads(Emitter *emitter, Segment *segment, Values list, int pass);
-// The columns layout gathers the terms of several tiles itself. `outer` subscripts the arrays.
-void declare_terms(Emitter *emitter, const Value *reduction, const char *outer, int sets);
+// The columns layout gathers the terms of several tiles itself.
 void add_terms(Emitter *emitter, const Value *reduction, const char *state, const char *subscript);
 // A value that is the same in every lane, or is being computed inside the loop over lanes.
 void emit_scalar(Emitter *emitter, const Segment *segment, const Value *value);
