@@ -103,7 +103,7 @@ static void append_key(Elaborator *e, const Value *values, int count) {
 // Keeps an operator's result for an equal operator to take. A rehearsal keeps only the latest.
 static void remember(Elaborator *e, Value result) {
   if (e->is_rehearsal && e->operations.count == MOST_REHEARSED) {
-    arena_free(e->operations_arena);
+    arena_clear(e->operations_arena);
     e->operations = (Map){0};
   }
   *map_slot(e->operations_arena, &e->operations, e->key.data, e->key.length) =
@@ -120,7 +120,7 @@ static Value run_operator(Elaborator *e, const Frame *frame) {
   const Value *earlier = map_get(&e->operations, e->key.data, e->key.length);
   if (earlier) return *earlier;
 
-  if (++e->operations_run % SWEEP_INTERVAL == 0) arena_free(e->brief);
+  if (++e->operations_run % SWEEP_INTERVAL == 0) arena_clear(e->brief);
   int random_calls = e->random_calls;
   e->operation = frame;
   e->origin = NULL;

@@ -1,5 +1,6 @@
 // safetensors: a 64-bit length, that many bytes of JSON that name each tensor's dtype, shape and
 // range of bytes, and then the data, little-endian and row-major.
+#include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <string.h>
@@ -16,6 +17,11 @@ static const char *const codes[DTYPE_COUNT] = {
 };
 
 static void release(void *json) { json_decref(json); }
+
+// Jansson reports most failures to allocate as bad input, so only errno tells them apart.
+static bool out_of_memory(Diagnostics *diagnostics) {
+  return diag_fail(diagnostics, STATUS_ENVIRONMENT, "out of memory for a safetensors header");
+}
 
 // What is wrong with the entry, or NULL. On entry, the offset is where the file's data begins.
 static const char *read_entry(Arena *arena, json_t *entry, uint64_t data_bytes,
@@ -62,7 +68,9 @@ static bool read_entries(Arena *arena, Arena *scratch, Stream stream, TensorFile
     return diag_error(diagnostics, NOWHERE, "%s is cut short inside its header", file->name);
 
   json_error_t error;
+  errno = 0;
   json_t *header = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
+  if (!header && errno == ENOMEM) return out_of_memory(diagnostics);
   arena_defer(scratch, release, header);
   if (!json_is_object(header))
     return diag_error(diagnostics, NOWHERE, "%s has a malformed safetensors header: %s", file->name,
@@ -76,6 +84,7 @@ static bool read_entries(Arena *arena, Arena *scratch, Stream stream, TensorFile
     stored->offset = 8 + length;
     const char *fault =
         read_entry(arena, json_object_iter_value(at), file->bytes - stored->offset, stored);
+    if (fault && errno == ENOMEM) return out_of_memory(diagnostics);
     if (fault)
       return diag_error(diagnostics, NOWHERE, "%s: the tensor '%s' %s", file->name,
                         printable(arena, name), fault);
@@ -116,7 +125,7 @@ bool safetensors_write_header(Text *out, const char *const *names, const Tensor 
       if (strcmp(names[i], METADATA_KEY) == 0)
         return diag_error(diagnostics, NOWHERE, "safetensors reserves the name " METADATA_KEY);
       if (json_object_set_new(header, names[i], describe(&tensors[i], offset)) != 0)
-        return diag_fail(diagnostics, STATUS_ENVIRONMENT, "out of memory");
+        return out_of_memory(diagnostics);
       offset += tensor_bytes(&tensors[i]);
       *order++ = i;
     }
@@ -124,7 +133,7 @@ bool safetensors_write_header(Text *out, const char *const *names, const Tensor 
   size_t length = json_dumpb(header, NULL, 0, JSON_COMPACT), padded = (length + 7) / 8 * 8;
   char *text = memset(arena_alloc(out->arena, padded), ' ', padded);
   if (length == 0 || json_dumpb(header, text, length, JSON_COMPACT) != length)
-    return diag_fail(diagnostics, STATUS_ENVIRONMENT, "out of memory");
+    return out_of_memory(diagnostics);
   for (int byte = 0; byte < 8; byte++) text_append(out, &(char){(char)(padded >> 8 * byte)}, 1);
   text_append(out, text, padded);
   return true;

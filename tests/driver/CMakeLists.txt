@@ -1,1 +1,2 @@
 fusec_unit_tests(fusec_driver)
+target_link_libraries(driver_growth_test PRIVATE counted_allocations)

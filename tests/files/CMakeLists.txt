@@ -1,1 +1,2 @@
 fusec_unit_tests(fusec_files)
+target_link_libraries(files_memory_test PRIVATE counted_allocations)

@@ -1,28 +1,8 @@
 // Programs at and past the limits. A recursive walk or an unchecked expansion would not survive.
-#include <malloc.h>
-
+#include "tests/allocations/allocations.h"
 #include "tests/frontend/programs.h"
 
 enum { MEGABYTE = 1000000 };
-
-// Arenas take their blocks with calloc, so the linker's wrappers see all that the front end holds.
-static int64_t held, peak;
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names.
-void *__real_calloc(size_t count, size_t size);
-void __real_free(void *memory);
-
-void *__wrap_calloc(size_t count, size_t size) {
-  void *memory = __real_calloc(count, size);
-  held += (int64_t)malloc_usable_size(memory);
-  if (held > peak) peak = held;
-  return memory;
-}
-
-void __wrap_free(void *memory) {
-  held -= (int64_t)malloc_usable_size(memory);
-  __real_free(memory);
-}
-// NOLINTEND(bugprone-reserved-identifier)
 
 // Each "%d" in `piece` counts from 1, and a second one from 0.
 static const char *repeated(Arena *arena, const char *head, const char *piece, int times,
@@ -35,12 +15,12 @@ static const char *repeated(Arena *arena, const char *head, const char *piece, i
 }
 
 static void refuse_within(Arena *arena, int megabytes, const char *program, const char *words) {
-  int64_t before = peak = held;
+  int64_t before = allocations.peak_bytes = allocations.bytes;
   Elaborated result = elaborate_text(arena, program);
   assert_int_equal(result.diagnostics.errors, 1);
   assert_mentions(result.messages, words);
   assert_mentions(result.messages, "limit");
-  assert_in_range(peak - before, 1, (int64_t)megabytes * MEGABYTE);
+  assert_in_range(allocations.peak_bytes - before, 1, (int64_t)megabytes * MEGABYTE);
 }
 
 static void refuse(Arena *arena, const char *program, const char *words) {

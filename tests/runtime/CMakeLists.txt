@@ -2,7 +2,7 @@ fusec_unit_tests(fusec_runtime)
 add_dependencies(runtime_test_support fusec-sim)
 target_compile_definitions(runtime_test_support
                            PUBLIC BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-target_link_options(runtime_faults_test PRIVATE "LINKER:--wrap=calloc,--wrap=free,--wrap=mmap,--wrap=munmap")
+target_link_libraries(runtime_faults_test PRIVATE counted_allocations)
 
 add_library(failing_nvrtc MODULE fakes/failing_nvrtc.c)
 target_link_libraries(failing_nvrtc PRIVATE ${CMAKE_DL_LIBS})

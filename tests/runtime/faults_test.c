@@ -3,43 +3,10 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "runtime/cuda/cuda.h"
+#include "tests/allocations/allocations.h"
 #include "tests/runtime/fixture.h"
-
-// The linker sends fusec's allocations through these.
-static int allocations_until_failure, live_allocations, all_allocations;
-
-__typeof__(calloc) __real_calloc, __wrap_calloc;
-__typeof__(free) __real_free, __wrap_free;
-__typeof__(mmap) __real_mmap, __wrap_mmap;
-__typeof__(munmap) __real_munmap, __wrap_munmap;
-
-static bool may_allocate(void) {
-  if (--allocations_until_failure == 0) return false;
-  live_allocations++;
-  all_allocations++;
-  return true;
-}
-
-void *__wrap_calloc(size_t count, size_t size) {
-  return may_allocate() ? __real_calloc(count, size) : NULL;
-}
-
-void *__wrap_mmap(void *at, size_t bytes, int access, int flags, int file, off_t offset) {
-  return may_allocate() ? __real_mmap(at, bytes, access, flags, file, offset) : MAP_FAILED;
-}
-
-void __wrap_free(void *memory) {
-  live_allocations -= memory != NULL;
-  __real_free(memory);
-}
-
-int __wrap_munmap(void *at, size_t bytes) {
-  live_allocations--;
-  return __real_munmap(at, bytes);
-}
 
 static int open_files(void) {
   DIR *folder = opendir("/proc/self/fd");
@@ -136,17 +103,17 @@ static void any_allocation_may_fail(void **state) {
   Trial trial = trial_new(bench, bench->kind == DEVICE_CPU ? 300000 : 10);
   attempt(&trial);
   assert_clean_outcome(&trial);
-  int live = live_allocations, files = open_files();
-  for (int nth = 1; allocations_until_failure <= 0; nth++) {
-    allocations_until_failure = nth;
+  int live = allocations.live, files = open_files();
+  for (int nth = 1; allocations.until_failure <= 0; nth++) {
+    allocations.until_failure = nth;
     bool returned = arena_try(&trial.arena, attempt, &trial);
-    assert_int_equal(trial.succeeded, allocations_until_failure > 0);
+    assert_int_equal(trial.succeeded, allocations.until_failure > 0);
     if (returned) assert_clean_outcome(&trial);
     arena_free(&trial.arena);
-    assert_int_equal(live_allocations, live);
+    assert_int_equal(allocations.live, live);
     assert_int_equal(open_files(), files);
   }
-  allocations_until_failure = 0;
+  allocations.until_failure = 0;
   if (bench->kind == DEVICE_SIM) assert_int_equal(SIMULATOR(fusec_sim_leaks)(), 0);
 }
 
@@ -162,10 +129,10 @@ static void a_repeated_run_allocates_nothing(void **state) {
   assert_fine(bench, arguments_stage(&bench->arena, device, example.plan, trial.inputs[0], NULL,
                                      &arguments, said) &&
                          context_run(context, &arguments, said));
-  int before = all_allocations;
+  int before = allocations.made;
   const char *next = bench->arena.next;
   assert_true(context_run(context, &arguments, said) && context_wait(context, said));
-  assert_int_equal(all_allocations, before);
+  assert_int_equal(allocations.made, before);
   assert_ptr_equal(bench->arena.next, next);
 }
 

@@ -20,7 +20,8 @@ static void balanced_threads_do_each_task_once(void **state) {
     for (int j = 0; j < COUNT_OF(teams); j++) {
       _Atomic int visits[MOST_TASKS] = {0};
       parallel_balanced(teams[j], counts[i], count_visits, visits);
-      for (int task = 0; task < MOST_TASKS; task++) assert_int_equal(visits[task], task < counts[i]);
+      for (int task = 0; task < MOST_TASKS; task++)
+        assert_int_equal(visits[task], task < counts[i]);
     }
   }
 }
