@@ -14,8 +14,9 @@ const Program *job_program(Arena *arena, const Job *job, Diagnostics *diagnostic
   return compile_program(arena, job->source, &bindings, diagnostics);
 }
 
-bool job_compile(Arena *arena, const Job *job, const Program *program, FuseLevel fuse,
-                 Compiled *compiled, Diagnostics *diagnostics) {
+// Compiles one level for the job's device, with the schedules that won any earlier tuning.
+static bool job_compile(Arena *arena, const Job *job, const Program *program, FuseLevel fuse,
+                        Compiled *compiled, Diagnostics *diagnostics) {
   PlanOptions options = job_options(job, program, fuse);
   options.variant = tune_recall(arena, job, program, fuse);
   job_announce(job, "compiling");

@@ -28,10 +28,6 @@ typedef struct {
 
 const Program *job_program(Arena *arena, const Job *job, Diagnostics *diagnostics);
 
-// Compiles one level for the job's device, with the schedules that won any earlier tuning.
-bool job_compile(Arena *arena, const Job *job, const Program *program, FuseLevel fuse,
-                 Compiled *compiled, Diagnostics *diagnostics);
-
 // Runs the job's level once, on the data given, and returns the outputs.
 const Tensor *job_run(Arena *arena, const Job *job, const Program *program,
                       Diagnostics *diagnostics);
