@@ -92,10 +92,10 @@ static void note_part(Portrait *portrait, Part part) {
     note_list(portrait, &pass.before);
     note_list(portrait, &pass.each);
     note_number(portrait, pass.mask ? pass.mask->id : -1);
-    for (int id = 0; pass.stages && id < part.body->values.count; id++)
-      note_number(portrait, pass.stages[id]);
+    for (int id = 0; pass.legs && id < part.body->values.count; id++)
+      note_number(portrait, pass.legs[id]);
     pass.mask = NULL;
-    pass.stages = NULL;
+    pass.legs = NULL;
     NOTE(portrait, pass);
   }
   note_number(portrait, part.schedule.aligner ? part.schedule.aligner->id : -1);

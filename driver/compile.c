@@ -44,7 +44,7 @@ bool graph_accepts(const Graph *graph, const int64_t *dims, Diagnostics *diagnos
   // The front end has held the constant shapes to the limit.
   for (int i = 0; graph->dims.count > 0 && i < graph->nodes.count; i++) {
     const Node *node = graph->nodes.items[i];
-    if (shape_count(node->shape, dims) <= 0x1p48) continue;
+    if (shape_count(node->shape, dims) <= MAX_ELEMENTS) continue;
     Span span = node->op == OP_INPUT ? graph->inputs.items[node->as.port].span
                 : node->origin       ? node->origin->span
                                      : NOWHERE;

@@ -5,7 +5,6 @@
 #include "frontend/elaborator.h"
 
 enum { MAX_ATOMS = 256 };
-static const double MAX_ELEMENTS = 0x1p48;
 
 const Expr *constant_size(Elaborator *e, int64_t value) { return expr_constant(e->algebra, value); }
 

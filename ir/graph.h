@@ -15,6 +15,7 @@
 #include "support/diagnostics.h"
 
 enum { MAX_RANK = 8 };
+#define MAX_ELEMENTS 0x1p48
 
 // Entries past the rank are NULL, so shapes compare as bytes.
 typedef struct {

@@ -58,9 +58,9 @@ typedef struct {
 
   // On a CPU:
   int fetch_from, fetch_to; // The sixteenths of a coming row that this pass fetches.
-  // By value, or NULL. A block of vectors goes through each stage in a loop of its own.
-  const int *stages;
-  int stage_count;
+  // By value, or NULL. A block of vectors goes through each leg in a loop of its own.
+  const int *legs;
+  int leg_count;
   // A test of the position, or NULL. Where it is `settled_as`, a shorter loop serves.
   const Value *mask;
   bool settled_as;
@@ -69,7 +69,7 @@ typedef struct {
 enum {
   FETCH_PARTS = 16,
   FETCH_DISTANCE = 2048, // Bytes that a core gets through while one fetch is on its way.
-  EVERY_STAGE = -1,      // The stage of a value that is made again wherever it is needed.
+  EVERY_LEG = -1,        // The leg of a value that is made again wherever it is needed.
 };
 
 // A reduction that spans launches leaves one state for each chunk in memory.

@@ -6,9 +6,8 @@
 
 enum {
   LITTLE_WORK = 1 << 12, // Elements.
-
+  MOST_ROWS_AHEAD = 16,
   LONG_RUN = 128, // Elements. A shorter one is not worth a second loop.
-
 };
 
 static int64_t run_length(const Planner *planner, const Part *part) {
@@ -38,12 +37,12 @@ static bool is_little(const Planner *planner, const Part *part) {
                                                     planner->options->dims) < LITTLE_WORK;
 }
 
-// A few vectors at once hide each other's latency. A heavy loop has enough to do without, and a
-// little work is not worth the longer compilation.
+// A few vectors at once hide each other's latency. A heavy loop has enough to do without, and
+// neither a little work nor many legs are worth the longer compilation.
 static int tiles_for(const Planner *planner, const Part *part, const Pass *pass) {
-  enum { LIGHT = 10, MODERATE = 40, HEAVY = 100 };
+  enum { LIGHT = 10, MODERATE = 40, HEAVY = 100, MANY_LEGS = 4 };
   const Schedule *schedule = &part->schedule;
-  int instructions = pass_instructions(pass) / (pass->stages ? pass->stage_count : 1);
+  int instructions = pass_instructions(pass) / (pass->legs ? pass->leg_count : 1);
   bool reduces = false, likes_tiles = false;
   ARRAY_EACH (each, pass->each) {
     const Value *value = *each;
@@ -57,9 +56,8 @@ static int tiles_for(const Planner *planner, const Part *part, const Pass *pass)
                   : instructions > MODERATE || (instructions <= LIGHT && !reduces) ? 2
                                                                                    : 4;
   if (planner->options->variant == 1) tiles = tiles == 4 ? 2 : 2 * tiles;
-  if (pass->stage_count > 4) tiles = smaller(tiles, 2);
+  if (pass->leg_count > MANY_LEGS) tiles = smaller(tiles, 2);
   if (is_little(planner, part)) tiles = 1;
-
   if (schedule->paired) tiles = larger(2, tiles);
   int64_t run = run_length(planner, part);
   while (tiles > 1 && run < tiles * schedule->width * (run % (tiles * schedule->width) ? 4 : 1) &&
@@ -135,42 +133,40 @@ static int *measure_heights(Arena *arena, const Part *part, const Pass *pass) {
 }
 
 // A core cannot see past a long chain of dependent instructions to the next vectors', so the chain
-// is cut. Every effect waits for the last stage, since a store may overwrite what a stage loads.
-static void choose_stages(Arena *arena, const Part *part, Pass *pass) {
-  enum { LONG_CHAIN = 12, WORTH_A_STAGE = 6, MOST_CARRIED = 48 };
+// is cut. Every effect waits for the last leg, since a store may overwrite what a leg loads.
+static void choose_legs(Arena *arena, const Part *part, Pass *pass) {
+  enum { LOAD_DEPTH = 2, LONG_CHAIN = 12, WORTH_A_LEG = 6, MOST_CARRIED = 48 };
   int count = part->body->values.count, last = 0, carried = 0;
   int *heights = measure_heights(arena, part, pass), *depths = NEW_ARRAY(arena, int, count),
-      *stages = NEW_ARRAY(arena, int, count);
+      *legs = NEW_ARRAY(arena, int, count);
   bool *crosses = NEW_ARRAY(arena, bool, count);
-  for (int id = 0; id < count; id++) stages[id] = EVERY_STAGE;
+  for (int id = 0; id < count; id++) legs[id] = EVERY_LEG;
   ARRAY_EACH (each, pass->each) {
     const Value *value = *each;
     if (value_reduces(value, SCOPE_BLOCK)) return;
     if (!value->arg_count || !(value->axes & axes_set(schedule_run(&part->schedule)))) continue;
-    int stage = 0, depth = 2;
+    int leg = 0, depth = LOAD_DEPTH;
+    for (int i = 0; i < value->arg_count; i++) leg = (int)larger(leg, legs[value->args[i]->id]);
     for (int i = 0; i < value->arg_count; i++)
-      stage = (int)larger(stage, stages[value->args[i]->id]);
-    for (int i = 0; i < value->arg_count; i++)
-      if (stages[value->args[i]->id] == stage)
-        depth = (int)larger(depth, depths[value->args[i]->id]);
-    if (depth >= LONG_CHAIN && heights[value->id] >= WORTH_A_STAGE) stage++, depth = 0;
-    stages[value->id] = stage;
+      if (legs[value->args[i]->id] == leg) depth = (int)larger(depth, depths[value->args[i]->id]);
+    if (depth >= LONG_CHAIN && heights[value->id] >= WORTH_A_LEG) leg++, depth = 0;
+    legs[value->id] = leg;
     depths[value->id] = depth + value_instructions(value);
-    last = (int)larger(last, stage);
+    last = (int)larger(last, leg);
   }
   ARRAY_EACH (each, pass->each) {
     const Value *value = *each;
-    if (value_is_effect(value) || value->kind == VALUE_REDUCE) stages[value->id] = last;
+    if (value_is_effect(value) || value->kind == VALUE_REDUCE) legs[value->id] = last;
     for (int i = 0; i < value->arg_count; i++) {
       int id = value->args[i]->id;
-      if (stages[id] == EVERY_STAGE || stages[id] == stages[value->id] || crosses[id]) continue;
+      if (legs[id] == EVERY_LEG || legs[id] == legs[value->id] || crosses[id]) continue;
       crosses[id] = true;
       carried++;
     }
   }
   if (!last || carried > MOST_CARRIED) return;
-  pass->stages = stages;
-  pass->stage_count = last + 1;
+  pass->legs = legs;
+  pass->leg_count = last + 1;
 }
 
 void shape_loops(const Planner *planner, Arena *arena, Part *part) {
@@ -179,7 +175,7 @@ void shape_loops(const Planner *planner, Arena *arena, Part *part) {
   bool worth_more_loops = !is_little(planner, part) && run_length(planner, part) >= LONG_RUN;
   ARRAY_EACH (pass, part->passes) {
     if (worth_more_loops) choose_mask(planner, part, pass);
-    if (worth_more_loops && !pass->mask && is_heavy(part, pass)) choose_stages(arena, part, pass);
+    if (worth_more_loops && !pass->mask && is_heavy(part, pass)) choose_legs(arena, part, pass);
     pass->tiles = tiles_for(planner, part, pass);
   }
 }
@@ -263,7 +259,8 @@ void plan_prefetches(const Planner *planner, Part *part) {
       widest *
       larger(1, planned_value(planner, axes_extent(planner->algebra, part->body, schedule->along)));
   if (schedule->layout == LAYOUT_TILES) row_bytes = smaller(row_bytes, widest * schedule->stretch);
-  int rows_ahead = (int)smaller(16, divide_up(FETCH_DISTANCE, row_bytes)) + gathers;
+  // A gathered row starts a new stream, which takes longer.
+  int rows_ahead = (int)smaller(MOST_ROWS_AHEAD, divide_up(FETCH_DISTANCE, row_bytes)) + gathers;
   bool revisits = part_pass_count(part) > 1;
   if (revisits || schedule->layout == LAYOUT_TILES ||
       (!adjoin && row_bytes <= 2 * FETCH_DISTANCE)) {

@@ -4,7 +4,7 @@
 
 #include "passes/schedule.h"
 
-// Chooses pairs, and each pass's tiles, stages and mask.
+// Chooses pairs, and each pass's tiles, legs and mask.
 void shape_loops(const Planner *planner, Arena *arena, Part *part);
 
 // Chooses which loads are fetched ahead, how far, and during which passes.

@@ -2,7 +2,7 @@
 
 #include "ir/access.h"
 
-enum { WIDEST_SPAN = 4, FEWEST_POINTS = 1024, MOST_VALUES = 100 };
+enum { WIDEST_SPAN = 4, FEWEST_POINTS = 1024, LARGEST_BODY = 100 };
 
 static bool is_contiguous_along(Algebra *algebra, const Body *body, Variables all, int slot) {
   ARRAY_EACH (value, body->values) {
@@ -15,7 +15,7 @@ static bool is_contiguous_along(Algebra *algebra, const Body *body, Variables al
 
 int crowded_axis(const Planner *planner, const Space *space, const Body *body) {
   Variables all = axes_set(body->parallel) | axes_set(body->reduced);
-  if (space_unrolled(space) || body->values.count > MOST_VALUES ||
+  if (space_unrolled(space) || body->values.count > LARGEST_BODY ||
       axes_points(body, all, planner->options->dims) < FEWEST_POINTS)
     return -1;
   for (int slot = space->count - 1; slot >= 0; slot--) {

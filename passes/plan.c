@@ -10,6 +10,7 @@
 #include "passes/passes.h"
 #include "passes/prepare.h"
 #include "passes/realize.h"
+#include "passes/schedule.h"
 
 typedef struct {
   Planner planner;
@@ -241,7 +242,13 @@ const Plan *plan_graph(const Graph *graph, const PlanOptions *options) {
   assign_workspace(plan, scratch);
   find_in_place_outputs(plan, scratch);
   double footprint = plan->floor_bytes + (double)planned_value(planner, plan->workspace_bytes);
-  ARRAY_EACH (launch, plan->launches) launch->cost.footprint = footprint;
+  ARRAY_EACH (launch, plan->launches) {
+    launch->cost.footprint = footprint;
+    // Only the prediction may depend on the number of threads.
+    if (launch->kernel && options->target->kind == TARGET_CPU)
+      launch->cost.parallelism =
+          share_kept_busy(planned_value(planner, launch->blocks), options->target->cpu.threads);
+  }
   arena_free(scratch);
   return plan;
 }

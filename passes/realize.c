@@ -34,9 +34,8 @@ static Part part_copy(Arena *arena, const Part *part) {
   ARRAY_EACH (pass, copy.passes) {
     ARRAY_COPY(arena, pass->before, pass->before);
     ARRAY_COPY(arena, pass->each, pass->each);
-    if (pass->stages)
-      pass->stages =
-          arena_copy(arena, pass->stages, sizeof(int) * (size_t)part->body->values.count);
+    if (pass->legs)
+      pass->legs = arena_copy(arena, pass->legs, sizeof(int) * (size_t)part->body->values.count);
   }
   return copy;
 }

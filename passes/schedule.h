@@ -68,4 +68,9 @@ static inline int64_t clamped(int64_t n, int64_t low, int64_t high) {
   return larger(low, smaller(n, high));
 }
 
+// The share of a CPU's threads that these tasks keep busy.
+static inline double share_kept_busy(int64_t tasks, int threads) {
+  return (double)larger(1, tasks) / (double)(divide_up(larger(1, tasks), threads) * threads);
+}
+
 #endif

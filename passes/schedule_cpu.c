@@ -10,6 +10,7 @@ enum {
   LONGEST_SUM = 256, // Terms added one after another, at each of two levels.
   TASK_ELEMENTS = 1 << 14,
   PLENTY_OF_TASKS = 16,
+  PLANNED_THREADS = 4, // Whatever there really are, since another plan would sum in another order.
   MOST_CHUNKS = 64,
   COLUMN_TILES = 4,
   TILE_SIDE_BYTES = 256,
@@ -114,8 +115,7 @@ static Staging finish(Request *request, Staging staging, const Body *body,
     part->blocks = task_count(planner->algebra, part);
     count_costs(planner, request->arena, part);
     charge_for_strides(planner, part);
-    double tasks = fmax(1, (double)planned_value(planner, part->blocks));
-    part->cost.parallelism = tasks / (ceil(tasks / cpu->threads) * cpu->threads);
+    part->cost.parallelism = share_kept_busy(planned_value(planner, part->blocks), PLANNED_THREADS);
     // A result that outlasts the cache is better sent past it. Likewise, only memory needs
     // prefetching.
     bool beyond_cache =

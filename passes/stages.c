@@ -9,7 +9,11 @@ const Body *request_online_body(Request *request) {
   if (!request->body->could_be_online) return request->body;
   if (!request->online.bodies.count)
     request->online = lower_group(request->planner, request->lasting, request->roots, true);
-  return request->online.bodies.items[request->number];
+  const Body *online = request->online.bodies.items[request->number];
+  // The schedule was drawn up for the plain body's axes, and one of these may have been unrolled.
+  bool same_axes = axes_set(online->parallel) == axes_set(request->body->parallel) &&
+                   axes_set(online->reduced) == axes_set(request->body->reduced);
+  return same_axes ? online : request->body;
 }
 
 int64_t size_bound(Request *request, Staging *staging, const Expr *size, int64_t least) {

@@ -19,6 +19,17 @@ const char *memory_type(DType dtype) {
 
 int line_elements(const Value *store) { return CACHE_LINE / dtype_bytes(store->narrow); }
 
+const Expr *at_run_start(Lanes *lanes, const Expr *address) {
+  Algebra *algebra = lanes->emitter->algebra;
+  const Expr *at_start[MAX_VARIABLES] = {[SLOT_VECTOR] = expr_constant(algebra, 0)};
+  return expr_substitute(algebra, address, at_start);
+}
+
+bool fills_lines(const Value *store, const Expr *start, const Expr *length) {
+  return expr_divisor(start) % line_elements(store) == 0 &&
+         expr_divisor(length) % line_elements(store) == 0;
+}
+
 static bool has_modest_stride(const Access *access) {
   return access->regular && llabs(access->stride) <= LARGEST_LANE_STEP;
 }
@@ -191,16 +202,6 @@ static void put_span(Lanes *lanes, const char *verb, const Value *store, int cou
   }
 }
 
-// A span's stores bypass the cache where each run of them fills whole lines.
-static bool span_fills_lines(Lanes *lanes, const Value *store, int count, const Expr *start) {
-  Emitter *emitter = lanes->emitter;
-  const Expr *at_start[MAX_VARIABLES] = {[SLOT_VECTOR] = expr_constant(emitter->algebra, 0)},
-             *length = extent_of(emitter, schedule_run(emitter->schedule));
-  return expr_divisor(expr_substitute(emitter->algebra, start, at_start)) % line_elements(store) ==
-             0 &&
-         expr_divisor(expr_times(emitter->algebra, length, count)) % line_elements(store) == 0;
-}
-
 static void store_span(Lanes *lanes, const Value *store, const Value *const *members, int count,
                        const Expr *start) {
   Emitter *emitter = lanes->emitter;
@@ -211,7 +212,9 @@ static void store_span(Lanes *lanes, const Value *store, const Value *const *mem
   }
   text_line(emitter->out, "const vi32 %s[] = {%s};", name_of(emitter, store, "members"),
             text_string(&all));
-  bool streams = lanes->streams_spans && span_fills_lines(lanes, store, count, start);
+  const Expr *length =
+      expr_times(emitter->algebra, extent_of(emitter, schedule_run(emitter->schedule)), count);
+  bool streams = lanes->streams_spans && fills_lines(store, at_run_start(lanes, start), length);
   if (streams) {
     open_if_aligned(emitter, store);
     put_span(lanes, "stream", store, count, start);

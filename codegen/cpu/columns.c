@@ -117,15 +117,13 @@ static void start_states(Columns *columns, Values sums, bool batch) {
 
 // Stores bypass the cache only where every row of the strip fills whole lines.
 static const Value *find_streamed(Columns *columns, Values list) {
-  Emitter *emitter = columns->emitter;
-  const Expr *at_start[MAX_VARIABLES] = {[SLOT_VECTOR] = expr_constant(emitter->algebra, 0)};
+  const Expr *breadth = extent_of(columns->emitter, schedule_run(columns->schedule));
   ARRAY_EACH (value, list) {
     if ((*value)->kind != VALUE_STORE || !columns->schedule->streams) continue;
     Access access = access_of(&columns->lanes->binding, *value);
-    int64_t divisor = greatest_common_divisor(
-        expr_divisor(expr_substitute(emitter->algebra, access.base, at_start)),
-        expr_divisor(extent_of(emitter, schedule_run(columns->schedule))));
-    if (access.stride == 1 && divisor % line_elements(*value) == 0) return *value;
+    if (access.stride == 1 &&
+        fills_lines(*value, at_run_start(columns->lanes, access.base), breadth))
+      return *value;
   }
   return NULL;
 }

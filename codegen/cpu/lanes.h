@@ -28,6 +28,10 @@ const char *test_lanes(Lanes *lanes, const Expr *index);
 const char *index_lanes(Lanes *lanes, const Value *value, DType type);
 // The lanes that are real and pass the value's guards, or NULL if that is all of them.
 const char *mask_text(Lanes *lanes, const Value *value);
+// The address, at the start of its run.
+const Expr *at_run_start(Lanes *lanes, const Expr *address);
+// Whether every run of `length` elements from `start` fills whole cache lines of this store.
+bool fills_lines(const Value *store, const Expr *start, const Expr *length);
 // How many elements of this store fill a cache line.
 int line_elements(const Value *store);
 

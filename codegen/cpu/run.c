@@ -15,7 +15,7 @@ static bool cuts_alike(const Emitter *emitter) {
 
 // The store to align the loop to, so that it fills whole cache lines: the narrowest. `*offset` is
 // where the run starts in it.
-static const Value *find_streamed(const Run *run, const Expr **offset) {
+static const Value *find_aligning_store(const Run *run, const Expr **offset) {
   Emitter *emitter = run->lanes->emitter;
   const Value *streamed = NULL;
   bool crosses = false;
@@ -28,26 +28,22 @@ static const Value *find_streamed(const Run *run, const Expr **offset) {
       streamed = value;
   }
   if (!streamed || !emitter->schedule->streams) return NULL;
-  const Expr *at_start[MAX_VARIABLES] = {[SLOT_VECTOR] = expr_constant(emitter->algebra, 0)};
-  *offset =
-      expr_substitute(emitter->algebra, access_of(&run->lanes->binding, streamed).base, at_start);
+  *offset = at_run_start(run->lanes, access_of(&run->lanes->binding, streamed).base);
+  bool whole_lines = fills_lines(streamed, *offset, run->length);
   bool aligned = expr_divisor(*offset) % line_elements(streamed) == 0;
   bool long_enough =
       expr_value(run->length, emitter->plan->options.dims) * dtype_bytes(streamed->narrow) >=
       SHORTEST_STREAMED_RUN;
   if (aligned) *offset = NULL;
   // States that go across rows belong to fixed columns, so that loop cannot shift.
-  return (aligned && expr_divisor(run->length) % line_elements(streamed) == 0) ||
-                 (long_enough && (aligned || !crosses))
-             ? streamed
-             : NULL;
+  return whole_lines || (long_enough && (aligned || !crosses)) ? streamed : NULL;
 }
 
 void emit_run(const Run *run) {
   Lanes *lanes = run->lanes;
   Emitter *emitter = lanes->emitter;
   const Expr *offset = NULL;
-  lanes->streamed = find_streamed(run, &offset);
+  lanes->streamed = find_aligning_store(run, &offset);
   lanes->is_uniform = false;
   int width = lanes->binding.width, step = run->tiles * width;
   int unit = lanes->streamed && line_elements(lanes->streamed) > step

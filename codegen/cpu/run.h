@@ -12,7 +12,7 @@ typedef struct {
   bool keeps;                 // It writes the values that this pass keeps.
   bool fetches;               // It does this pass's prefetching.
   const Value *settled;       // The pass's mask, where its value is known, or NULL.
-  Values received, handed_on; // From earlier stages, and for later ones.
+  Values received, handed_on; // From earlier legs, and for later ones.
   const Expr *length;
   const char *start, *stop;
 } Run;

@@ -13,9 +13,9 @@ static const char *kept_address(const Run *run, const Value *value) {
                 at);
 }
 
-static const char *staged_vector(const Run *run, const Value *value) {
+static const char *carried_vector(const Run *run, const Value *value) {
   Emitter *emitter = run->lanes->emitter;
-  return FORMAT(emitter, "%s[slot%s]", name_of(emitter, value, "staged"),
+  return FORMAT(emitter, "%s[slot%s]", name_of(emitter, value, "carried"),
                 run->tiles > 1 ? " + u" : "");
 }
 
@@ -70,7 +70,7 @@ static void emit_vector(const Run *run, int tiles) {
     define_value(
         emitter, *value,
         FORMAT(emitter, "load_%s(%s)", dtype_name((*value)->type), kept_address(run, *value)));
-  ARRAY_EACH (value, run->received) define_value(emitter, *value, staged_vector(run, *value));
+  ARRAY_EACH (value, run->received) define_value(emitter, *value, carried_vector(run, *value));
   ARRAY_EACH (each, run->list) {
     const Value *value = *each;
     const Treatment *treatment = treatment_of(emitter, value);
@@ -107,7 +107,7 @@ static void emit_vector(const Run *run, int tiles) {
                 kept_address(run, value), emitter->texts[value->id]);
   }
   ARRAY_EACH (value, run->handed_on)
-    text_line(emitter->out, "%s = %s;", staged_vector(run, *value), emitter->texts[(*value)->id]);
+    text_line(emitter->out, "%s = %s;", carried_vector(run, *value), emitter->texts[(*value)->id]);
 }
 
 void emit_step(const Run *run, int tiles) {

@@ -1,5 +1,5 @@
 // The part of a run that has no masked lanes. It is one loop, or two where a mask settles part of
-// the run, or one for each stage of a long chain.
+// the run, or one for each leg of a long chain.
 #include <inttypes.h>
 
 #include "codegen/cpu/run.h"
@@ -27,6 +27,7 @@ static void emit_either_side(const Run *run, const Pass *pass, const Access *tes
   Emitter *emitter = run->lanes->emitter;
   Run settled = *run;
   settled.settled = pass->mask;
+  // A falling test passes first and fails later, and a rising one the other way round.
   bool settled_first = (test->stride < 0) == pass->settled_as;
   int64_t lane = settled_first ? step_elements(run) - 1 : 0;
   emitter->counters[SLOT_VECTOR] = "i";
@@ -38,47 +39,47 @@ static void emit_either_side(const Run *run, const Pass *pass, const Access *tes
   emit_loop(settled_first ? run : &settled, "", FORMAT(emitter, "i < %s", end), "");
 }
 
-// The share of the run that is in one stage. `wanted_later` gains what it needs from earlier ones.
-static Run stage_of(const Run *run, const Pass *pass, int number, bool *wanted_later) {
+// The share of the run that is in one leg. `wanted_later` gains what it needs from earlier ones.
+static Run leg_of(const Run *run, const Pass *pass, int number, bool *wanted_later) {
   Emitter *emitter = run->lanes->emitter;
   bool *needed = NEW_ARRAY(emitter->arena, bool, emitter->body->values.count);
-  Run stage = *run;
-  stage.list = stage.recalled = (Values){0};
-  stage.fetches &= number == 0;
+  Run leg = *run;
+  leg.list = leg.recalled = (Values){0};
+  leg.fetches &= number == 0;
   ARRAY_EACH (each, run->list) {
     const Value *value = *each;
-    if (pass->stages[value->id] != number) continue;
+    if (pass->legs[value->id] != number) continue;
     needed[value->id] = true;
     for (int i = 0; i < value->arg_count; i++) needed[value->args[i]->id] = true;
-    if (wanted_later[value->id]) ARRAY_PUSH(emitter->arena, stage.handed_on, value);
+    if (wanted_later[value->id]) ARRAY_PUSH(emitter->arena, leg.handed_on, value);
   }
   ARRAY_EACH (value, run->recalled) {
-    if (needed[(*value)->id]) ARRAY_PUSH(emitter->arena, stage.recalled, *value);
+    if (needed[(*value)->id]) ARRAY_PUSH(emitter->arena, leg.recalled, *value);
   }
   ARRAY_EACH (each, run->list) {
     const Value *value = *each;
     if (!needed[value->id]) continue;
-    if (pass->stages[value->id] == number || pass->stages[value->id] == EVERY_STAGE) {
-      ARRAY_PUSH(emitter->arena, stage.list, value);
+    if (pass->legs[value->id] == number || pass->legs[value->id] == EVERY_LEG) {
+      ARRAY_PUSH(emitter->arena, leg.list, value);
     } else {
-      ARRAY_PUSH(emitter->arena, stage.received, value);
+      ARRAY_PUSH(emitter->arena, leg.received, value);
       wanted_later[value->id] = true;
     }
   }
-  return stage;
+  return leg;
 }
 
-static void emit_stages(const Run *run, const Pass *pass, const char *end) {
+static void emit_legs(const Run *run, const Pass *pass, const char *end) {
   enum { FEW_CARRIED = 4 };
   Emitter *emitter = run->lanes->emitter;
-  Run *stages = NEW_ARRAY(emitter->arena, Run, pass->stage_count);
+  Run *legs = NEW_ARRAY(emitter->arena, Run, pass->leg_count);
   bool *carried = NEW_ARRAY(emitter->arena, bool, emitter->body->values.count);
   int carried_count = 0;
-  for (int number = pass->stage_count - 1; number >= 0; number--) {
-    stages[number] = stage_of(run, pass, number, carried);
-    carried_count += stages[number].handed_on.count;
+  for (int number = pass->leg_count - 1; number >= 0; number--) {
+    legs[number] = leg_of(run, pass, number, carried);
+    carried_count += legs[number].handed_on.count;
   }
-  // What the stages hand on must stay in L1.
+  // What the legs hand on must stay in L1.
   int vectors = carried_count <= FEW_CARRIED ? 32 : 16;
   text_open(emitter->out, "while (i < %s)", end);
   text_line(emitter->out, "const long long block = i, block_end = least(i + %d * LANES, %s);",
@@ -86,10 +87,10 @@ static void emit_stages(const Run *run, const Pass *pass, const char *end) {
   ARRAY_EACH (value, run->list) {
     if (carried[(*value)->id])
       text_line(emitter->out, "%s %s[%d];", type_text(emitter, (*value)->type),
-                name_of(emitter, *value, "staged"), vectors);
+                name_of(emitter, *value, "carried"), vectors);
   }
-  for (int number = 0; number < pass->stage_count; number++)
-    emit_loop(&stages[number], "long long i = block, slot = 0", "i < block_end",
+  for (int number = 0; number < pass->leg_count; number++)
+    emit_loop(&legs[number], "long long i = block, slot = 0", "i < block_end",
               FORMAT(emitter, ", slot += %d", run->tiles));
   text_line(emitter->out, "i = block_end;");
   text_close(emitter->out);
@@ -102,7 +103,7 @@ void emit_whole_steps(const Run *run, const char *setup, const char *end) {
                     ? access_of(&run->lanes->binding, pass->mask)
                     : (Access){0};
   bool splits = test.regular && test.stride;
-  if (!splits && !pass->stages) {
+  if (!splits && !pass->legs) {
     emit_loop(run, setup, FORMAT(emitter, "i < %s", end), "");
     return;
   }
@@ -111,6 +112,6 @@ void emit_whole_steps(const Run *run, const char *setup, const char *end) {
   if (splits)
     emit_either_side(run, pass, &test, end);
   else
-    emit_stages(run, pass, end);
+    emit_legs(run, pass, end);
   text_close(emitter->out);
 }

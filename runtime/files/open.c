@@ -22,7 +22,7 @@ bool stored_bytes(const StoredTensor *stored, uint64_t *bytes) {
     empty |= stored->sizes[axis] == 0;
     if (stored->sizes[axis] > 0) product *= (double)stored->sizes[axis];
   }
-  if (product > 0x1p48) return false;
+  if (product > MAX_ELEMENTS) return false;
   *bytes = empty ? 0 : (uint64_t)product * (uint64_t)dtype_bytes(stored->dtype);
   return true;
 }

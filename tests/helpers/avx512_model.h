@@ -101,5 +101,8 @@ static inline short model_narrow(float x) {
 #define __builtin_ia32_storedqusi512_mask(to, x, mask) MODEL_STORE(int, to, x, mask)
 #define __builtin_ia32_gathersiv16si(kept, from, at, mask, scale)                                  \
   MODEL(kept, mask, *(const int *)((const char *)(from) + (long)(at)[i_] * (scale)))
-#define __builtin_ia32_movntdq256(to, x) __builtin_memcpy(to, (__typeof__(x)[]){x}, sizeof(x))
-#define __builtin_ia32_movntdq512(to, x) __builtin_memcpy(to, (__typeof__(x)[]){x}, sizeof(x))
+#define __builtin_ia32_movntdq512(to, x)                                                           \
+  ((__UINTPTR_TYPE__)(to) % sizeof(x)                                                              \
+       ? __builtin_trap()                                                                          \
+       : (void)__builtin_memcpy(to, (__typeof__(x)[]){x}, sizeof(x)))
+#define __builtin_ia32_movntdq256(to, x) __builtin_ia32_movntdq512(to, x)

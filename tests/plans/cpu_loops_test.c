@@ -5,20 +5,29 @@
 static const Part *only_part(Arena *arena, const char *text) {
   const Program *program = program_from(arena, text);
   Target target = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
-  PlanOptions options = {.target = arena_copy(arena, &target, sizeof target), .fuse = FUSE_FULL, .dims = program->dims};
+  PlanOptions options = {.target = arena_copy(arena, &target, sizeof target),
+                         .fuse = FUSE_FULL,
+                         .dims = program->dims};
   const Plan *plan = plan_graph(program->graph, arena_copy(arena, &options, sizeof options));
   assert_int_equal(plan->launches.count, 1);
   return plan->launches.items[0].kernel->parts.items;
 }
 
-static void only_a_chain_that_outlasts_its_memory_traffic_is_staged(void **arena) {
-  assert_int_equal(only_part(*arena, "input x: f32[65536]; output y = tanh(erf(exp(x)))")->passes.items[0].stage_count, 3);
-  assert_null(only_part(*arena, "input a, b, c, d: f32[65536]; output y = sqrt(a / b) / c + d")->passes.items[0].stages);
+static void only_a_chain_that_outlasts_its_memory_traffic_is_cut(void **arena) {
+  assert_int_equal(only_part(*arena, "input x: f32[65536]; output y = tanh(erf(exp(x)))")
+                       ->passes.items[0]
+                       .leg_count,
+                   3);
+  assert_null(only_part(*arena, "input a, b, c, d: f32[65536]; output y = sqrt(a / b) / c + d")
+                  ->passes.items[0]
+                  .legs);
 }
 
 static void a_mask_is_settled_on_the_side_that_picks_the_constant(void **arena) {
   for (int constant_first = 0; constant_first <= 1; constant_first++) {
-    const char *text = arena_format(*arena, "input x: f32[512, 512]; output y = where(iota(512) <= iota(512)[:, None], %s)", constant_first ? "0, exp(x)" : "exp(x), 0");
+    const char *text = arena_format(
+        *arena, "input x: f32[512, 512]; output y = where(iota(512) <= iota(512)[:, None], %s)",
+        constant_first ? "0, exp(x)" : "exp(x), 0");
     const Pass *pass = only_part(*arena, text)->passes.items;
     assert_non_null(pass->mask);
     assert_int_equal(pass->settled_as, constant_first);
@@ -35,12 +44,13 @@ static void every_pass_fetches_a_share_of_a_coming_row(void **arena) {
     fetched = pass->fetch_to;
   }
   assert_int_equal(fetched, FETCH_PARTS);
-  assert_false(only_part(*arena, "input x: f32[64, 1024]; output y = layernorm(x)")->schedule.prefetches);
+  assert_false(
+      only_part(*arena, "input x: f32[64, 1024]; output y = layernorm(x)")->schedule.prefetches);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      ARENA_TEST(only_a_chain_that_outlasts_its_memory_traffic_is_staged),
+      ARENA_TEST(only_a_chain_that_outlasts_its_memory_traffic_is_cut),
       ARENA_TEST(a_mask_is_settled_on_the_side_that_picks_the_constant),
       ARENA_TEST(every_pass_fetches_a_share_of_a_coming_row)};
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,13 +7,10 @@
 #include "tests/random/staging.h"
 #include "tests/random/trial.h"
 
-static void threads_change_no_bits(void **arena) {
-  const Program *program = program_from(*arena, "input x: f32[700, 1030]; input y: f32[2, 300007]\n"
-                                                "output a, b, c = sum(x), var(x, 0), layernorm(x)\n"
-                                                "output d = sum(x * mean(x, -1, true), 0)\n"
-                                                "output e, f = softmax(y), dropout(y, 0.5, 1)");
+static void assert_threads_change_no_bits(void **arena, const char *text) {
+  const Program *program = program_from(*arena, text);
   const Tensor *alone = NULL;
-  static const int counts[] = {1, 2, 3, 7};
+  static const int counts[] = {1, 2, 3, 7, 16, 64};
   for (int i = 0; i < COUNT_OF(counts); i++) {
     const Device *device =
         open_device(*arena, (DeviceOptions){.kind = DEVICE_CPU, .threads = counts[i]});
@@ -22,6 +19,16 @@ static void threads_change_no_bits(void **arena) {
     for (int port = 0; port < program->graph->outputs.count; port++)
       assert_memory_equal(outputs[port].data, alone[port].data, tensor_bytes(&alone[port]));
   }
+}
+
+static void threads_change_no_bits(void **arena) {
+  assert_threads_change_no_bits(arena, "input x: f32[700, 1030]; input y: f32[2, 300007]\n"
+                                       "output a, b, c = sum(x), var(x, 0), layernorm(x)\n"
+                                       "output d = sum(x * mean(x, -1, true), 0)\n"
+                                       "output e, f = softmax(y), dropout(y, 0.5, 1)");
+  // With so few rows, many threads would be better served by another plan.
+  assert_threads_change_no_bits(
+      arena, "input x: f32[60, 4096]; output y = rmsnorm(x); output c = sum(x * y, 0)");
 }
 
 static const Program *norm_with(Arena *arena, const char *keyword) {

@@ -46,6 +46,8 @@ clang)
   need clang
   export FUSEC_CC=clang
   run_programs cpu
+  export FUSEC_CPU_LANES=4
+  run_programs cpu
   ;;
 lanes4)
   export FUSEC_CPU_LANES=4

@@ -20,6 +20,8 @@
 #include "tests/random/trial.h"
 
 enum { SKIPPED = 77, H100 = 2 };
+// The variants that treat small data as if it outgrew the cache.
+enum { CPU_STREAMING = 2, CPU_PREFETCHING = 3 };
 
 typedef struct {
   Arena *arena;
@@ -122,6 +124,13 @@ static unsigned cards_for(const Test *test, int turn) {
   return turn ? 1U << (turn - 1) % CARDS : (1U << CARDS) - 1;
 }
 
+static bool trial_passes(Test *test, Trial trial, const char *overrides, int variant) {
+  test->script.variant = variant;
+  Verdict verdict = trial_run(trial, test->source->text);
+  if (verdict.failed) printf("with '%s' on %s:\n%s", overrides, verdict.setting, verdict.reason);
+  return !verdict.failed;
+}
+
 static bool values_are_right(Test *test, const char *overrides, int turn) {
   test->script.bindings = read_overrides(test->arena, arena_format(test->arena, "%s", overrides));
   bool on_cpu = test->device == DEVICE_CPU;
@@ -130,10 +139,11 @@ static bool values_are_right(Test *test, const char *overrides, int turn) {
     bool unfused = card == H100 && (on_cpu || turn == 0);
     Trial trial = {card, 1U << test->device | on_cpu << INTERPRETER,
                    1U << FUSE_FULL | unfused << FUSE_NONE, &test->script};
-    Verdict verdict = trial_run(trial, test->source->text);
-    if (!verdict.failed) continue;
-    printf("with '%s' on %s:\n%s", overrides, verdict.setting, verdict.reason);
-    return false;
+    if (!trial_passes(test, trial, overrides, 0)) return false;
+    trial.devices = 1U << test->device;
+    trial.levels = 1U << FUSE_FULL;
+    if (on_cpu && !trial_passes(test, trial, overrides, CPU_STREAMING)) return false;
+    if (on_cpu && !turn && !trial_passes(test, trial, overrides, CPU_PREFETCHING)) return false;
   }
   return true;
 }

@@ -51,7 +51,10 @@ static void choose_settings(Judge *judge) {
   judge->device.model = trial_card(judge->trial.seed);
   judge->device.seed = judge->trial.seed;
   judge->device.threads = 1 + below(&chance, 3);
-  if (judge->trial.script) return;
+  if (judge->trial.script) {
+    judge->options.variant = judge->trial.script->variant;
+    return;
+  }
   judge->options.general = one_in(&chance, 6);
   judge->options.unaligned = one_in(&chance, 8);
   judge->options.fast_math = one_in(&chance, 10);

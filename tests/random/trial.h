@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
   Bindings bindings;
   ARRAY(Stated) given, wanted;
+  int variant;
 } Script;
 
 // These stand beside the real devices. The planner plans and emits, and runs nothing.
@@ -24,7 +25,7 @@ typedef struct {
   uint64_t seed;
   unsigned devices, levels; // A bit for each DeviceKind, and for each FuseLevel.
   const Script
-      *script; // NULL for a random graph. With one, the planner's options are its defaults.
+      *script; // NULL for a random graph. With one, the planner's other options are its defaults.
 } Trial;
 
 typedef struct {

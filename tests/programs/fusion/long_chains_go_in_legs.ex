@@ -1,5 +1,5 @@
-# A CPU cuts a long chain into stages, which hand on floats, doubles and masks. An output that
-# replaces its input must wait until no stage reads that input.
+# A CPU cuts a long chain into legs, which hand on floats, doubles and masks. An output that
+# replaces its input must wait until no leg reads that input.
 # sizes: R=5 N=1000; R=3 N=2051 T=bf16
 dim R = 1024
 dim N = 4096
