@@ -76,6 +76,23 @@ static void diverged_lanes_meet_again(void **state) {
   for (int t = 0; t < 64; t++) assert_int_equal(steps[t], collatz_steps(t ^ 5));
 }
 
+// With the loop's exit laid out last, the lanes that skip the loop reach the shuffle first.
+static void a_lane_that_loops_longer_joins_those_at_a_shuffle(void **state) {
+  (void)state;
+  CUfunction kernel =
+      load_kernel(ptx_module("mov.u32 r0, t; bra.uni TEST;\n"
+                             "NEXT: add.s32 r0, r0, 100;\n"
+                             "TEST: setp.lt.s32 p0, r0, 1; @p0 bra BODY; bra.uni DONE;\n"
+                             "BODY: setp.lt.s32 p1, r0, 0; @p1 bra ODD; bra.uni NEXT;\n"
+                             "ODD: neg.s32 r0, r0; bra.uni NEXT;\n"
+                             "DONE: mov.b32 r2, r0; shfl.sync.bfly.b32 r1, r2, 1, 31, -1;\n"
+                             "mul.wide.u32 d0, t, 4; add.s64 d0, d0, b; st.global.u32 [d0], r1;"));
+  CUdeviceptr out = device_zeros(32 * sizeof(int));
+  OK(run(kernel, 1, 32, 0, out));
+  const int *got = host_copy(out, 32 * sizeof(int));
+  for (int lane = 0; lane < 32; lane++) assert_int_equal(got[lane], lane == 1 ? 100 : lane ^ 1);
+}
+
 static void warps_and_blocks_cooperate(void **state) {
   (void)state;
   CUdeviceptr out = device_copy(NULL, 64 * 32);
@@ -208,6 +225,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       ON_A_CARD(maths_library_is_accurate),
       ON_A_CARD(diverged_lanes_meet_again),
+      ON_A_CARD(a_lane_that_loops_longer_joins_those_at_a_shuffle),
       ON_A_CARD(warps_and_blocks_cooperate),
       ON_A_CARD(generic_pointers_reach_every_space),
       ON_A_CARD(atomics_do_not_conflict),

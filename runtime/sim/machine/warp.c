@@ -17,6 +17,13 @@ static void add_path(Warp *warp, int pc, LaneMask lanes) {
   warp->paths[i] = (Path){pc, lanes, false};
 }
 
+// Lanes that are already waiting here are joined instead, and all look again for who is missing.
+static void park(Warp *warp, Path path) {
+  int count = warp->path_count;
+  add_path(warp, path.pc, path.lanes);
+  if (warp->path_count > count) warp->paths[count].is_parked = true;
+}
+
 static inline LaneMask guarded_lanes(const Warp *warp, const Instruction *in, LaneMask lanes) {
   if (in->guard < 0) return lanes;
   const uint64_t *guard = warp->slots[in->guard];
@@ -80,7 +87,7 @@ VECTORISED static bool run_path(Warp *warp, Path path, int horizon) {
     LaneMask active = guarded_lanes(warp, in, path.lanes);
     if (traits & (TRAIT_MEMBERS | TRAIT_ALIGNED) && active &&
         awaited_lanes(warp, in, active) & ~path.lanes) {
-      warp->paths[warp->path_count++] = (Path){path.pc, path.lanes, true};
+      park(warp, path);
       return true;
     }
     path.pc++;
