@@ -73,7 +73,8 @@ def contest(backend: str, folder: str, name: str, task: str, batch: int) -> None
     if backend == "fusec":
         import fusec.backend
 
-        first["coverage"] = fusec.backend.report().coverage
+        report = fusec.backend.report()
+        first["coverage"] = report.coverage if report.regions else 0.0
     if backend == "inductor":
         from torch._inductor.cpu_vec_isa import pick_vec_isa
 
@@ -135,7 +136,8 @@ def check(exact: Case, found: dict[str, list[torch.Tensor]]) -> list[str]:
     # An input of a ReLU that rounds to the other side of 0 moves the gradients by up to about 1%,
     # in eager mode too. It leaves the loss alone, and in f64 it does not happen.
     loss_error = worst_error(found["fusec"][:1], truth[:1])
-    if not (loss_error <= TOLERANCE and errors["fusec"] <= TOLERANCE_AFTER_FLIP):
+    has_relu = any(isinstance(layer, torch.nn.ReLU) for layer in exact.model.modules())
+    if not (has_relu and loss_error <= TOLERANCE and errors["fusec"] <= TOLERANCE_AFTER_FLIP):
         sys.exit(f"fusec's results are wrong by {errors['fusec']:.0e}")
     in_f64 = worst_error(exact.step(torch.compile(exact.model, backend="fusec")), truth)
     if not in_f64 <= TOLERANCE_IN_F64:

@@ -3,7 +3,12 @@
 // merged with an equal one, and has its result rounded.
 #include "frontend/elaborator.h"
 
-enum { SWEEP_INTERVAL = 256, MOST_REHEARSED = 1 << 14, KEY_BYTES_PER_STEP = 6 };
+enum {
+  SWEEP_INTERVAL = 256,
+  MOST_REHEARSED = 1 << 14,
+  USUAL_KEY_BYTES = 128,
+  KEY_BYTES_PER_STEP = 6
+};
 
 static const char *called_name(const Ast *site) {
   const char *name = site->call.symbol->text;
@@ -71,7 +76,7 @@ static void match_arguments(Elaborator *e, const Function *function, const Ast *
     if (index < 0) refuse_keyword(e, function, site, keyword);
     if (slots[index].kind != VALUE_UNSET) fail(e, "'%s' is given twice", keyword->symbol->text);
     slots[index] = e->stack.items[next++];
-    e->done.steps += index;
+    if (!e->operation) e->done.steps += index;
     e->span = whole;
   }
   const Name *parameter = function->parameters;
@@ -128,7 +133,8 @@ static Value run_operator(Elaborator *e, const Frame *frame) {
   Value result = rounded(e, run_function(e, function));
   if (e->is_rehearsal) {
     result = stand_in(e, result);
-    e->done.steps += (int64_t)e->key.length / KEY_BYTES_PER_STEP;
+    if (e->key.length > USUAL_KEY_BYTES)
+      e->done.steps += (int64_t)e->key.length / KEY_BYTES_PER_STEP;
   }
   if (e->is_rehearsal ? result.kind == VALUE_TENSOR : e->origin && e->random_calls == random_calls)
     remember(e, result);

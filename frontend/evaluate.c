@@ -31,8 +31,10 @@ static Value evaluate_node(Elaborator *e, const Ast *node) {
 
 const Value *evaluate(Elaborator *e, Expressions expressions) {
   for (const Ast *node = expressions.first; node; node = node->next) {
-    if (!e->operation) e->span = node->span;
-    e->done.steps++;
+    if (!e->operation) {
+      e->span = node->span;
+      e->done.steps++;
+    }
     Value value = evaluate_node(e, node);
     e->stack.count -= node->count;
     ARRAY_PUSH(e->arena, e->stack, value);
@@ -62,7 +64,7 @@ static void execute_binding(Elaborator *e, const Statement *binding) {
       hint_decimal_comma(e->diagnostics, binding->span);
     abandon(e);
   }
-  e->done.steps += count;
+  if (!e->operation) e->done.steps += count;
   for (const Name *name = binding->names.first; name; name = name->next) assign(e, name, *values++);
 }
 
@@ -72,7 +74,7 @@ static void execute_loop(Elaborator *e, const Statement *loop) {
   if (++e->open_loops > MAX_OPEN_LOOPS)
     fail(e, "loops nest more than %d deep through calls, which is the limit", MAX_OPEN_LOOPS);
   for (int64_t turn = 0; turn < turns; turn++) {
-    e->done.steps++;
+    if (!e->operation) e->done.steps++;
     check_limits(e);
     assign(e, loop->subject, integer_value(turn));
     for (const Statement *statement = loop->body; statement; statement = statement->next)

@@ -30,7 +30,7 @@ static const Expr *clamp_bound(Elaborator *e, Value bound, const Expr *low, cons
   if (too_low || tuned_value(e, below) < 0) {
     require_size(e, expr_times(e->algebra, too_low ? above : below, -1),
                  "the slice bound %s lies inside an axis of size %s, but was clipped at the size "
-                 "that the program was compiled for",
+                 "that the program was compiled for; declare the dynamic dim with a larger value",
                  written, size);
     return too_low ? low : extent;
   }

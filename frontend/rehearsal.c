@@ -3,14 +3,14 @@
 // each dtype and shape, so an operator that it has met before costs one look-up. It finds every
 // error and counts the work, and only a program that passes is built.
 //
-// Steps bound the rehearsal's own time and memory. What it must keep costs steps in proportion.
+// Steps bound the rehearsal's own time and memory. What it must keep costs steps in proportion. The
+// inside of an operator costs none, since the limit on operators bounds that.
 #include "frontend/elaborator.h"
 
 enum {
   MAX_STEPS = 20000000,
   STEPS_PER_SIZE = 12,
   STEPS_PER_STAND_IN = 24,
-  STEPS_PER_NODE = 2,
 };
 
 static void refuse_excess(Elaborator *e, Work work) {
@@ -41,7 +41,6 @@ void check_loop(Elaborator *e, const Statement *loop, int64_t turns) {
 }
 
 const Node *rehearsed_node(Elaborator *e, const Node *node) {
-  e->done.steps += STEPS_PER_NODE;
   Node *copy = arena_copy(e->brief, node, sizeof *node);
   copy->shape = arena_copy(e->brief, node->shape, sizeof *node->shape);
   copy->args = NULL;

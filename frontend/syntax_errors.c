@@ -78,6 +78,11 @@ bool looks_like_power(Span caret) {
   for (base.begin = base.end; base.begin > 0 && is_in_word(text[base.begin - 1]);) base.begin--;
   while (text[exponent.begin] == ' ') exponent.begin++;
   for (exponent.end = exponent.begin; is_in_word(text[exponent.end]);) exponent.end++;
+  // In "x >> 10 ^ x" the number belongs to the shift.
+  int before = (int)base.begin;
+  while (before > 0 && text[before - 1] == ' ') before--;
+  if (before > 1 && strchr("<>", text[before - 1]) && text[before - 2] == text[before - 1])
+    return false;
   return is_one_of(base, "2 10") || is_one_of(exponent, "2");
 }
 

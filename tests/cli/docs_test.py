@@ -32,7 +32,7 @@ PART = re.compile(
 )
 FUSEC_COMMAND = r"(?:\./)?(?:build/)?fusec "
 COMMAND_IN_TEXT = re.compile(
-    r"`((?:\./setup|(?:build/)?bench/[\w-]+|tests/\S+\.sh)(?: [^`]*)?"
+    r"`((?:\./setup|(?:build/)?bench/[\w-]+|build/tests/\S+|tests/\S+\.sh)(?: [^`]*)?"
     r"|(?:apt|cc|cmake|cpack|ctest|make|nvcc|pip|pkg-config|python3?|torchrun) [^`]*)`"
 )
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -77,7 +77,8 @@ def other_commands(page: str) -> list[str]:
     """Those that this test does not run itself."""
     lines = COMMAND_IN_TEXT.findall(PART.sub("", page))
     for part in PART.finditer(page):
-        if part["language"] in ("sh", "bash", "shell"):
+        is_untagged = part["language"] == "" and re.match(FUSEC_COMMAND, part["body"])
+        if is_untagged or part["language"] in ("sh", "bash", "shell"):
             for line in part["body"].replace("\\\n", "").splitlines():
                 is_run_here = part["language"] == "sh" and re.match(FUSEC_COMMAND, line)
                 if not is_run_here:
@@ -162,6 +163,7 @@ class DocsTest(CommandTest):
     def test_a_command_that_nothing_runs_is_noticed(self) -> None:
         page = "Try `cc a.c`.\n```sh\nfusec a.ex\nmake a && bench/b -c  # why\n```\n"
         self.assertEqual(other_commands(page), ["cc a.c", "make a", "bench/b -c"])
+        self.assertEqual(other_commands("```\nfusec a.ex\n```\n"), ["fusec a.ex"])
         self.assertTrue(is_run_by('"$root/bench/b" --small -c', "bench/b -c"))
         for script in "bench/b", "# bench/b -c", "bench/b -cd", "bench/b\nls -c":
             self.assertFalse(is_run_by(script, "bench/b -c"), script)

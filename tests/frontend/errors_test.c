@@ -243,7 +243,7 @@ static void a_caret_between_integers_may_be_a_power(void **state) {
     const char *program = arena_format(*state, "output y = x * (%s)", suspects[i]);
     assert_mentions(after_input(*state, program).messages, "warning: '^' is exclusive or");
   }
-  assert_string_equal(after_input(*state, "output y = i32(x) ^ 0x2 ^ 12 ^ 255").messages, "");
+  assert_string_equal(after_input(*state, "output y = i32(x) >> 10 ^ 0x2 ^ 12 ^ 255").messages, "");
 }
 
 static void a_loop_may_use_a_binding_on_its_next_turn(void **state) {

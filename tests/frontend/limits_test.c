@@ -74,6 +74,16 @@ static void expansion(void **state) {
          "1,000,000 operators");
 }
 
+// No two of these operators are alike, so each is expanded. Only their number may count against
+// them.
+static void operators_on_new_numbers(void **state) {
+  Elaborated result =
+      elaborate_text(*state, "input x: f32[4, 8]\ninput w: f32[8]\nfor i in range(150000) { x = "
+                             "groupnorm(x, 2, w, w, eps=i) }\noutput y = reshape(x, [5])");
+  assert_int_equal(result.diagnostics.errors, 1);
+  assert_mentions(result.messages, "reshape");
+}
+
 static void loops_counted_by_sizes(void **state) {
   refuse(*state,
          "input x: f32[1500]\ny = -x\n"
@@ -143,6 +153,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {ARENA_TEST(long_programs),
                                      ARENA_TEST(nesting),
                                      ARENA_TEST(expansion),
+                                     ARENA_TEST(operators_on_new_numbers),
                                      ARENA_TEST(loops_counted_by_sizes),
                                      ARENA_TEST(errors_after_a_long_start),
                                      ARENA_TEST(long_texts),
