@@ -92,6 +92,24 @@ static const Node *library_operand(Preparer *preparer, const Node *node) {
   return node;
 }
 
+// The first of a batch of equal matrices, or NULL if a dynamic batch may have none to take.
+static const Node *first_matrix(Preparer *preparer, const Node *batch) {
+  Algebra *algebra = preparer->graph->algebra;
+  int row = (int)batch->shape->rank - 2;
+  const Node *node = batch->op == OP_BROADCAST ? batch->args[0] : batch;
+  Shape first = *node->shape;
+  for (int axis = 0; axis < row; axis++) {
+    if (!expr_is_constant(first.sizes[axis])) return NULL;
+    if (expr_is(first.sizes[axis], 1)) continue;
+    first.sizes[axis] = expr_constant(algebra, 1);
+    node = add(preparer, OP_SLICE, node->dtype, first,
+               (Attributes){.slice = {expr_constant(algebra, 0), 1, axis}}, 1, &node);
+  }
+  first.sizes[row] = batch->shape->sizes[row];
+  first.sizes[row + 1] = batch->shape->sizes[row + 1];
+  return view(preparer, OP_BROADCAST, node, first);
+}
+
 static const Node *matmul(Preparer *preparer, const Node *left, const Node *right, Shape result) {
   Algebra *algebra = preparer->graph->algebra;
   int column = (int)result.rank - 1, row = column - 1;
@@ -103,16 +121,13 @@ static const Node *matmul(Preparer *preparer, const Node *left, const Node *righ
         add(preparer, OP_CONSTANT, left->dtype, (Shape){0}, (Attributes){.slice = {0}}, 0, NULL);
     return view(preparer, OP_BROADCAST, view(preparer, OP_RESHAPE, zero, ones), result);
   }
-  if (row > 0 && matrix_is_shared(algebra, right)) {
-    Shape first = *right->shape, tall = {2, {expr_constant(algebra, 1), depth}};
+  const Node *shared =
+      row > 0 && matrix_is_shared(algebra, right) ? first_matrix(preparer, right) : NULL;
+  if (shared) {
+    Shape tall = {2, {expr_constant(algebra, 1), depth}};
     for (int axis = 0; axis <= row; axis++)
       tall.sizes[0] = expr_mul(algebra, tall.sizes[0], result.sizes[axis]);
-    for (int axis = 0; axis < row; axis++) {
-      first.sizes[axis] = expr_constant(algebra, 1);
-      right = add(preparer, OP_SLICE, right->dtype, first,
-                  (Attributes){.slice = {expr_constant(algebra, 0), 1, axis}}, 1, &right);
-    }
-    right = view(preparer, OP_RESHAPE, right, (Shape){2, {depth, result.sizes[column]}});
+    right = view(preparer, OP_RESHAPE, shared, (Shape){2, {depth, result.sizes[column]}});
     const Node *product = matmul(preparer, view(preparer, OP_RESHAPE, left, tall), right,
                                  (Shape){2, {tall.sizes[0], result.sizes[column]}});
     return view(preparer, OP_RESHAPE, product, result);

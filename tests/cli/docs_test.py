@@ -32,7 +32,7 @@ PART = re.compile(
 )
 FUSEC_COMMAND = r"(?:\./)?(?:build/)?fusec "
 COMMAND_IN_TEXT = re.compile(
-    r"`((?:\./setup|(?:build/)?bench/[\w-]+|build/tests/\S+|tests/\S+\.sh)(?: [^`]*)?"
+    r"`((?:\./setup|(?:build/)?bench/[\w-]+|build/tests/[\w/-]+|tests/\S+\.sh)(?: [^`]*)?"
     r"|(?:apt|cc|cmake|cpack|ctest|make|nvcc|pip|pkg-config|python3?|torchrun) [^`]*)`"
 )
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]

@@ -222,7 +222,7 @@ static const Family families[] = {
     {"xor_T(a, b)", BOOL | CPU_ONLY, 2, want_xor_whole, EXACT, 0},
     {"not_T(a)", BOOL | CPU_ONLY, 1, want_not_whole, EXACT, 0},
     {"select_T(a, b, c)", COMPUTED | CPU_ONLY, 3, want_select, EXACT, 0},
-    {"fabsf(b) < 8.5e37f ? div_fast(a, b) : a / b", F32 | CUDA_ONLY, 2, want_divide, ULPS, 2.5},
+    {"div_fast(a, b)", F32 | CUDA_ONLY, 2, want_divide, ULPS, 2.5},
     {"f32_from_T(a)", HALVES | QUARTERS | OF_WORDS | CUDA_ONLY, 1, want_low, EXACT, 0},
     {"high_T(a)", HALVES | OF_WORDS | CUDA_ONLY, 1, want_high, EXACT, 0},
     {"f32_from_T(T_from_f32(a))", HALVES | QUARTERS | CUDA_ONLY, 1, NULL, EXACT, 0},

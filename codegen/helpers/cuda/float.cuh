@@ -61,11 +61,8 @@ DEVICE float quotient_f32(float a, float b) {
   return a;
 }
 
-// Within 2 ulp, but 0 if |b| is over 2^126.
-DEVICE float div_fast(float a, float b) {
-  asm("div.approx.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
-  return a;
-}
+// div.approx would be shorter, but gives 0 for any divisor over 2^126.
+DEVICE float div_fast(float a, float b) { return quotient_f32(a, b); }
 
 // One instruction, within 1 ulp. Subnormal numbers count as 0.
 DEVICE float reciprocal_unit(float x) {
