@@ -187,6 +187,14 @@ static void emit_rows_and_columns(Rows *rows, const char *group, const char *cou
   ARRAY_EACH (value, crossing)
     text_line(emitter->out, "%s %s[%d][%d];", state_type(emitter, *value),
               state_name(emitter, *value), schedule->tiles, schedule->width);
+  // NVIDIA's compiler gives only the first row of such an array its members' defaults.
+  open_unrolled(emitter, "t", schedule->tiles);
+  open_unrolled(emitter, "v", schedule->width);
+  ARRAY_EACH (value, crossing)
+    text_line(emitter->out, "%s[t][v] = %s();", state_name(emitter, *value),
+              state_type(emitter, *value));
+  text_close(emitter->out);
+  text_close(emitter->out);
   text_line(emitter->out, "#pragma unroll 1");
   text_open(emitter->out, "for (%s row = first; row < min((%s)%s, first + %" PRId64 "); row++)",
             type, type, count, schedule->rows_per_group);

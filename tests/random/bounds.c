@@ -137,6 +137,18 @@ static Range reduce(Op op, DType dtype, const Range *terms, int64_t count) {
   return sum_finish(sum, 0, dtype);
 }
 
+// Products that overflow both ways sum to NaN. But one that is fused into the sum, as the language
+// allows, is not rounded first, and then the other infinity wins. A term that is NaN stays NaN.
+static bool has_opposite_infinities(const Range *terms, int64_t count) {
+  bool above = false, below = false;
+  for (int64_t i = 0; i < count; i++) {
+    if (isnan(terms[i].low.real)) return false;
+    above |= terms[i].low.real == INFINITY;
+    below |= terms[i].high.real == -INFINITY;
+  }
+  return above && below;
+}
+
 static void bound_reduction(const Node *node, const Bounds *from, Bounds *to) {
   int64_t results = tensor_elements(&to->shape), elements = tensor_elements(&from->shape);
   if (results == 0) return;
@@ -150,8 +162,11 @@ static void bound_reduction(const Node *node, const Bounds *from, Bounds *to) {
     int64_t result = offset_of(&to->shape, kept);
     terms[result * count + filled[result]++] = from->ranges[i];
   }
+  bool may_fuse = node->op == OP_SUM && node->args[0]->op == OP_MUL && dtype_is_float(node->dtype);
   for (int64_t i = 0; i < results; i++)
-    to->ranges[i] = reduce(node->op, node->args[0]->dtype, terms + i * count, count);
+    to->ranges[i] = may_fuse && has_opposite_infinities(terms + i * count, count)
+                        ? range_anything(node->dtype)
+                        : reduce(node->op, node->args[0]->dtype, terms + i * count, count);
 }
 
 static Range dot(const Bounder *bounder, const Node *node, Place place) {
