@@ -4,8 +4,11 @@ import copy
 import unittest
 from typing import Any
 
-from fusec.backend import Backend, ModelReport
 from needs import torch
+
+# isort: split
+# The backend needs PyTorch, so it is imported only once the test is known not to be skipped.
+from fusec.backend import Backend, ModelReport
 
 
 def outcome(function: Any, arguments: tuple[Any, ...]) -> list[Any]:
