@@ -62,7 +62,10 @@ const Expr *bind_test(const Binding *binding, const Expr *index) {
   const Expr *bound = bind_index(binding, index);
   if (!(bound->variables & VARIABLE(SLOT_LANE))) return bound;
   const Expr *coarse = expr_div(algebra, bound, expr_constant(algebra, binding->width));
-  return coarse->variables & VARIABLE(SLOT_LANE) ? bound : coarse;
+  if (coarse->variables & VARIABLE(SLOT_LANE)) return bound;
+  // Generated code cannot divide what may be negative, and a quotient has its dividend's sign.
+  const Atom *lone = expr_as_atom(coarse);
+  return lone && lone->kind == ATOM_DIV && lone->variables ? lone->inner : coarse;
 }
 
 static const Expr *with_counter(Algebra *algebra, const Expr *e, int slot, const Expr *value) {
