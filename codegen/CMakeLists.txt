@@ -1,5 +1,4 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS lower/*.c opt/*.c print/*.c)
 fusec_stage(codegen DEPENDS fusec_ir fusec_helpers)
-file(GLOB dialects CONFIGURE_DEPENDS cpu/*.c cuda/*.c)
-target_sources(fusec_codegen PRIVATE ${dialects})
-fusec_embed(fusec_codegen fusec_cpu_states cpu/states.in)
+target_sources(fusec_codegen PRIVATE ${sources})
 add_subdirectory(helpers)

@@ -18,6 +18,9 @@ typedef struct {
 
 const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options);
 
+// Each kernel's IR, as lowering leaves it and after each pass that changes it.
+const char *emit_kir(Arena *arena, const Plan *plan);
+
 // The flags that the text must be compiled with, ending in NULL. The caller adds the architecture
 // (-march=native, or -arch=sm_XX) and the kind of output.
 const char *const *emit_flags(const Plan *plan);

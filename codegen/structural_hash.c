@@ -58,15 +58,24 @@ static void note_value(Hasher *hasher, Value value) {
   if (tensor) note_place(hasher, tensor, NULL);
 }
 
+static void note_loops(Hasher *hasher, Loops *loops) {
+  note_number(hasher, loops->count);
+  ARRAY_EACH (loop, *loops) NOTE(hasher, *loop);
+  *loops = (Loops){0};
+}
+
 static void note_storage(Hasher *hasher, Storage storage) {
-  const Partials *ends[] = {storage.source, storage.sink};
-  storage.source = storage.sink = NULL;
+  const Partials *ends[] = {storage.partials_in, storage.partials_out};
+  storage.partials_in = storage.partials_out = NULL;
+  note_loops(hasher, &storage.loops);
   NOTE(hasher, storage);
   note_number(hasher, !ends[0] + 2 * !ends[1]);
   for (int i = 0; i < COUNT_OF(ends); i++) {
     if (!ends[i]) continue;
-    note_place(hasher, NULL, ends[i]->buffer);
-    NOTE(hasher, ends[i]->count);
+    Partials partials = *ends[i];
+    note_place(hasher, NULL, partials.buffer);
+    partials.buffer = NULL;
+    NOTE(hasher, partials);
   }
 }
 
@@ -91,15 +100,19 @@ static void note_part(Hasher *hasher, Part part) {
     Sweep sweep = *each;
     note_list(hasher, &sweep.before);
     note_list(hasher, &sweep.each);
+    note_loops(hasher, &sweep.loops);
     note_number(hasher, sweep.mask ? sweep.mask->id : -1);
-    for (int id = 0; sweep.legs && id < part.body->values.count; id++)
-      note_number(hasher, sweep.legs[id]);
+    for (int id = 0; sweep.stages && id < part.body->values.count; id++)
+      note_number(hasher, sweep.stages[id]);
     sweep.mask = NULL;
-    sweep.legs = NULL;
+    sweep.stages = NULL;
     NOTE(hasher, sweep);
   }
-  note_number(hasher, part.schedule.aligner ? part.schedule.aligner->id : -1);
-  part.schedule.aligner = NULL;
+  note_number(hasher, part.schedule.peeled_for ? part.schedule.peeled_for->id : -1);
+  part.schedule.peeled_for = NULL;
+  note_loops(hasher, &part.schedule.outer);
+  note_loops(hasher, &part.schedule.inner);
+  note_loops(hasher, &part.schedule.nested);
   part.body = NULL;
   part.sweeps.items = NULL;
   part.storage = NULL;
@@ -112,6 +125,7 @@ StructuralHash launch_hash(Arena *scratch, const Launch *launch) {
   Kernel kernel = *launch->kernel;
   // These show only in the name and the comment, or in the report.
   rest.name = rest.schedule = NULL;
+  rest.group = 0;
   memset(&rest.operators, 0, sizeof rest.operators);
   memset(&rest.intermediates, 0, sizeof rest.intermediates);
   memset(&rest.cost, 0, sizeof rest.cost);

@@ -17,8 +17,7 @@ const Program *job_program(Arena *arena, const Job *job, Diagnostics *diagnostic
 // Compiles one level for the job's device, with the schedules that won any earlier tuning.
 static bool job_compile(Arena *arena, const Job *job, const Program *program, FuseLevel fuse,
                         Compiled *compiled, Diagnostics *diagnostics) {
-  PlanOptions options = job_options(job, program, fuse);
-  options.variant = tune_recall(arena, job, program, fuse);
+  PlanOptions options = tuned_options(arena, job, program, fuse);
   job_announce(job, "compiling");
   return compile_for_device(arena, job->device, program->graph, options, compiled, diagnostics);
 }

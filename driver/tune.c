@@ -1,9 +1,11 @@
-// Candidates are timed in turn over several rounds, so that a machine whose load drifts treats them
-// alike, and one must beat the planner's own by more than noise to displace it.
+// Each alternative is tried on all groups at once, and each launch is timed. Candidates take turns
+// over several rounds, so that a machine whose load drifts treats them alike. A group's schedule,
+// and then the plan that the winners make, must beat the planner's own by more than noise.
 #include "driver/tune.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "codegen/codegen.h"
 #include "runtime/cache.h"
@@ -14,7 +16,7 @@ static const double ROUND_SECONDS = 0.08, CLEAR_WIN = 1.03;
 
 static CacheKey winner_key(Arena *arena, const Job *job, const Program *program, FuseLevel fuse) {
   Text text = {.arena = arena};
-  text_format(&text, "tuned " FUSEC_VERSION " %s %d %d %d", device_name(job->device),
+  text_format(&text, "schedules " FUSEC_VERSION " %s %d %d %d", device_name(job->device),
               device_target(job->device)->cpu.threads, fuse, job->options.fast_math);
   for (int i = 0; i < job->define_count; i++)
     text_format(&text, " %s=%s", job->defines[i].name, job->defines[i].value);
@@ -25,27 +27,44 @@ static CacheKey winner_key(Arena *arena, const Job *job, const Program *program,
                    job->source->length);
 }
 
-int tune_recall(Arena *arena, const Job *job, const Program *program, FuseLevel fuse) {
-  if (!job->device || job->tune) return 0;
+PlanOptions tuned_options(Arena *arena, const Job *job, const Program *program, FuseLevel fuse) {
+  PlanOptions options = job_options(job, program, fuse);
+  if (!job->device || job->tune) return options;
   Blob kept = cache_get(arena, winner_key(arena, job, program, fuse));
-  return kept.bytes == 1 && (unsigned char)kept.data[0] < PLAN_VARIANTS ? kept.data[0] : 0;
+  options.alternatives = (const unsigned char *)kept.data;
+  options.alternative_count = (int)kept.bytes;
+  return options;
 }
 
-// Variants that come to the same code and the same launches are one candidate.
-static const char *fingerprint(Arena *arena, const Plan *plan) {
-  Text text = {.arena = arena};
-  text_put(&text, emit_kernels(arena, plan, (EmitOptions){0}));
-  ARRAY_EACH (launch, plan->launches)
-    if (!launch->matmul)
-      text_format(&text, "%s %d\n", expr_string(arena, launch->blocks), launch->threads);
-  return text_string(&text);
-}
+typedef struct {
+  const char *code; // With its launches' sizes.
+  double seconds;
+} Trial;
 
 typedef struct {
   Compiled compiled;
   Context *context;
   double seconds;
+  Trial *groups;
 } Candidate;
+
+static int group_count(const Plan *plan) {
+  return plan->launches.count ? ARRAY_LAST(plan->launches).group + 1 : 0;
+}
+
+static Trial *untimed_groups(Arena *arena, const Plan *plan) {
+  Trial *groups = NEW_ARRAY(arena, Trial, group_count(plan));
+  for (int first = 0, end = 0; first < plan->launches.count; first = end) {
+    int group = plan->launches.items[first].group;
+    Text code = {.arena = arena};
+    for (; end < plan->launches.count && plan->launches.items[end].group == group; end++)
+      text_format(&code, "%s %d\n", expr_string(arena, plan->launches.items[end].blocks),
+                  plan->launches.items[end].threads);
+    text_put(&code, emit_kernels(arena, plan, (EmitOptions){.first = first, .end = end}));
+    groups[group] = (Trial){text_string(&code), INFINITY};
+  }
+  return groups;
+}
 
 typedef struct {
   Arena *arena, *scratch;
@@ -55,16 +74,21 @@ typedef struct {
   Diagnostics *diagnostics;
   Run first; // The planner's own. Every candidate is timed on its buffers.
   ARRAY(Candidate) candidates;
-  Map seen;
   Checker checker; // For a candidate whose results differ from the first's.
 } Tuner;
 
-static bool enter(Tuner *tuner, Compiled compiled) {
-  const Job *job = tuner->job;
-  const char *print = fingerprint(tuner->scratch, compiled.plan);
-  if (map_get_string(&tuner->seen, print)) return true;
-  map_put_string(tuner->scratch, &tuner->seen, print, tuner);
+// Whether the candidate has a schedule for the group that no earlier one has.
+static bool is_new(const Tuner *tuner, const Candidate *candidate, int group) {
+  ARRAY_EACH (earlier, tuner->candidates) {
+    if (earlier == candidate) break;
+    if (strcmp(earlier->groups[group].code, candidate->groups[group].code) == 0) return false;
+  }
+  return true;
+}
 
+static bool enter(Tuner *tuner, Candidate candidate) {
+  const Job *job = tuner->job;
+  Compiled compiled = candidate.compiled;
   if (tuner->candidates.count > 0) {
     Arena *trial = arena_child(tuner->scratch);
     Run run;
@@ -79,31 +103,63 @@ static bool enter(Tuner *tuner, Compiled compiled) {
     arena_free(trial);
     if (!agrees) {
       diag_warning(tuner->diagnostics, NOWHERE,
-                   "tuning leaves out variant %d, whose results differ from the planner's own, "
-                   "and do not pass the check",
-                   compiled.plan->options.variant);
+                   "tuning leaves out a candidate whose results differ from the planner's own, and "
+                   "do not pass the check");
       return true;
     }
   }
-  Context *context = context_new(tuner->scratch, compiled.executable, tuner->diagnostics);
-  ARRAY_PUSH(tuner->scratch, tuner->candidates, {compiled, context, INFINITY});
-  return context;
+  candidate.context = context_new(tuner->scratch, compiled.executable, tuner->diagnostics);
+  ARRAY_PUSH(tuner->scratch, tuner->candidates, candidate);
+  return candidate.context;
 }
 
-static const Candidate *race(Tuner *tuner) {
+// Enters the plan with these alternatives, unless `only_if_new` and it has nothing new.
+static bool try_alternatives(Tuner *tuner, PlanOptions options, const unsigned char *alternatives,
+                             int count, bool only_if_new) {
+  options.alternatives = alternatives;
+  options.alternative_count = count;
+  Candidate candidate = {.seconds = INFINITY};
+  if (!compile_for_device(tuner->arena, tuner->job->device, tuner->program->graph, options,
+                          &candidate.compiled, tuner->diagnostics))
+    return false;
+  const Plan *plan = candidate.compiled.plan;
+  // Backing off from spills may have fused it otherwise.
+  if (group_count(plan) != group_count(tuner->candidates.items[0].compiled.plan)) return true;
+  candidate.groups = untimed_groups(tuner->scratch, plan);
+  bool wanted = !only_if_new;
+  for (int group = 0; group < group_count(plan); group++)
+    wanted |= is_new(tuner, &candidate, group);
+  return !wanted || enter(tuner, candidate);
+}
+
+static bool race(Tuner *tuner, bool whole_only) {
   for (int round = 0; round < ROUNDS; round++)
     ARRAY_EACH (candidate, tuner->candidates) {
+      const Plan *plan = candidate->compiled.plan;
       PlanTimings timings;
       if (!context_time(tuner->scratch, candidate->context, &tuner->first.arguments,
-                        (TimingOptions){ROUND_SECONDS, .whole_only = true}, &timings,
+                        (TimingOptions){ROUND_SECONDS, .whole_only = whole_only}, &timings,
                         tuner->diagnostics))
-        return NULL;
+        return false;
       candidate->seconds = fmin(candidate->seconds, timings.whole.seconds);
+      double *seconds = NEW_ARRAY(tuner->scratch, double, group_count(plan));
+      for (int i = 0; i < plan->launches.count && !whole_only; i++)
+        seconds[plan->launches.items[i].group] += timings.launches[i].seconds;
+      for (int group = 0; group < group_count(plan) && !whole_only; group++)
+        candidate->groups[group].seconds = fmin(candidate->groups[group].seconds, seconds[group]);
     }
+  return true;
+}
+
+static unsigned char fastest_alternative(const Tuner *tuner, int group) {
   const Candidate *own = tuner->candidates.items, *best = own;
   ARRAY_EACH (candidate, tuner->candidates)
-    if (candidate->seconds < best->seconds) best = candidate;
-  return own->seconds > CLEAR_WIN * best->seconds ? best : own;
+    if (candidate->groups[group].seconds < best->groups[group].seconds &&
+        is_new(tuner, candidate, group))
+      best = candidate;
+  return own->groups[group].seconds > CLEAR_WIN * best->groups[group].seconds
+             ? best->compiled.plan->options.alternatives[0]
+             : ALTERNATIVE_NONE;
 }
 
 static bool find_winner(Tuner *tuner, Compiled *compiled) {
@@ -111,30 +167,37 @@ static bool find_winner(Tuner *tuner, Compiled *compiled) {
   Arena *arena = tuner->scratch;
   FuseLevel fuse = compiled->plan->options.fuse;
   if (!run_once(arena, job->device, *compiled, tuner->inputs, &tuner->first, tuner->diagnostics) ||
-      !enter(tuner, *compiled))
+      !enter(tuner, (Candidate){*compiled, NULL, INFINITY, untimed_groups(arena, compiled->plan)}))
     return false;
   PlanOptions options = job_options(job, tuner->program, fuse);
-  for (options.variant = 1; options.variant < PLAN_VARIANTS; options.variant++) {
-    Compiled variant;
-    job_announce(job, arena_format(arena, "trying variant %d", options.variant));
-    if (!compile_for_device(tuner->arena, job->device, tuner->program->graph, options, &variant,
-                            tuner->diagnostics) ||
-        !enter(tuner, variant))
+  for (int i = 1; i < ALTERNATIVE_COUNT; i++) {
+    job_announce(job, arena_format(arena, "trying alternative %d of %d", i, ALTERNATIVE_COUNT - 1));
+    if (!try_alternatives(tuner, options, &(unsigned char){(unsigned char)i}, 1, true))
       return false;
   }
-
   job_announce(job, "timing the candidates");
-  const Candidate *winner = race(tuner);
-  if (!winner) return false;
-  *compiled = winner->compiled;
-  char variant = (char)compiled->plan->options.variant;
-  cache_put(arena, winner_key(arena, job, tuner->program, fuse), (Blob){&variant, 1});
-  const char *own = show_seconds(arena, tuner->candidates.items[0].seconds);
+  if (!race(tuner, false)) return false;
+
+  int count = group_count(compiled->plan), tried = tuner->candidates.count, changed = 0;
+  unsigned char *winners = NEW_ARRAY(arena, unsigned char, count);
+  for (int group = 0; group < count; group++)
+    changed += (winners[group] = fastest_alternative(tuner, group)) != 0;
+  tuner->candidates.count = 1;
+  if (changed) tuner->candidates.items[0].seconds = INFINITY;
+  if (changed && (!try_alternatives(tuner, options, winners, count, false) || !race(tuner, true)))
+    return false;
+  const Candidate *own = tuner->candidates.items, *combined = &ARRAY_LAST(tuner->candidates);
+  bool wins = own->seconds > CLEAR_WIN * combined->seconds;
+  if (wins) *compiled = combined->compiled;
+  cache_put(arena, winner_key(arena, job, tuner->program, fuse),
+            (Blob){(const char *)winners, wins ? (size_t)count : 0});
+  const char *before = show_seconds(arena, own->seconds);
   diag_note(tuner->diagnostics, NOWHERE, "tuned --fuse %s over %s: %s", fuse_name(fuse),
-            show_count(arena, tuner->candidates.count, "candidate"),
-            variant ? arena_format(arena, "variant %d measured %s, against %s", variant,
-                                   show_seconds(arena, winner->seconds), own)
-                    : arena_format(arena, "the planner's own stays, at a measured %s", own));
+            show_count(arena, tried, "candidate"),
+            wins ? arena_format(arena, "%s measured %s, against %s",
+                                show_count(arena, changed, "other schedule"),
+                                show_seconds(arena, combined->seconds), before)
+                 : arena_format(arena, "the planner's own stays, at a measured %s", before));
   return true;
 }
 

@@ -5,14 +5,10 @@
 
 #include "ir/kernel.h"
 
-// The counters.
+// The variables that are no axis.
 enum {
-  SLOT_ROW = MAX_AXES,
-  SLOT_OUTER,  // The axes of the vectors' list that lie outside the run.
-  SLOT_STEP,   // A position in the list that the vectors do not lie in.
-  SLOT_VECTOR, // Which vector, or where it starts.
-  SLOT_LANE,
-  SLOT_HEAD, // How many elements come before a row's first aligned vector.
+  SLOT_LANE = AXIS_OF_PARTIALS + 1,
+  SLOT_COUNTER, // Any other counter varies with this one.
 };
 
 // A row's first whole vector starts a 32-byte sector, so that no two loads share one.
@@ -25,43 +21,34 @@ typedef struct {
   struct {
     AxisList axes;
     const Expr *position; // Row-major, among those axes.
-  } lists[4];
+  } lists[MAX_DIMENSIONS];
   int width;
-  const Expr *head; // What SLOT_HEAD equals, modulo the width, or NULL.
+  // Where a row's first elements are peeled: how many, and an index that is congruent to that.
+  const Expr *head, *head_modulo_width;
 } LoopMap;
 
 void loop_map_add(LoopMap *loop_map, AxisList axes, const Expr *position);
-// Binds the axes to the counter in `slot` alone.
-void loop_map_count(LoopMap *loop_map, AxisList axes, int slot);
 
 const Expr *bind_index(const LoopMap *loop_map, const Expr *index);
 // For an index of which only the sign matters. It loses the lane where all lanes agree.
 const Expr *bind_test(const LoopMap *loop_map, const Expr *index);
-
-// How a GPU thread walks a part's rows or columns, `width` elements at a time.
-LoopMap loop_map_of_threads(Algebra *algebra, const Body *body, const Schedule *schedule,
-                            int width);
 
 // Whether `index` treats the two axes as one.
 bool axes_merge_in(Algebra *algebra, const Body *body, const Expr *index, int outer, int inner);
 // Whether all of a body's indices do.
 bool axes_merge_everywhere(Algebra *algebra, const Body *body, int outer, int inner);
 
-typedef struct {
-  const Expr *offset; // Of any lane.
-  const Expr *base;   // Of lane 0.
-  bool regular;       // Lanes are `stride` apart.
-  int64_t stride;
-  int64_t alignment; // A power of two that divides the base.
-  bool lanes_agree;  // On every guard.
-} Access;
+// The rest take indices that are bound.
 
-// For any value with an index.
-Access access_of(const LoopMap *loop_map, const Value *value);
+#define NO_STRIDE INT64_MIN
 
-// Lanes 2, 3 or 4 apart take every few elements of one dense span, which can move as a whole. If
-// so, gives where the span starts, and which of each few elements is taken.
-bool access_span(const LoopMap *loop_map, const Value *value, const Access *access,
-                 const Expr **start, int *member);
+static inline bool has_lane(const Expr *index) { return index->variables & VARIABLE(SLOT_LANE); }
+// How far apart the lanes are, or NO_STRIDE if that is not a constant.
+int64_t lane_stride(Algebra *algebra, const Expr *index);
+const Expr *at_first_lane(Algebra *algebra, const Expr *index);
+// A power of two that divides the index.
+int64_t index_alignment(const Expr *index);
+// Likewise for its first lane, with what peeling has aligned.
+int64_t vector_alignment(const LoopMap *loop_map, const Expr *index);
 
 #endif

@@ -1,16 +1,5 @@
 #include "ir/body.h"
 
-static const ReducerInfo reducers[] = {
-    [REDUCER_SUM] = {"sum", 1, 1, 1, 0},         [REDUCER_PRODUCT] = {"product", 1, 1, 1, 0},
-    [REDUCER_MAX] = {"max", 1, 1, 2, 0},         [REDUCER_MIN] = {"min", 1, 1, 2, 0},
-    [REDUCER_ANY] = {"any", 1, 1, 1, 0},         [REDUCER_ALL] = {"all", 1, 1, 1, 0},
-    [REDUCER_DOT] = {"sum", 2, 1, 1, 0},         [REDUCER_ARGMAX] = {"argmax", 2, 2, 6, 0},
-    [REDUCER_ARGMIN] = {"argmin", 2, 2, 6, 0},   [REDUCER_SOFTMAX] = {"softmax", 1, 2, 10, 1},
-    [REDUCER_MOMENTS] = {"moments", 1, 3, 5, 0}, [REDUCER_COMMON] = {"common", 1, 1, 1, 0},
-};
-
-const ReducerInfo *reducer_info(Reducer reducer) { return &reducers[reducer]; }
-
 Variables axes_set(AxisList axes) {
   Variables set = 0;
   for (int i = 0; i < axes.count; i++) set |= VARIABLE(axes.slots[i]);
@@ -51,10 +40,22 @@ bool value_is_narrow_arithmetic(const Value *value) {
          inner->args[0]->narrow == value->narrow && inner->args[1]->narrow == value->narrow;
 }
 
-int reduction_state_bytes(const Value *value, bool vectors) {
-  int widest = 4;
-  if (dtype_bytes(reduction_type(value)) == 8 || dtype_bytes(value->type) == 8) widest = 8;
-  // A vector of maxima or minima has a note of NaN beside it.
-  bool noted = vectors && (value->reducer == REDUCER_MAX || value->reducer == REDUCER_MIN);
-  return widest * (reducers[value->reducer].fields + noted);
+bool body_reduces(const Body *body, bool (*kind)(const Body *, const Value *)) {
+  ARRAY_EACH (reduction, body->reductions) {
+    if (kind(body, *reduction)) return true;
+  }
+  return false;
+}
+
+const ReducerInfo *reducer_of(const Value *reduction, bool simd) {
+  const ReducerInfo *info = reducer_info(reduction->reducer);
+  return simd && info->simd_f32 && reduction_type(reduction) == DTYPE_F32 ? info->simd_f32 : info;
+}
+
+int reduction_field_bytes(const Value *reduction) {
+  return dtype_bytes(reduction_type(reduction)) == 8 || dtype_bytes(reduction->type) == 8 ? 8 : 4;
+}
+
+int reduction_state_bytes(const Value *reduction, bool simd) {
+  return reduction_field_bytes(reduction) * reducer_of(reduction, simd)->field_count;
 }

@@ -7,6 +7,7 @@
 #define FUSEC_IR_BODY_H
 
 #include "ir/graph.h"
+#include "ir/reducers.h"
 
 // Axis i is the loop variable in slot i. The slots above are left to schedules.
 enum { MAX_AXES = 16 };
@@ -25,41 +26,10 @@ typedef enum {
   VALUE_RANDOM, // Element `index` of `node`. The first argument is the seed.
   VALUE_OP,     // `op`. A cast converts to `narrow`, and keeps the result in `type`.
   VALUE_CALL,   // The f32 helper `callee`.
-  VALUE_REDUCE, // `reducer` over `scope`. The arguments are its terms.
+  VALUE_REDUCE, // `reducer` along the axes `over`. The arguments are its terms.
   VALUE_STORE,  // The first argument becomes element `index` of `node`.
   VALUE_CHECK, // Reports the gather `node` where the first argument is false and no guard negative.
 } ValueKind;
-
-// A reduction is a state that takes terms, merges with another and gives a result.
-typedef enum {
-  REDUCER_SUM,
-  REDUCER_PRODUCT,
-  REDUCER_MAX,
-  REDUCER_MIN,
-  REDUCER_ANY,
-  REDUCER_ALL,
-  REDUCER_COMMON,  // The value that every term has. Infinite if they differ, and NaN for none.
-  REDUCER_DOT,     // Terms are pairs, to be multiplied and summed.
-  REDUCER_ARGMAX,  // Terms are pairs of a value and its position.
-  REDUCER_ARGMIN,  //
-  REDUCER_SOFTMAX, // sum(exp(x - max(x))) in one sweep, rescaling as the maximum grows.
-  REDUCER_MOMENTS, // sum((x - mean(x))^2) in one sweep, after Welford.
-} Reducer;
-
-typedef struct {
-  const char *name;
-  int term_size; // Arguments to a term.
-  int fields;    // In its state.
-  int instructions, special;
-} ReducerInfo;
-
-const ReducerInfo *reducer_info(Reducer reducer);
-
-typedef enum {
-  SCOPE_ROW,    // Over the reduced axes.
-  SCOPE_BLOCK,  // Over the last few of them.
-  SCOPE_ACROSS, // Over the parallel axes. No row sees the result, so it is only stored.
-} Scope;
 
 typedef struct Value Value;
 struct Value {
@@ -85,7 +55,7 @@ struct Value {
   bool coarse; // As in Attributes.
   const char *callee;
   Reducer reducer;
-  Scope scope;
+  Variables over;
   const char *name; // The user's, or NULL.
 };
 
@@ -93,11 +63,12 @@ typedef ARRAY(const Value *) Values;
 
 typedef struct {
   const Expr *extents[MAX_AXES];
-  AxisList parallel, reduced;
-  Variables block;   // What SCOPE_BLOCK reduces.
-  Values values;     // In topological order. Some may be dead.
-  Values effects;    // The stores and checks.
-  Values reductions; // Those that an effect needs, last first.
+  AxisList parallel, reduced; // Those of the tensor that it is anchored on.
+  AxisList nested;            // Those of the reductions that fit none of these.
+  Variables block;            // The last few reduced axes, if some reduction runs along only those.
+  Values values;              // In topological order. Some may be dead.
+  Values effects;             // The stores and checks.
+  Values reductions;          // Those that an effect needs, last first.
   bool could_be_online;
 } Body;
 
@@ -117,9 +88,23 @@ static inline bool value_is_effect(const Value *value) {
   return value->kind == VALUE_STORE || value->kind == VALUE_CHECK;
 }
 
-static inline bool value_reduces(const Value *value, Scope scope) {
-  return value->kind == VALUE_REDUCE && value->scope == scope;
+// A reduction over the reduced axes ends a sweep.
+static inline bool reduces_row(const Body *body, const Value *value) {
+  return value->over && value->over == axes_set(body->reduced);
 }
+
+// No row sees the result of one over the parallel axes, so that is only stored.
+static inline bool reduces_across_rows(const Body *body, const Value *value) {
+  return value->over & axes_set(body->parallel);
+}
+
+// Any other is a loop inside the loops of its result's axes.
+static inline bool reduces_nested(const Body *body, const Value *value) {
+  return value->kind == VALUE_REDUCE && !reduces_row(body, value) &&
+         !reduces_across_rows(body, value);
+}
+
+bool body_reduces(const Body *body, bool (*kind)(const Body *, const Value *));
 
 // Whether it is the rounding of a sum, difference or product of two values of that same 16-bit
 // type.
@@ -127,7 +112,10 @@ bool value_is_narrow_arithmetic(const Value *value);
 
 // The type that a reduction accumulates in.
 static inline DType reduction_type(const Value *value) { return value->args[0]->type; }
-// An upper bound on the size of its state, for one lane.
-int reduction_state_bytes(const Value *value, bool vectors);
+// Its row of the table. A CPU's vectors (`simd`) may have one of their own.
+const ReducerInfo *reducer_of(const Value *reduction, bool simd);
+// The size of the widest field of its state, and an upper bound on them all, for one lane.
+int reduction_field_bytes(const Value *reduction);
+int reduction_state_bytes(const Value *reduction, bool simd);
 
 #endif

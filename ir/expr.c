@@ -175,10 +175,9 @@ const Expr *expr_variable(Algebra *algebra, int slot, const Expr *extent) {
   return remember(algebra, RECALL_VARIABLE, extent, NULL, slot, expr_new_atom(algebra, atom));
 }
 
-const Expr *expr_loaded(Algebra *algebra, int value, Variables variables, const Expr *extent) {
+const Expr *expr_value_atom(Algebra *algebra, int value, Variables variables, const Expr *extent) {
   return expr_new_atom(
-      algebra,
-      (Atom){.kind = ATOM_LOADED, .slot = value, .extent = extent, .variables = variables});
+      algebra, (Atom){.kind = ATOM_VALUE, .slot = value, .extent = extent, .variables = variables});
 }
 
 static const Expr *combine(Algebra *algebra, const Expr *a, const Expr *b, int64_t factor) {

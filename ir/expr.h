@@ -24,7 +24,7 @@ typedef enum {
   ATOM_DIV,      // floor(inner / extent)
   ATOM_MOD,      // inner - floor(inner / extent) * extent
   ATOM_GUARDED,  // `inner`, at the points where it lies in [0, extent): one piece of a concat.
-  ATOM_LOADED,   // Kernel value number `slot`, which lies in [0, extent): a gather's index.
+  ATOM_VALUE,    // Value number `slot` of a body or a kernel, which lies in [0, extent).
 } AtomKind;
 
 typedef struct {
@@ -68,7 +68,7 @@ const Expr *expr_dim(Algebra *algebra, int slot, const char *name);
 // A variable whose extent is 1 is the constant 0.
 const Expr *expr_variable(Algebra *algebra, int slot, const Expr *extent);
 const Expr *expr_guarded(Algebra *algebra, const Expr *inner, const Expr *extent);
-const Expr *expr_loaded(Algebra *algebra, int value, Variables variables, const Expr *extent);
+const Expr *expr_value_atom(Algebra *algebra, int value, Variables variables, const Expr *extent);
 const Expr *expr_of_atom(Algebra *algebra, const Atom *atom);
 const Expr *expr_of_term(Algebra *algebra, const Term *term);
 

@@ -21,11 +21,11 @@ static bool size_never_negative(const Expr *size) {
 }
 
 static bool atom_varies(const Atom *atom) {
-  return atom->variables || atom->kinds & (1U << ATOM_LOADED | 1U << ATOM_GUARDED);
+  return atom->variables || atom->kinds & (1U << ATOM_VALUE | 1U << ATOM_GUARDED);
 }
 
 static bool expr_varies(const Expr *e) {
-  return e->variables || expr_has(e, ATOM_LOADED) || expr_has(e, ATOM_GUARDED);
+  return e->variables || expr_has(e, ATOM_VALUE) || expr_has(e, ATOM_GUARDED);
 }
 
 static const Expr *atom_highest(Algebra *algebra, const Atom *atom) {

@@ -56,7 +56,7 @@ const Expr *expr_stride(Algebra *algebra, const Expr *e, int slot) {
       else if (atom->kind != ATOM_VARIABLE || uses++)
         return NULL;
     }
-    if (uses && (factor->variables || expr_has(factor, ATOM_LOADED))) return NULL;
+    if (uses && (factor->variables || expr_has(factor, ATOM_VALUE))) return NULL;
     if (uses) stride = expr_add(algebra, stride, factor);
   }
   return remember(algebra, RECALL_STRIDE, e, NULL, slot, stride);

@@ -1,68 +1,80 @@
 #include "ir/kernel.h"
 
-bool part_reduces(const Part *part, Scope scope) {
+bool part_reduces(const Part *part, bool (*kind)(const Body *, const Value *)) {
   ARRAY_EACH (sweep, part->sweeps) {
     ARRAY_EACH (value, sweep->each) {
-      if (value_reduces(*value, scope)) return true;
+      if (kind(part->body, *value)) return true;
     }
   }
   return false;
 }
 
-const Expr *schedule_block_extent(Algebra *algebra, const Body *body, const Schedule *schedule) {
-  int count = __builtin_popcount(body->block);
-  return axes_extent(algebra, body,
-                     axes_range(schedule->along, schedule->along.count - count, count));
+// The positions in a dimension that the first `depth` outer loops leave to those inside.
+static const Expr *span_within(Algebra *algebra, const Schedule *schedule, int depth,
+                               Dimension dimension) {
+  const Expr *span = dimension.extent;
+  for (const Loop *loop = schedule->outer.items; loop < schedule->outer.items + depth; loop++)
+    if (dimension_equal(loop->dimension, dimension)) span = expr_constant(algebra, loop->step);
+  return span;
 }
 
-int schedule_merge_batch(const Schedule *schedule, const Partials *partials) {
-  if (!expr_is_constant(partials->count)) return schedule->tiles;
-  int64_t share = 1 + (partials->count->constant - 1) / schedule_threads_per_result(schedule);
-  return share < 1 ? 1 : share < schedule->tiles ? (int)share : schedule->tiles;
+static void add_dimension(ArrayShape *shape, Dimension dimension, const Expr *size) {
+  for (int i = 0; i < shape->count; i++)
+    if (dimension_equal(shape->dimensions[i], dimension)) return;
+  shape->dimensions[shape->count] = dimension;
+  shape->sizes[shape->count++] = size;
 }
 
-AxisList schedule_run(const Schedule *schedule) {
-  AxisList axes = schedule_vectored(schedule);
-  return axes_range(axes, axes.count - schedule->run, schedule->run);
-}
-
-AxisList schedule_outside_run(const Schedule *schedule) {
-  AxisList axes = schedule_vectored(schedule);
-  return axes_range(axes, 0, axes.count - schedule->run);
-}
-
-enum { LINE = 64 };
-
-const Expr *schedule_padded_run(Algebra *algebra, const Body *body, const Schedule *schedule) {
-  const Expr *lines =
-      expr_ceil_div(algebra, axes_extent(algebra, body, schedule_run(schedule)), LINE);
-  return expr_times(algebra, expr_plus(algebra, lines, 1), LINE);
-}
-
-// Rows keep values, and tiles keep a tile. Columns keep, for each vector of a stretch, every
-// per-column value and after it a reduction's running and batch states.
-const Expr *part_scratch(Algebra *algebra, const Part *part, const Expr **offsets) {
-  enum { WIDEST = 8 };
+ArrayShape part_array_shape(Algebra *algebra, const Part *part, const Value *value) {
+  enum { WIDEST_VECTOR = 16 };
   const Schedule *schedule = &part->schedule;
+  // A tile is filled for all the rows of a block at once.
+  bool is_tile = part_transposes(part, value);
+  int depth = is_tile ? 0 : schedule->outer.count;
+  while (depth < schedule->outer.count && schedule->outer.items[depth].blocks) depth++;
+  const Loops lists[] = {is_tile ? part->storage[value->id].loops : (Loops){0}, schedule->nested,
+                         schedule->inner};
+  ArrayShape shape = {.elements = expr_constant(algebra, 1)};
+  for (int vectored = 0; vectored <= 1; vectored++)
+    for (int i = 0; i < COUNT_OF(lists); i++)
+      ARRAY_EACH (loop, lists[i]) {
+        Variables axes = axes_set(loop->dimension.axes);
+        if (!(axes & value->axes) || (axes == axes_set(schedule->vectored)) != vectored) continue;
+        const Expr *size = span_within(algebra, schedule, depth, loop->dimension);
+        // A CPU's last vector is written whole. Padding also keeps the elements of a tile's column
+        // out of one bank, or one cache set.
+        if (vectored && schedule_is_simd(schedule))
+          size = expr_times(algebra,
+                            expr_plus(algebra, expr_ceil_div(algebra, size, WIDEST_VECTOR), 1),
+                            WIDEST_VECTOR);
+        else if (vectored && is_tile)
+          size = expr_plus(algebra, size, 1);
+        add_dimension(&shape, loop->dimension, size);
+      }
+  for (int i = 0; i < shape.count; i++)
+    shape.elements = expr_mul(algebra, shape.elements, shape.sizes[i]);
+  return shape;
+}
+
+const Expr *array_bytes(Algebra *algebra, const Expr *elements, int element_bytes) {
+  enum { LINE = 64 };
+  return expr_times(
+      algebra, expr_ceil_div(algebra, expr_times(algebra, elements, element_bytes), LINE), LINE);
+}
+
+const Expr *part_array_bytes(Algebra *algebra, const Part *part, Place place) {
   const Expr *total = expr_constant(algebra, 0);
-  const Expr *padded_row =
-      expr_mul(algebra, schedule_padded_run(algebra, part->body, schedule),
-               axes_extent(algebra, part->body, schedule_outside_run(schedule)));
   ARRAY_EACH (each, part->body->values) {
     const Value *value = *each;
-    const Storage *storage = &part->storage[value->id];
-    const Expr *bytes = NULL;
-    if (storage->kept) {
-      bytes = expr_times(algebra, padded_row, dtype_bytes(value->type));
-    } else if (storage->transposed) {
-      bytes = expr_constant(algebra, 4 * schedule_tile_pitch(schedule) * schedule->rows_per_group);
-    } else if (schedule->layout == LAYOUT_COLUMNS && storage->live &&
-               !(value->axes & axes_set(schedule->along))) {
-      int states = value->kind == VALUE_REDUCE ? 2 * reduction_state_bytes(value, true) : 0;
-      bytes = expr_constant(algebra, (WIDEST + states) * schedule->stretch + LINE);
-    }
-    if (offsets) offsets[value->id] = bytes ? total : NULL;
-    if (bytes) total = expr_add(algebra, total, bytes);
+    if (part->storage[value->id].place != place) continue;
+    const Expr *elements = part_array_shape(algebra, part, value).elements;
+    int bytes = dtype_bytes(place == PLACE_SHARED ? value->narrow : value->type);
+    total = expr_add(algebra, total, array_bytes(algebra, elements, bytes));
+    if (value->kind != VALUE_REDUCE) continue;
+    // Its states, and those of a subtotal.
+    const Expr *field = array_bytes(algebra, elements, reduction_field_bytes(value));
+    total = expr_add(algebra, total,
+                     expr_times(algebra, field, 2 * reducer_of(value, true)->field_count));
   }
   return total;
 }

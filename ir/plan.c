@@ -86,3 +86,10 @@ Prediction predict(const Target *target, const Cost *cost) {
   prediction.seconds = fmin(target->launch_seconds + shared, call_seconds + alone);
   return prediction;
 }
+
+int plan_tuned_groups(const Plan *plan) {
+  int count = 0;
+  for (int i = 0; i < plan->options.alternative_count; i++)
+    count += plan->options.alternatives[i] != ALTERNATIVE_NONE;
+  return count;
+}

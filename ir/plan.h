@@ -17,6 +17,18 @@ typedef void CpuKernel(void *const *buffers, const int64_t *dims, void *scratch,
 
 typedef enum { FUSE_NONE, FUSE_POINTWISE, FUSE_FULL } FuseLevel;
 
+// How a group's schedule may differ from the planner's own choice. A tuner tries each.
+typedef enum {
+  ALTERNATIVE_NONE,
+  ALTERNATIVE_MORE_UNROLLED,
+  ALTERNATIVE_LESS_UNROLLED,
+  ALTERNATIVE_SMALLER_BLOCKS,     // Half the threads, or half a CPU's tile or strip.
+  ALTERNATIVE_TURNED,             // Vectors across rows instead of along them, or the reverse.
+  ALTERNATIVE_OTHER_CACHE_POLICY, // Non-temporal accesses where there were none, or the reverse.
+  ALTERNATIVE_OTHER_PREFETCHING,  // Likewise for prefetches, or a GPU's early loads.
+  ALTERNATIVE_COUNT,
+} Alternative;
+
 typedef struct {
   const Target *target;
   FuseLevel fuse;
@@ -24,11 +36,11 @@ typedef struct {
   const int64_t *dims; // The dynamic dims' values to plan and cost for.
   bool general;        // Make a plan with no guards, which serves every value of them.
   bool unaligned;      // Inputs and outputs are aligned to their element, not to 16 bytes.
-  int variant;         // 0 for the planner's own schedules; up to PLAN_VARIANTS - 1 for a tuner's.
-  int spill_backoff;   // How many times to halve what a thread holds, after ptxas spilled.
+  // An Alternative for each of the first groups. The last serves for all the others.
+  const unsigned char *alternatives;
+  int alternative_count;
+  int spill_backoff; // How many times to halve what a thread holds, after ptxas spilled.
 } PlanOptions;
-
-enum { PLAN_VARIANTS = 5 };
 
 // The workspace begins with the status word: a uint32_t that is 0, or 1 + the place in
 // plan->gathers of a gather that met a bad index.
@@ -101,6 +113,7 @@ typedef struct {
   ARRAY(Operand) operands;
   ARRAY(Intermediate) intermediates;
   const char *schedule; // In words.
+  int group;            // Of fused operators, which may take several launches.
   Cost cost;
 
   const Matmul *matmul;        // A library call,
@@ -140,6 +153,9 @@ typedef struct {
 bool plan_serves(const Plan *plan, const int64_t *dims);
 // Whether it also was tuned for sizes near enough to these.
 bool plan_suits(const Plan *plan, const int64_t *dims);
+
+// How many of its groups have another schedule than the planner's own.
+int plan_tuned_groups(const Plan *plan);
 
 // `target` is the plan's, perhaps with measured rates in place of the typical ones.
 Prediction predict(const Target *target, const Cost *cost);

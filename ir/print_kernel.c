@@ -1,16 +1,34 @@
-// A kernel as text: each part's axes and loops, then its values in the order of their computing.
+// A kernel as text: each part's axes, and its tree of loops with the values in each branch.
 //
-//   %1 = sum %0, %0 : f32
+//   %1 = sum %0, %0 over i1 : f32
 #include "ir/kernel.h"
 #include "ir/print.h"
 
-static void print_axes(Text *out, const Body *body, const char *label, AxisList axes) {
-  if (!axes.count) return;
-  Text list = {.arena = out->arena};
-  for (int i = 0; i < axes.count; i++)
-    text_format(&list, "%si%d < %s", i ? ", " : "", axes.slots[i],
-                expr_string(out->arena, body->extents[axes.slots[i]]));
-  text_line(out, "%s %s", label, text_string(&list));
+static const char *axes_string(Arena *arena, Variables axes) {
+  Text list = {.arena = arena};
+  for (; axes; axes &= axes - 1)
+    text_format(&list, "%si%d", list.length ? " " : "", __builtin_ctz(axes));
+  return text_string(&list);
+}
+
+// Each is indented by the last. Those of one trip are left out.
+static void print_loops(Text *out, Loops loops) {
+  ARRAY_EACH (loop, loops) {
+    const Expr *blocks = loop->blocks;
+    if (loop->trips == 1 || (blocks && expr_is(blocks, 1)) ||
+        (!loop->trips && !loop->dimension.axes.count))
+      continue;
+    Text line = {.arena = out->arena};
+    Variables axes = axes_set(loop->dimension.axes);
+    text_format(&line, "%s %s: ", loop_kind_name(loop->kind),
+                axes == VARIABLE(AXIS_OF_PARTIALS) ? "partials" : axes_string(out->arena, axes));
+    if (blocks) text_format(&line, "%s ", expr_string(out->arena, blocks));
+    if (!blocks && loop->trips) text_format(&line, "%d ", loop->trips);
+    text_line(out, "%ssteps of %lld%s%s", text_string(&line), (long long)loop->step,
+              loop->subtotal ? ", each summed apart" : "",
+              loop->tail == TAIL_REMAINDER ? ", then the rest" : "");
+    out->depth++;
+  }
 }
 
 static const char *verb_of(const Value *value) {
@@ -32,8 +50,6 @@ static const char *tensor_name(const Launch *launch, const Node *node) {
 }
 
 static void print_value(Text *out, const Launch *launch, const Part *part, const Value *value) {
-  static const char *const scopes[] = {
-      [SCOPE_ROW] = "", [SCOPE_BLOCK] = " over a block", [SCOPE_ACROSS] = " across rows"};
   Text line = {.arena = out->arena};
   if (!value_is_effect(value)) text_format(&line, "%%%d = ", value->id);
   text_put(&line, verb_of(value));
@@ -48,33 +64,41 @@ static void print_value(Text *out, const Launch *launch, const Part *part, const
     else
       text_format(&line, "%%%d", arg->id);
   }
-  if (value->kind == VALUE_REDUCE) text_put(&line, scopes[value->scope]);
+  if (value->over) text_format(&line, " over %s", axes_string(out->arena, value->over));
   text_format(&line, " : %s", dtype_name(value_is_access(value) ? value->narrow : value->type));
   const Storage *storage = &part->storage[value->id];
-  if (storage->kept) text_put(&line, "  # kept for a later sweep");
-  if (storage->sink) text_put(&line, "  # leaves partial states");
+  if (storage->place) text_format(&line, "  # kept in %s", place_name(storage->place));
+  if (storage->partials_out) text_put(&line, "  # leaves partial states");
   text_line(out, "%s", text_string(&line));
 }
 
-static void print_part(Text *out, const Launch *launch, const Part *part) {
-  const Schedule *schedule = &part->schedule;
-  print_axes(out, part->body, schedule->layout == LAYOUT_COLUMNS ? "columns" : "rows",
-             schedule->rows);
-  print_axes(out, part->body, "along", schedule->along);
-  ARRAY_EACH (sweep, part->sweeps) {
-    ARRAY_EACH (each, sweep->before) {
-      const Value *value = *each;
-      if (value->kind == VALUE_REDUCE)
-        text_line(out, "finish %%%d%s", value->id,
-                  part->storage[value->id].source ? "  # from partial states" : "");
-      else if (value->kind != VALUE_CONSTANT)
-        print_value(out, launch, part, value);
-    }
-    if (!sweep->each.count) continue;
-    text_open(out, "sweep");
-    ARRAY_EACH (value, sweep->each) print_value(out, launch, part, *value);
-    text_close(out);
+static void print_sweep(Text *out, const Launch *launch, const Part *part, const Sweep *sweep) {
+  int depth = out->depth;
+  ARRAY_EACH (each, sweep->before) {
+    const Value *value = *each;
+    if (value->kind == VALUE_REDUCE && !reduces_nested(part->body, value))
+      text_line(out, "finish %%%d%s", value->id,
+                part->storage[value->id].partials_in ? "  # from partial states" : "");
+    else if (value->kind != VALUE_CONSTANT)
+      print_value(out, launch, part, value);
   }
+  if (sweep->each.count) print_loops(out, sweep->loops);
+  ARRAY_EACH (value, sweep->each) print_value(out, launch, part, *value);
+  out->depth = depth;
+}
+
+static void print_part(Text *out, const Launch *launch, const Part *part) {
+  const Body *body = part->body;
+  Text axes = {.arena = out->arena};
+  for (Variables left = schedule_axes(&part->schedule) | axes_set(body->nested); left;
+       left &= left - 1)
+    text_format(&axes, "%si%d < %s", axes.length ? ", " : "", __builtin_ctz(left),
+                expr_string(out->arena, body->extents[__builtin_ctz(left)]));
+  if (axes.length) text_line(out, "axes %s", text_string(&axes));
+  int depth = out->depth;
+  print_loops(out, part->schedule.outer);
+  ARRAY_EACH (sweep, part->sweeps) print_sweep(out, launch, part, sweep);
+  out->depth = depth;
 }
 
 void kernel_print(const Launch *launch, Text *out) {

@@ -145,8 +145,7 @@ static bool find_build(void *subject, Diagnostics *diagnostics) {
   }
 
   Arena *arena = program->graph->arena;
-  PlanOptions options = job_options(job, program, job->options.fuse);
-  options.variant = tune_recall(diagnostics->arena, job, program, options.fuse);
+  PlanOptions options = tuned_options(diagnostics->arena, job, program, job->options.fuse);
   options.unaligned = search->unaligned;
   options.general = alike >= MOST_SPECIAL_BUILDS;
   // The plan for the declared dims is preferred. Backing off from spills may narrow what it serves.

@@ -36,7 +36,7 @@ static const char *show_saving(Arena *arena, const Graph *graph, PlanOptions opt
                                const Plan *plan) {
   if (options.fuse == FUSE_NONE) return NULL;
   options.fuse = FUSE_NONE;
-  options.variant = 0;
+  options.alternative_count = 0;
   return arena_format(arena, "%s of memory traffic become %s.",
                       show_traffic(arena, plan_graph(graph, &options)), show_traffic(arena, plan));
 }
@@ -49,6 +49,8 @@ static bool put_code(Command *command, const Graph *graph, PlanOptions options, 
     graph_print(plan->graph, out);
     text_put(out, "\n");
     render_launches(out, plan);
+  } else if (kind == EMIT_KIR) {
+    text_put(out, emit_kir(command->arena, plan));
   } else if (kind == EMIT_DOT) {
     render_dot(out, plan);
   } else {
@@ -67,8 +69,7 @@ bool command_emit(Command *command, const Program *program) {
   if (!path && command->options.emit == EMIT_CUBIN && isatty(STDOUT_FILENO))
     return diag_fail(command->diagnostics, STATUS_USAGE,
                      "a cubin is binary; write it to a file with -o");
-  PlanOptions options = job_options(job, program, job->options.fuse);
-  options.variant = tune_recall(command->arena, job, program, options.fuse);
+  PlanOptions options = tuned_options(command->arena, job, program, job->options.fuse);
   const char *folder = command->options.export_folder;
   if (folder)
     return export_program(command->arena, program->graph, options, folder, command->options.name,

@@ -60,7 +60,7 @@ static bool read_sweep(Parser *parser) {
 }
 
 static bool read_emit(Parser *parser) {
-  int kind = choose(parser, "cuda|ptx|cubin|c|ir|dot");
+  int kind = choose(parser, "cuda|ptx|cubin|c|ir|kir|dot");
   parser->options->emit = (EmitKind)kind;
   return kind >= 0;
 }
@@ -138,7 +138,7 @@ static const Option table[] = {
     {"explain", NULL, "say what went into each kernel, and what would help", STORED(explain)},
     {"sweep", "NAME=A,B,..", "one row for each value; A..B doubles from A to B", .read = read_sweep},
     {"run", NULL, "run on the data given with --input", STORED(run)},
-    {"emit", "KIND", "print cuda, ptx, cubin, c, ir or dot", .read = read_emit},
+    {"emit", "KIND", "print cuda, ptx, cubin, c, ir, kir or dot", .read = read_emit},
     {"export", "DIR", "write kernels, a launcher and a header", STORED(export_folder)},
     {"devices", NULL, "list devices, libraries and GPU models", STORED(devices)},
     {"help", NULL, "print this", STORED(help), .letter = 'h'},

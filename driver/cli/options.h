@@ -4,7 +4,16 @@
 
 #include "driver/sweep.h"
 
-typedef enum { EMIT_CUDA, EMIT_PTX, EMIT_CUBIN, EMIT_C, EMIT_IR, EMIT_DOT, EMIT_NOTHING } EmitKind;
+typedef enum {
+  EMIT_CUDA,
+  EMIT_PTX,
+  EMIT_CUBIN,
+  EMIT_C,
+  EMIT_IR,
+  EMIT_KIR,
+  EMIT_DOT,
+  EMIT_NOTHING
+} EmitKind;
 
 typedef struct {
   const char *program;

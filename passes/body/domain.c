@@ -52,7 +52,8 @@ bool domain_request_split(Domain *domain, const Expr *index) {
 
 bool domain_request_unroll(Domain *domain, const Expr *index) {
   if (domain_request_split(domain, index)) return true;
-  if (!index->variables || index->kinds != 1U << ATOM_VARIABLE) return false;
+  if (!index->variables || index->variables >> domain->count || index->kinds != 1U << ATOM_VARIABLE)
+    return false;
   const Expr *copies = domain_extent(domain, index->variables | domain_unrolled(domain));
   if (!expr_is_constant(copies) || copies->constant > MOST_COPIES || copies->constant < 2)
     return false;

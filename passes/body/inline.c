@@ -2,7 +2,7 @@
 
 #include "passes/body/reductions.h"
 
-enum { MOST_VALUES = 4000, HEAVIEST_INDEX = 4000, SHORT_REDUCTION = 8 };
+enum { MOST_VALUES = 4000, HEAVIEST_INDEX = 4000, SHORT_REDUCTION = 8, MOST_NESTED_AXES = 4 };
 
 static const Value *refuse(Inliner *inliner, Refusal reason) {
   inliner->refusal = reason;
@@ -129,31 +129,45 @@ static const Value *inline_gather(Inliner *inliner, const Node *node, const Inde
   Index inner = *index;
   inner.flat = NULL;
   inner.at[node->as.gather.axis] =
-      expr_add(algebra, expr_loaded(algebra, safe->id, safe->axes, size),
+      expr_add(algebra, expr_value_atom(algebra, safe->id, safe->axes, size),
                expr_guarded(algebra, expr_constant(algebra, 0), size));
   const Value *element = inline_value(inliner, node->args[0], &inner);
   return element ? VALUE_OP_OF(builder, OP_SELECT, valid, element, fill) : NULL;
 }
 
-// The axes that can serve as a reduction's elements: as many points, and not otherwise in use.
-static bool find_scope(Inliner *inliner, Variables used, const Expr *count, Variables *over,
-                       Scope *scope) {
+// The domain's axes that can serve as a reduction's elements: as many points, and not otherwise in
+// use. There may be none.
+static Variables find_axes(Inliner *inliner, Variables used, const Expr *count) {
   const Domain *domain = inliner->domain;
+  Body *body = inliner->builder.body;
   Variables reduced = domain_reduced(domain), unrolled = domain_unrolled(domain);
+  if (used & axes_set(body->nested)) return 0;
   for (Variables suffix = reduced; suffix; suffix &= suffix - 1) {
-    *over = domain_extent(domain, suffix) == count ? suffix : suffix & ~unrolled;
-    if (*over & used || domain_extent(domain, *over) != count) continue;
-    Variables looped = *over & ~unrolled;
-    *scope = looped == (reduced & ~unrolled) ? SCOPE_ROW : SCOPE_BLOCK;
-    if (*scope == SCOPE_ROW) return true;
-    if (!looped || (inliner->builder.body->block && inliner->builder.body->block != looped))
-      continue;
-    inliner->builder.body->block = looped;
-    return true;
+    Variables over = domain_extent(domain, suffix) == count ? suffix : suffix & ~unrolled;
+    if (!over || over & used || domain_extent(domain, over) != count) continue;
+    Variables looped = over & ~unrolled;
+    if (looped == (reduced & ~unrolled)) return over;
+    if (!looped || (body->block && body->block != looped)) continue;
+    body->block = looped;
+    return over;
   }
-  *over = domain_parallel(domain);
-  *scope = SCOPE_ACROSS;
-  return inliner->may_cross && !(*over & used) && domain_extent(domain, *over) == count;
+  Variables across = domain_parallel(domain);
+  return inliner->may_cross && !(across & used) && domain_extent(domain, across) == count ? across
+                                                                                          : 0;
+}
+
+// An axis of the reduction's own, or -1. Sharing one lets two reductions share their loads.
+static int nested_axis(Inliner *inliner, Variables used, const Expr *count) {
+  Body *body = inliner->builder.body;
+  for (int i = 0; i < body->nested.count; i++) {
+    int slot = (int)body->nested.slots[i];
+    if (body->extents[slot] == count && !(used & VARIABLE(slot))) return slot;
+  }
+  int slot = inliner->domain->count + body->nested.count;
+  if (slot == MAX_AXES || body->nested.count == MOST_NESTED_AXES) return -1;
+  body->extents[slot] = count;
+  body->nested.slots[body->nested.count++] = (signed char)slot;
+  return slot;
 }
 
 static Index term_index(Algebra *algebra, const Node *node, const Index *result,
@@ -183,17 +197,18 @@ static const Value *inline_reduction(Inliner *inliner, const Node *node, const I
                                           !inliner->planner->stored[source->id]};
   bool ranks = node->op == OP_ARGMAX || node->op == OP_ARGMIN,
        fixed = expr_is_constant(reduction.count);
-  Variables over;
-  bool looped =
-      find_scope(inliner, index_variables(index), reduction.count, &over, &reduction.scope);
-  bool is_short = !ranks && fixed && reduction.count->constant > 0 &&
-                  reduction.count->constant <= SHORT_REDUCTION;
-  if (!looped && !is_short) return refuse(inliner, REFUSED_DIFFERENT_AXES);
-  if (looped && reduction.scope == SCOPE_ACROSS && ranks)
-    return refuse(inliner, REFUSED_ARG_DOWN_COLUMNS);
+  Variables used = index_variables(index), over = find_axes(inliner, used, reduction.count);
+  bool is_short = fixed && reduction.count->constant > 0 &&
+                  reduction.count->constant <= (ranks ? 1 : SHORT_REDUCTION);
+  if (ranks && over & domain_parallel(domain)) return refuse(inliner, REFUSED_ARG_DOWN_COLUMNS);
+  int nested = over || is_short ? -1 : nested_axis(inliner, used, reduction.count);
+  if (!over && !is_short && nested < 0) return refuse(inliner, REFUSED_DIFFERENT_AXES);
 
-  Index all =
-      looped ? term_index(algebra, node, index, &reduced, domain_position(domain, over)) : *index;
+  bool looped = over || nested >= 0;
+  Index all = !looped ? *index
+                      : term_index(algebra, node, index, &reduced,
+                                   over ? domain_position(domain, over)
+                                        : expr_variable(algebra, nested, reduction.count));
   int copies = looped ? domain_copies(domain, over) : (int)reduction.count->constant;
   for (int copy = 0; copy < copies; copy++) {
     Index at = looped ? domain_copy(domain, over, copy, &all)
@@ -209,9 +224,10 @@ static const Value *inline_reduction(Inliner *inliner, const Node *node, const I
                              at.at[__builtin_ctz(node->as.axes)]));
   }
   Variables unrolled = domain_unrolled(domain);
-  if (!looped || (!ranks && !(over & ~unrolled)))
-    return value_combine(builder, node->op, reduction.terms);
-  reduction.axes = (VARIABLE(domain->count) - 1) & ~over & ~unrolled;
+  reduction.over = nested >= 0 ? VARIABLE(nested) : over & ~unrolled;
+  if (!reduction.over && !ranks) return value_combine(builder, node->op, reduction.terms);
+  reduction.axes = over ? (VARIABLE(domain->count) - 1) & ~over & ~unrolled
+                        : reduction.terms.items[0]->axes & ~reduction.over;
   return value_cast(builder, value_reduce(builder, &reduction), node->dtype);
 }
 

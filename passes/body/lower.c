@@ -50,12 +50,23 @@ static bool anchors_better(const Planner *planner, const Node *a, const Node *b)
   return shape_count(a->shape, dims) < shape_count(b->shape, dims);
 }
 
-static void find_reduction(Planner *planner, const Node *node, const Node **best) {
+// With `outermost`, it does not look behind other reductions.
+static void find_reduction(Planner *planner, const Node *node, bool outermost, const Node **best) {
   if (note_on(&planner->visits, node) || planner_loads(planner, node)) return;
   note_put(&planner->visits, node, node);
-  if (op_is(node->op, CLASS_REDUCTION) && (!*best || anchors_better(planner, node, *best)))
-    *best = node;
-  for (int i = 0; i < node->arg_count; i++) find_reduction(planner, node->args[i], best);
+  bool reduces = op_is(node->op, CLASS_REDUCTION);
+  if (reduces && (!*best || anchors_better(planner, node, *best))) *best = node;
+  for (int i = 0; i < node->arg_count && !(reduces && outermost); i++)
+    find_reduction(planner, node->args[i], outermost, best);
+}
+
+static const Node *anchoring_reduction(Lowering *lowering, bool outermost) {
+  const Node *reduction = NULL;
+  notes_forget(&lowering->planner->visits);
+  ARRAY_EACH (goal, lowering->goals) {
+    if (!goal->done) find_reduction(lowering->planner, goal->node, outermost, &reduction);
+  }
+  return reduction;
 }
 
 static Body *empty_body(Arena *arena, const Domain *domain) {
@@ -166,19 +177,8 @@ static const Body *lower_improving(Lowering *lowering, Domain *domain, const Nod
   return body;
 }
 
-// NULL with no refusal when nothing is left.
-static const Body *lower_next(Lowering *lowering) {
+static const Body *lower_anchored(Lowering *lowering, const Node *reduction, const Node *largest) {
   Planner *planner = lowering->planner;
-  const int64_t *dims = planner->options->dims;
-  const Node *reduction = NULL, *largest = NULL;
-  notes_forget(&planner->visits);
-  ARRAY_EACH (goal, lowering->goals) {
-    if (goal->done) continue;
-    find_reduction(planner, goal->node, &reduction);
-    if (!largest || shape_count(goal->node->shape, dims) > shape_count(largest->shape, dims))
-      largest = goal->node;
-  }
-  if (!largest) return NULL;
   const Node *anchor = reduction ? reduction->args[0] : largest;
   Domain domain = domain_of(planner->algebra, anchor->shape, reduction ? reduction->as.axes : 0);
   const Body *body = lower_improving(lowering, &domain, anchor);
@@ -191,6 +191,24 @@ static const Body *lower_next(Lowering *lowering) {
     body = lower_improving(lowering, &unrolled, anchor);
     if (!body) body = lower_improving(lowering, &domain, anchor);
   }
+  return body;
+}
+
+// NULL with no refusal when nothing is left.
+static const Body *lower_next(Lowering *lowering) {
+  const int64_t *dims = lowering->planner->options->dims;
+  const Node *largest = NULL;
+  ARRAY_EACH (goal, lowering->goals) {
+    if (!goal->done &&
+        (!largest || shape_count(goal->node->shape, dims) > shape_count(largest->shape, dims)))
+      largest = goal->node;
+  }
+  if (!largest) return NULL;
+  const Node *reduction = anchoring_reduction(lowering, false);
+  const Body *body = lower_anchored(lowering, reduction, largest);
+  // The largest reduction may yet fit as a loop inside another.
+  const Node *outermost = body ? reduction : anchoring_reduction(lowering, true);
+  if (outermost != reduction) body = lower_anchored(lowering, outermost, largest);
   ARRAY_EACH (goal, lowering->goals) goal->done |= goal->placed;
   return body;
 }

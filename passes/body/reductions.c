@@ -5,15 +5,10 @@
 
 #include <math.h>
 
-static const struct {
-  Reducer reducer;
-  Op step;
-} plain[OP_COUNT] = {
-    [OP_SUM] = {REDUCER_SUM, OP_ADD},         [OP_PROD] = {REDUCER_PRODUCT, OP_MUL},
-    [OP_MAX] = {REDUCER_MAX, OP_MAXIMUM},     [OP_MIN] = {REDUCER_MIN, OP_MINIMUM},
-    [OP_ANY] = {REDUCER_ANY, OP_OR},          [OP_ALL] = {REDUCER_ALL, OP_AND},
-    [OP_CENTRE] = {REDUCER_COMMON, OP_COUNT}, [OP_ARGMAX] = {REDUCER_ARGMAX, OP_COUNT},
-    [OP_ARGMIN] = {REDUCER_ARGMIN, OP_COUNT},
+static const Reducer reducers[OP_COUNT] = {
+    [OP_SUM] = REDUCER_SUM,       [OP_PROD] = REDUCER_PRODUCT,  [OP_MAX] = REDUCER_MAX,
+    [OP_MIN] = REDUCER_MIN,       [OP_ANY] = REDUCER_ANY,       [OP_ALL] = REDUCER_ALL,
+    [OP_CENTRE] = REDUCER_COMMON, [OP_ARGMAX] = REDUCER_ARGMAX, [OP_ARGMIN] = REDUCER_ARGMIN,
 };
 
 static bool is_op(const Value *value, Op op) { return value->kind == VALUE_OP && value->op == op; }
@@ -26,7 +21,7 @@ static bool is_count(const Value *value, const Expr *count) {
 }
 
 static bool is_centre(const Value *value) {
-  return is_op(value, OP_SELECT) && value_reduces(value->args[1], SCOPE_ROW) &&
+  return is_op(value, OP_SELECT) && value->args[1]->kind == VALUE_REDUCE &&
          value->args[1]->reducer == REDUCER_COMMON;
 }
 
@@ -50,7 +45,7 @@ static const Value *match_online(const Reduction *reduction, Reducer online) {
     if (!shaped || !is_op(term->args[0], OP_SUB)) return NULL;
     const Value *x = term->args[0]->args[0], *centre = term->args[0]->args[1];
     if (online == REDUCER_MOMENTS) centre = sum_behind_mean(centre, reduction->count);
-    if (!centre || (inner && centre != inner) || !value_reduces(centre, SCOPE_ROW)) return NULL;
+    if (!centre || (inner && centre != inner) || centre->over != reduction->over) return NULL;
     inner = centre;
     if (inner->reducer == REDUCER_DOT || inner->arg_count != reduction->terms.count ||
         inner->args[i] != x)
@@ -71,16 +66,16 @@ static const Value *mean_of(Builder *builder, const Value *sum, const Expr *coun
 static const Value *reduce_terms(Builder *builder, const Reduction *reduction) {
   const Value *first = reduction->terms.items[0];
   Value value = {.kind = VALUE_REDUCE,
-                 .reducer = plain[reduction->op].reducer,
-                 .scope = reduction->scope,
-                 .axes = reduction->axes,
-                 .needs_grid_reduction = reduction->scope == SCOPE_ACROSS};
+                 .reducer = reducers[reduction->op],
+                 .over = reduction->over,
+                 .axes = reduction->axes};
+  value.needs_grid_reduction = reduces_across_rows(builder->body, &value);
   value.type = value.narrow =
       reduction->positions.count ? reduction->positions.items[0]->type : first->type;
   bool float_sum = reduction->op == OP_SUM && dtype_is_float(first->type);
   for (Reducer online = REDUCER_SOFTMAX; online <= REDUCER_MOMENTS; online++) {
     const Value *inner =
-        float_sum && reduction->scope == SCOPE_ROW ? match_online(reduction, online) : NULL;
+        float_sum && reduces_row(builder->body, &value) ? match_online(reduction, online) : NULL;
     builder->body->could_be_online |= inner != NULL;
     if (!inner || !reduction->online) continue;
     value.reducer = online;
@@ -139,6 +134,6 @@ const Value *value_combine(Builder *builder, Op op, Values terms) {
   if (op == OP_SUM)
     total = VALUE_OP_OF(builder, OP_ADD, value_constant(builder, total->type, (Scalar){0}), total);
   for (int i = 1; i < terms.count; i++)
-    total = VALUE_OP_OF(builder, plain[op].step, total, terms.items[i]);
+    total = VALUE_OP_OF(builder, reducer_info(reducers[op])->step, total, terms.items[i]);
   return total;
 }

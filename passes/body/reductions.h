@@ -6,7 +6,7 @@
 
 typedef struct {
   Op op;
-  Scope scope;
+  Variables over;    // The axes of its terms that it runs along.
   Variables axes;    // Of the result.
   const Expr *count; // Of the elements in each result.
   Values terms;

@@ -38,12 +38,12 @@ static void need_guards(void *context, const Atom *atom) {
 
 static void need_loaded(void *context, const Atom *atom) {
   Needs *needs = context;
-  if (atom->kind == ATOM_LOADED)
+  if (atom->kind == ATOM_VALUE)
     ARRAY_PUSH(needs->builder->arena, needs->args, needs->builder->body->values.items[atom->slot]);
 }
 
 static void resolve_index(Builder *builder, Value *value) {
-  if (!expr_has(value->index, ATOM_GUARDED) && !expr_has(value->index, ATOM_LOADED)) return;
+  if (!expr_has(value->index, ATOM_GUARDED) && !expr_has(value->index, ATOM_VALUE)) return;
   Needs needs = {.builder = builder};
   for (int i = 0; i < value->arg_count; i++) ARRAY_PUSH(builder->arena, needs.args, value->args[i]);
   expr_each_atom(value->index, need_loaded, &needs);
@@ -62,8 +62,8 @@ static void **interned_slot(Builder *builder, const Value *value) {
   int length = FIXED + value->arg_count + value->guard_count;
   int64_t *key = length <= USUAL ? usual : NEW_ARRAY(builder->arena, int64_t, length);
   key[0] = (int64_t)value->kind | value->type << 4 | value->narrow << 8 | value->reducer << 12 |
-           value->scope << 16 | value->coarse << 18 | value->op << 20;
-  key[1] = value->axes;
+           value->coarse << 18 | value->op << 20;
+  key[1] = value->axes | (int64_t)value->over << 32;
   key[2] = (int64_t)(intptr_t)value->index;
   key[3] = (int64_t)(intptr_t)value->node;
   key[4] = (int64_t)(intptr_t)value->callee;
@@ -74,7 +74,7 @@ static void **interned_slot(Builder *builder, const Value *value) {
 }
 
 // Hardware arithmetic passes on a NaN's bits, or makes the default NaN.
-static bool is_tidy(const Value *value) {
+static bool has_canonical_nan(const Value *value) {
   static const bool passes_on[OP_COUNT] = {
       [OP_ADD] = true,        [OP_SUB] = true,     [OP_MUL] = true,     [OP_DIV] = true,
       [OP_DIV_APPROX] = true, [OP_FMA] = true,     [OP_NEG] = true,     [OP_ABS] = true,
@@ -102,8 +102,8 @@ const Value *value_add(Builder *builder, Value value) {
     if (value.args[i]->phase > value.phase) value.phase = value.args[i]->phase;
     value.needs_grid_reduction |= value.args[i]->needs_grid_reduction;
   }
-  if (value_reduces(&value, SCOPE_ROW)) value.phase++;
-  value.canonical_nan = is_tidy(&value);
+  if (reduces_row(builder->body, &value)) value.phase++;
+  value.canonical_nan = has_canonical_nan(&value);
   value.id = builder->body->values.count;
   if (value.arg_count)
     value.args =
@@ -127,9 +127,9 @@ const Value *value_index(Builder *builder, DType type, const Expr *index) {
 }
 
 const Value *value_test(Builder *builder, const Expr *index) {
-  bool sweeps = expr_never_negative(builder->algebra, index);
-  if (sweeps || expr_always_negative(builder->algebra, index))
-    return value_constant(builder, DTYPE_BOOL, (Scalar){.integer = sweeps});
+  bool passes = expr_never_negative(builder->algebra, index);
+  if (passes || expr_always_negative(builder->algebra, index))
+    return value_constant(builder, DTYPE_BOOL, (Scalar){.integer = passes});
   return value_add(
       builder,
       (Value){.kind = VALUE_TEST, .type = DTYPE_BOOL, .narrow = DTYPE_BOOL, .index = index});

@@ -1,5 +1,5 @@
-// This mirrors the choices of codegen/cpu/. What costs most is seldom the arithmetic: it is a
-// vector that is masked, gathered or put together lane by lane.
+// This foresees what codegen/opt/cpu/ will select. What costs most is seldom the arithmetic: it is
+// a vector that is masked, gathered or put together lane by lane.
 #include "passes/cost/cpu.h"
 
 #include <math.h>
@@ -40,10 +40,10 @@ static bool interleaves(const Value *access, int64_t stride) {
          !access->guard_count;
 }
 
-static int64_t lane_stride(const Counter *counter, const Expr *index) {
+static int64_t stride_of(const Counter *counter, const Expr *index) {
   if (!(index->variables & counter->run)) return 0;
-  AxisList run = schedule_run(&counter->part->schedule);
-  const Expr *stride = expr_stride(counter->planner->algebra, index, run.slots[run.count - 1]);
+  const Expr *stride =
+      schedule_lane_stride(counter->planner->algebra, &counter->part->schedule, index);
   return stride && expr_is_constant(stride) && stride->constant > 0 ? stride->constant : IRREGULAR;
 }
 
@@ -62,17 +62,17 @@ static void count_division(void *context, const Atom *atom) {
 }
 
 static void count_index(Counter *counter, const Expr *index, Trips trips) {
-  if (lane_stride(counter, index) == IRREGULAR)
+  if (stride_of(counter, index) == IRREGULAR)
     count_by_lane(counter, CPU_INDEX_OF_LANE, trips.vectors);
   else
     count(counter, CPU_INDEX, trips.vectors);
 }
 
 static void count_load(Counter *counter, const Value *load, Trips trips) {
-  int64_t stride = lane_stride(counter, load->index);
+  int64_t stride = stride_of(counter, load->index);
   int bytes = dtype_bytes(load->narrow);
   if (bytes == 1 && dtype_is_float(load->narrow)) count(counter, CPU_WIDEN_F8, trips.vectors);
-  if (counter->part->storage[load->id].transposed) {
+  if (part_transposes(counter->part, load)) {
     count(counter, CPU_TRANSPOSE, trips.vectors);
   } else if (stride == 0 || stride == 1 || interleaves(load, stride)) {
     count(counter, CPU_LOAD, trips.vectors * fmax(1, bytes / 4.0));
@@ -93,7 +93,7 @@ static int stores_to(const Body *body, const Node *node) {
 }
 
 static void count_store(Counter *counter, const Value *store, Trips trips) {
-  int64_t stride = lane_stride(counter, store->index);
+  int64_t stride = stride_of(counter, store->index);
   int bytes = dtype_bytes(store->narrow);
   if (!stride) {
     count(counter, CPU_STORE, trips.vectors);
@@ -159,6 +159,10 @@ static double reducer_weight(const Value *reduction) {
 }
 
 static void count_value(Counter *counter, const Value *value, Trips trips) {
+  const Body *body = counter->part->body;
+  double nested = axes_points(body, (value->axes | value->over) & axes_set(body->nested),
+                              counter->planner->options->dims);
+  trips = (Trips){trips.vectors * nested, trips.masked * nested, nested == 1 ? trips.fours : 0};
   if (value->index) expr_each_atom(value->index, count_division, &(Divisions){counter, trips});
   for (int i = 0; i < value->guard_count; i++) count_index(counter, value->guards[i], trips);
   switch (value->kind) {
@@ -171,7 +175,7 @@ static void count_value(Counter *counter, const Value *value, Trips trips) {
   case VALUE_LOAD: count_load(counter, value, trips); break;
   case VALUE_STORE: count_store(counter, value, trips); break;
   case VALUE_RANDOM: {
-    double fours = lane_stride(counter, value->index) == 1 ? trips.fours : 0;
+    double fours = stride_of(counter, value->index) == 1 ? trips.fours : 0;
     count(counter, CPU_RANDOM_OF_FOUR, fours);
     count(counter, CPU_RANDOM, trips.vectors - fours);
     break;
@@ -181,16 +185,24 @@ static void count_value(Counter *counter, const Value *value, Trips trips) {
     int terms = value->arg_count / reducer_info(value->reducer)->term_size;
     count(counter, CPU_ACCUMULATE, reducer_weight(value) * terms * trips.vectors);
     count(counter, CPU_MASKED_ACCUMULATE, reducer_weight(value) * trips.masked);
+    if (nested > 1) count(counter, CPU_NESTED_ACCUMULATE, reducer_weight(value) * trips.vectors);
     break;
   }
   default: count(counter, CPU_ARITHMETIC, value_instructions(value) * trips.vectors);
   }
 }
 
-// Whole steps of `tiles` vectors come first, and what is left goes a vector at a time.
-static Trips trips_of(const Schedule *schedule, double runs, int64_t length, int tiles) {
-  int64_t width = schedule->width,
-          step = schedule->layout == LAYOUT_COLUMNS ? width : width * tiles;
+// The vectors that the branch takes side by side in one step.
+static int vectors_in_step(Loops loops) {
+  int vectors = 1;
+  for (const Loop *loop = loops.items; loop->kind != LOOP_LANE; loop++)
+    if (loop->kind == LOOP_UNROLLED) vectors *= loop->trips;
+  return vectors;
+}
+
+// Whole steps come first, and what is left goes a vector at a time.
+static Trips trips_of(const Schedule *schedule, double runs, int64_t length, int unroll) {
+  int64_t width = schedule->width, step = width * unroll;
   int64_t whole = length / step * step / width, rest = (length % step + width - 1) / width;
   return (Trips){runs * (double)(whole + rest), length % width ? runs * (double)rest : 0,
                  step == 4 * width ? runs * (double)whole : 0};
@@ -214,7 +226,10 @@ static void count_loop(Counter *counter, const Sweep *sweep, bool *needed, Trips
   }
   count(counter, CPU_RUN, runs);
   // A core overlaps the trips of a short loop. Those of a long one wait on their own dependencies.
-  double alone = sweep->legs || sweep->tiles > 1 ? trips.masked : trips.vectors;
+  double alone = sweep->stages || loops_find(sweep->loops, LOOP_UNROLLED)->trips > 1 ||
+                         vectors_in_step(sweep->loops) > 1
+                     ? trips.masked
+                     : trips.vectors;
   double length = (cpu_instructions(&counter->counts, 1) - before) / fmax(1, trips.vectors);
   count(counter, CPU_LATENCY, alone * fmax(0, length - INSTRUCTION_WINDOW));
 }
@@ -226,13 +241,14 @@ static void count_sweep(Counter *counter, const Sweep *sweep, Trips trips, doubl
   bool *rest = NEW_ARRAY(arena, bool, values);
   ARRAY_EACH (each, sweep->each) {
     const Value *value = *each;
-    if (value_reduces(value, SCOPE_BLOCK)) {
+    if (value->over && value->over == counter->part->body->block) {
       bool *block = NEW_ARRAY(arena, bool, values);
       block[value->id] = true;
       count_loop(counter, sweep, block, trips, runs);
       count(counter, CPU_MERGE_LANES, reducer_weight(value) * runs);
       count(counter, CPU_ROW_LATENCY, runs);
-    } else if (value->kind != VALUE_REDUCE && !(value->axes & counter->run)) {
+    } else if (!((value->axes | value->over) & counter->run) &&
+               !reduces_row(counter->part->body, value)) {
       count_value(counter, value, (Trips){.vectors = runs});
     } else {
       rest[value->id] = value->kind == VALUE_REDUCE || value_is_effect(value) ||
@@ -246,23 +262,26 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
   const Schedule *schedule = &part->schedule;
   const Body *body = part->body;
   const int64_t *dims = planner->options->dims;
-  Counter counter = {planner, part, axes_set(schedule_run(schedule)), {{0}}};
-  bool columns = schedule->layout == LAYOUT_COLUMNS;
+  Counter counter = {planner, part, axes_set(schedule->vectored), {{0}}};
+  bool columns = schedule->vectors_across_rows;
   int64_t length = (int64_t)axes_points(body, counter.run, dims);
   double runs = axes_points(body, schedule_axes(schedule) & ~counter.run, dims);
-  double chunks = (double)planned_value(planner, schedule->chunks);
+  double chunks =
+      (double)planned_value(planner, schedule_blocks(planner->algebra, schedule, ALONG_ROWS));
   double rows = axes_points(body, axes_set(schedule->rows) & ~counter.run, dims) * chunks;
   Trips each_row = columns ? trips_of(schedule, rows, length, 1) : (Trips){.vectors = rows};
   for (int number = 0; number < part->sweeps.count; number++) {
     const Sweep *sweep = &part->sweeps.items[number];
     ARRAY_EACH (each, sweep->before) {
       const Value *value = *each;
-      const Partials *source = part->storage[value->id].source;
-      if (source)
+      const Partials *partials = part->storage[value->id].partials_in;
+      if (partials)
         count(&counter, CPU_PARTIAL,
               reducer_weight(value) * each_row.vectors *
-                  (double)planned_value(planner, source->count));
-      if (value->kind == VALUE_REDUCE)
+                  (double)planned_value(planner, partials->count));
+      if (is_recomputed_in_sweeps(part, value))
+        count_value(&counter, value, trips_of(schedule, runs, length, 1));
+      else if (value->kind == VALUE_REDUCE && !reduces_nested(body, value))
         count(&counter, columns ? CPU_COLUMN_STATE : CPU_MERGE_LANES,
               reducer_weight(value) * each_row.vectors);
       else if (value->axes || value->phase)
@@ -271,8 +290,10 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
     }
     if (!sweep->each.count) continue;
     // Where a mask is settled, a sweep does next to nothing. That is taken to be half of each row.
-    count_sweep(&counter, sweep,
-                trips_of(schedule, sweep->mask ? runs / 2 : runs, length, sweep->tiles), runs);
+    count_sweep(
+        &counter, sweep,
+        trips_of(schedule, sweep->mask ? runs / 2 : runs, length, vectors_in_step(sweep->loops)),
+        runs);
     if (number && !columns) count(&counter, CPU_ROW_LATENCY, rows);
   }
   return counter.counts;

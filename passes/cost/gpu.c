@@ -2,10 +2,11 @@
 
 #include "passes/cost/instructions.h"
 
-enum { MERGE_INSTRUCTIONS = 12, ROW_OVERHEAD = 10 };
+enum { MERGE_INSTRUCTIONS = 12, ROW_OVERHEAD = 10, SCATTERED_LOAD = 32 };
 
 // `lanes` is how many lanes execute the value, useful or not.
-static void count_value(const Target *target, Part *part, const Value *value, double lanes) {
+static void count_value(const Planner *planner, Part *part, const Value *value, double lanes) {
+  const Target *target = planner->options->target;
   DType type = value->kind == VALUE_REDUCE ? reduction_type(value) : value->type;
   double weight = type == DTYPE_I64 ? 2 : 1;
   if (type == DTYPE_F64)
@@ -20,6 +21,11 @@ static void count_value(const Target *target, Part *part, const Value *value, do
     instructions = dtype_is_narrow(value->narrow) + 3.0 / part->schedule.width;
   if (value->index && (expr_has(value->index, ATOM_DIV) || expr_has(value->index, ATOM_MOD)))
     instructions += 3 * value->index->weight;
+  Variables nested = (value->axes | value->over) & axes_set(part->body->nested);
+  lanes *= axes_points(part->body, nested, planner->options->dims);
+  // A warp's loads of this are scattered, unless its threads all want one element.
+  if (nested && value->kind == VALUE_LOAD && value->axes & axes_set(part->schedule.vectored))
+    instructions += SCATTERED_LOAD;
   part->cost.instructions += (instructions + value->guard_count) * lanes;
   int special = value->kind == VALUE_OP       ? op_info(value->op)->special
                 : value->kind == VALUE_REDUCE ? reducer_info(value->reducer)->special
@@ -29,22 +35,23 @@ static void count_value(const Target *target, Part *part, const Value *value, do
 
 void count_gpu_instructions(const Planner *planner, Part *part) {
   const Schedule *schedule = &part->schedule;
-  const Target *target = planner->options->target;
   const int64_t *dims = planner->options->dims;
   double elements = axes_points(part->body, schedule_axes(schedule), dims);
-  double row_lanes = axes_points(part->body, axes_set(schedule->rows), dims) *
-                     (double)planned_value(planner, schedule->chunks) *
-                     schedule_threads_per_result(schedule);
-  AxisList vectored = schedule_vectored(schedule);
-  Variables innermost = vectored.count ? VARIABLE(vectored.slots[vectored.count - 1]) : 0;
+  double row_lanes =
+      axes_points(part->body, axes_set(schedule->rows), dims) *
+      (double)planned_value(planner, schedule_blocks(planner->algebra, schedule, ALONG_ROWS)) *
+      schedule_trips(schedule, LOOP_THREAD, ALONG_ROWS);
+  Variables innermost = schedule->vectored.count ? VARIABLE(schedule_lane_axis(schedule)) : 0;
   ARRAY_EACH (sweep, part->sweeps) {
     ARRAY_EACH (value, sweep->before) {
-      count_value(target, part, *value, row_lanes);
-      if ((*value)->kind == VALUE_REDUCE) part->cost.instructions += MERGE_INSTRUCTIONS * row_lanes;
+      count_value(planner, part, *value,
+                  is_recomputed_in_sweeps(part, *value) ? elements : row_lanes);
+      if ((*value)->kind == VALUE_REDUCE && !reduces_nested(part->body, *value))
+        part->cost.instructions += MERGE_INSTRUCTIONS * row_lanes;
     }
     ARRAY_EACH (value, sweep->each) {
       bool per_vector = (*value)->kind != VALUE_REDUCE && !((*value)->axes & innermost);
-      count_value(target, part, *value, elements / (per_vector ? schedule->width : 1));
+      count_value(planner, part, *value, elements / (per_vector ? schedule->width : 1));
     }
     if (sweep->each.count) part->cost.instructions += ROW_OVERHEAD * row_lanes;
   }

@@ -16,3 +16,12 @@ int value_instructions(const Value *value) {
   default: return 1 + dtype_is_narrow(value->narrow);
   }
 }
+
+bool is_recomputed_in_sweeps(const Part *part, const Value *value) {
+  if (!(value->axes & axes_set(part->body->nested)) || part->storage[value->id].place) return false;
+  ARRAY_EACH (user, part->body->values) {
+    for (int i = 0; part->storage[(*user)->id].first_sweep >= 0 && i < (*user)->arg_count; i++)
+      if ((*user)->args[i] == value) return true;
+  }
+  return false;
+}

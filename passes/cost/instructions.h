@@ -2,9 +2,12 @@
 #ifndef FUSEC_PASSES_COST_INSTRUCTIONS_H
 #define FUSEC_PASSES_COST_INSTRUCTIONS_H
 
-#include "ir/body.h"
+#include "ir/kernel.h"
 
 // About how many instructions one element of the value takes.
 int value_instructions(const Value *value);
+
+// Whether the nested loops of each element compute again this value, which is the same for all.
+bool is_recomputed_in_sweeps(const Part *part, const Value *value);
 
 #endif

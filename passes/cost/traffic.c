@@ -18,12 +18,12 @@ void mark_large_accesses(const Planner *planner, Body *body) {
   bool contracts = true;
   ARRAY_EACH (value, body->values) {
     if (!value_is_access(*value)) continue;
-    largest = fmax(largest, footprint(planner, body, *value, all));
-    contracts &= (*value)->axes != all;
+    largest = fmax(largest, footprint(planner, body, *value, (*value)->axes));
+    contracts &= (all & ~(*value)->axes) != 0;
   }
   ARRAY_EACH (value, body->values) {
     if (!value_is_access(*value)) continue;
-    double bytes = footprint(planner, body, *value, all);
+    double bytes = footprint(planner, body, *value, (*value)->axes);
     ((Value *)*value)->large =
         8 * bytes >= largest && (contracts || bytes > 8 * SMALL_OPERAND_BYTES);
   }
@@ -31,9 +31,7 @@ void mark_large_accesses(const Planner *planner, Body *body) {
 
 // The rows that one block or task walks side by side.
 static double rows_in_step(const Schedule *schedule) {
-  if (schedule->layout != LAYOUT_COLUMNS) return 1;
-  return schedule->stretch ? (double)schedule->stretch
-                           : fmax(1, schedule->width * schedule->threads);
+  return schedule->vectors_across_rows ? (double)schedule_rows_per_block(schedule) : 1;
 }
 
 // The blocks that a GPU holds at once: their points of the loops, and what they ask for if each
@@ -47,7 +45,7 @@ static double times_fetched(const Planner *planner, const Body *body, const Sche
                             const Value *load, double cache_bytes, Wave wave) {
   const int64_t *dims = planner->options->dims;
   AxisList loops = axes_join(schedule->rows, schedule->along);
-  Variables inside = 0;
+  Variables inside = axes_set(body->nested);
   double times = 1;
   for (int i = loops.count - 1; i >= 0; inside |= VARIABLE(loops.slots[i--])) {
     Variables axis = VARIABLE(loops.slots[i]);
@@ -55,8 +53,9 @@ static double times_fetched(const Planner *planner, const Body *body, const Sche
     double inner_rows = axes_points(body, inside & axes_set(schedule->rows), dims);
     double step = i < schedule->rows.count ? fmax(1, rows_in_step(schedule) / inner_rows) : 1;
     // Without a reduction, every axis is spread over the blocks.
-    bool is_parallel = i < schedule->rows.count || !body->reductions.count;
-    double together = is_parallel ? wave.points / axes_points(body, inside, dims) : 0;
+    bool is_parallel = i < schedule->rows.count || !body_reduces(body, reduces_row);
+    double together =
+        is_parallel ? wave.points / axes_points(body, inside & schedule_axes(schedule), dims) : 0;
     if (together < step || wave.request_bytes / together > 2 * cache_bytes) together = step;
     double trips = ceil(axes_points(body, axis, dims) / together), fixed = 0, moving = 0;
     if (trips <= 1) continue;
@@ -89,7 +88,7 @@ static double bytes_fetched(const Planner *planner, const Body *body, const Sche
   double bytes = 0;
   ARRAY_EACH (load, body->values) {
     if ((*load)->kind == VALUE_LOAD)
-      bytes += footprint(planner, body, *load, schedule_axes(schedule)) *
+      bytes += footprint(planner, body, *load, (*load)->axes) *
                times_fetched(planner, body, schedule, *load, cache_bytes, (Wave){0});
   }
   return bytes;
@@ -142,17 +141,18 @@ static Wave wave_of(const Planner *planner, const Part *part) {
   enum { VECTOR_BYTES = 16 };
   const Schedule *schedule = &part->schedule;
   if (!part->resident_blocks) return (Wave){0};
-  double rows = rows_in_step(schedule);
-  if (schedule->layout != LAYOUT_COLUMNS) {
-    // A row's chunks are neighbours in the grid, unlike a column's.
-    rows = (double)schedule->block_threads / schedule->threads /
-           fmax(1, (double)planned_value(planner, schedule->chunks));
-    // A group that sums down its rows takes them in turn.
-    if (!part_reduces(part, SCOPE_ACROSS)) rows *= fmax(1, (double)schedule->rows_per_group);
-  }
+  // A serial loop takes its rows in turn. A row's chunks are neighbours in the grid, unlike a
+  // column's.
+  double rows = loops_find(schedule->outer, LOOP_SERIAL)
+                    ? schedule_trips(schedule, LOOP_THREAD, ACROSS_ROWS)
+                    : (double)schedule_rows_per_block(schedule);
+  if (!schedule->vectors_across_rows)
+    rows /= fmax(
+        1, (double)planned_value(planner, schedule_blocks(planner->algebra, schedule, ALONG_ROWS)));
   double length = axes_points(part->body, axes_set(schedule->along), planner->options->dims);
   return (Wave){part->resident_blocks * rows * length,
-                part->resident_blocks * schedule->block_threads * VECTOR_BYTES};
+                part->resident_blocks * schedule_trips(schedule, LOOP_THREAD, EITHER_WAY) *
+                    VECTOR_BYTES};
 }
 
 // A gather's indices are taken to be random. Once they have filled the cache, they hit in the share
@@ -175,12 +175,12 @@ static void count_access(Counter *counter, const Value *value, int sweep, bool f
     part->cost.bytes_written += bytes;
     return;
   }
-  bool in_each_sweep = schedule->residence == RESIDE_NOWHERE && access_is_streamed(schedule, value);
+  bool in_each_sweep = !schedule->residence && access_is_streamed(schedule, value);
   if (!first_use && !in_each_sweep) return;
   Reading *reading = reading_of(counter, value->node, in_each_sweep ? sweep : -1);
   reading->bytes += bytes;
   double cache_bytes = last_cache_bytes(target);
-  if (expr_has(value->index, ATOM_LOADED))
+  if (expr_has(value->index, ATOM_VALUE))
     reading->times =
         fmax(reading->times, times_gathered(bytes, node_bytes(planner, value->node), cache_bytes));
   // A cache's worth of traffic passes between two fetches, so a 64th of that hardly adds to it.
@@ -213,8 +213,8 @@ void count_traffic(const Planner *planner, Arena *arena, Part *part) {
   ARRAY_EACH (value, part->body->values) {
     const Storage *storage = &part->storage[(*value)->id];
     if (!storage->live) continue;
-    cost->bytes_read += state_bytes(planner, storage->source);
-    cost->bytes_written += state_bytes(planner, storage->sink);
+    cost->bytes_read += state_bytes(planner, storage->partials_in);
+    cost->bytes_written += state_bytes(planner, storage->partials_out);
   }
   ARRAY_EACH (reading, counter.readings) {
     // Loads of one tensor that overlap, as a stencil's do, meet in the cache.

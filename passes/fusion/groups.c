@@ -32,7 +32,8 @@ void group_cost(Grouping *grouping, Group *group) {
     return;
   }
   *map_slot(grouping->arena, &grouping->costed, group->signature, sizeof group->signature) = group;
-  CompiledGroup made = compile_group(grouping->planner, grouping->scratch, group->roots);
+  CompiledGroup made =
+      compile_group(grouping->planner, grouping->scratch, group->roots, ALTERNATIVE_NONE);
   group->seconds = made.seconds;
   group->refusal = made.refusal;
   arena_clear(grouping->scratch);

@@ -9,41 +9,44 @@ static const char *extent_text(const Planner *planner, const Part *part, AxisLis
   return expr_string(planner->arena, axes_extent(planner->algebra, part->body, axes));
 }
 
-static void describe_threads(const Part *part, bool reduces, Text *out) {
-  const Schedule *schedule = &part->schedule;
+static void describe_threads(const Schedule *schedule, bool reduces, Text *out) {
+  int sharing = schedule_trips(schedule, LOOP_THREAD, ALONG_ROWS),
+      cluster = schedule_trips(schedule, LOOP_CLUSTER, ALONG_ROWS);
   if (!reduces)
-    text_format(out, "; each thread takes %d", schedule->tiles * schedule->width);
-  else if (schedule->layout == LAYOUT_COLUMNS)
-    text_format(out, "; %d threads go across and %d down", schedule->threads,
-                schedule->block_threads / schedule->threads);
-  else if (schedule->clustered)
-    text_format(out, "; a cluster of %" PRId64 " blocks of %d threads shares each",
-                schedule->chunks->constant, schedule->threads);
+    text_format(out, "; each thread takes %d",
+                schedule_trips(schedule, LOOP_UNROLLED, EITHER_WAY) * schedule->width);
+  else if (schedule->vectors_across_rows)
+    text_format(out, "; %d threads go across and %d down",
+                schedule_trips(schedule, LOOP_THREAD, ACROSS_ROWS), sharing);
+  else if (cluster > 1)
+    text_format(out, "; a cluster of %d blocks of %d threads shares each", cluster, sharing);
   else
-    text_format(out, "; %d %s each", schedule->threads,
-                schedule->threads == 1 ? "thread takes" : "threads share");
+    text_format(out, "; %d %s each", sharing, sharing == 1 ? "thread takes" : "threads share");
   if (schedule->width > 1) text_format(out, ", %d elements at a time", schedule->width);
 }
 
 static void describe_part(const Planner *planner, const Part *part, Text *out) {
-  static const char *const places[] = {[RESIDE_REGISTERS] = "registers",
-                                       [RESIDE_SHARED] = "shared memory",
-                                       [RESIDE_CACHE] = "the cache"};
   const Schedule *schedule = &part->schedule;
+  const Body *body = part->body;
   int sweeps = part_sweep_count(part);
-  bool reduces = false, online = false, sinks = false, merges = false;
-  ARRAY_EACH (value, part->body->values) {
+  bool reduces = false, online = false, splits = false, merges = false, tiled = false;
+  const Partials *across = NULL;
+  Variables nested = 0;
+  ARRAY_EACH (value, body->values) {
     const Storage *storage = &part->storage[(*value)->id];
+    tiled |= part_transposes(part, *value);
     if (!storage->live || (*value)->kind != VALUE_REDUCE) continue;
-    reduces = true;
-    online |= (*value)->reducer >= REDUCER_SOFTMAX && !storage->source;
-    sinks |= storage->sink && (*value)->scope == SCOPE_ROW;
-    merges |= storage->source != NULL;
+    nested |= (*value)->over & axes_set(body->nested);
+    reduces |= (*value)->over & ~axes_set(body->nested);
+    online |= reducer_info((*value)->reducer)->online && !storage->partials_in;
+    splits |= storage->partials_out && reduces_row(body, *value);
+    merges |= storage->partials_in != NULL;
+    if (storage->partials_out && reduces_across_rows(body, *value)) across = storage->partials_out;
   }
-  const char *line = schedule->layout == LAYOUT_COLUMNS ? "column" : "row",
+  const char *line = schedule->vectors_across_rows ? "column" : "row",
              *count = extent_text(planner, part, schedule->rows);
   const char *plural = strcmp(count, "1") ? "s" : "";
-  if (reduces && !sweeps) {
+  if (merges && !sweeps) {
     text_format(out, "merges the partial results of %s %s%s", count, line, plural);
     return;
   }
@@ -53,26 +56,30 @@ static void describe_part(const Planner *planner, const Part *part, Text *out) {
   else
     text_format(out, "%s elements",
                 extent_text(planner, part, axes_join(schedule->rows, schedule->along)));
-  if (schedule->layout == LAYOUT_TILES) text_put(out, ", transposed in tiles");
-  if (planner->options->target->kind == TARGET_CUDA)
-    describe_threads(part, reduces, out);
-  else
+  if (tiled) text_put(out, ", transposed in tiles");
+  if (schedule_is_simd(schedule))
     text_format(out, "; vectors of %d", schedule->width);
-  if (schedule->aligner) text_put(out, " from the first aligned one");
+  else
+    describe_threads(schedule, reduces, out);
+  if (schedule->peeled_for) text_put(out, " from the first aligned one");
   if (merges) text_put(out, "; first merges the last kernel's partial results");
   if (sweeps > 1 && schedule->residence)
-    text_format(out, "; held in %s for %d passes", places[schedule->residence], sweeps);
+    text_format(out, "; held in %s for %d passes", place_name(schedule->residence), sweeps);
   else if (sweeps > 1)
     text_format(out, "; read %d times", sweeps);
   if (online) text_put(out, "; two reductions share one online pass");
-  if (part_reduces(part, SCOPE_BLOCK)) text_put(out, "; also reduces blocks within a row");
-  if (part_reduces(part, SCOPE_ACROSS))
+  if (body->block) text_put(out, "; also reduces blocks within a row");
+  for (; nested; nested &= nested - 1)
+    text_format(out, "; an inner loop reduces %s terms",
+                expr_string(planner->arena, body->extents[__builtin_ctz(nested)]));
+  if (across)
     text_format(out, "; also reduces down the columns, %" PRId64 " rows at a time",
-                schedule->rows_per_group);
-  if (sinks)
+                schedule_rows_per_block(schedule) /
+                    schedule_trips(schedule, LOOP_THREAD, ACROSS_ROWS));
+  if (splits)
     text_format(out, "; cut into %" PRId64 " chunks, each leaving a partial result",
-                planned_value(planner, schedule->chunks));
-  if (!schedule->block_threads && schedule->streams &&
+                planned_value(planner, schedule_blocks(planner->algebra, schedule, ALONG_ROWS)));
+  if (schedule_is_simd(schedule) && schedule->non_temporal &&
       part->cost.bytes_written * 8 > part->cost.bytes_read)
     text_put(out, "; stores bypass the cache");
 }

@@ -71,7 +71,7 @@ static void add_operands(Assembler *assembler, Launch *launch, bool written) {
     ARRAY_EACH (each, part->body->values) {
       const Value *value = *each;
       const Storage *storage = &part->storage[value->id];
-      const Partials *partials = written ? storage->sink : storage->source;
+      const Partials *partials = written ? storage->partials_out : storage->partials_in;
       if (!storage->live) continue;
       if (partials) add_operand(assembler, launch, partials->buffer, written);
       if (value->kind == (written ? VALUE_STORE : VALUE_LOAD))
@@ -123,14 +123,13 @@ static Launch generated_launch(Assembler *assembler, Kernel *kernel) {
                    .schedule = describe_kernel(&assembler->planner, kernel),
                    .blocks = expr_constant(algebra, 0),
                    .scratch_bytes = expr_constant(algebra, 0),
-                   .threads = gpu ? first->block_threads : 1,
+                   .threads = schedule_trips(first, LOOP_THREAD, EITHER_WAY),
                    .shared_bytes = first->shared_bytes,
-                   .cluster = first->clustered ? (int)first->chunks->constant : 1};
+                   .cluster = schedule_trips(first, LOOP_CLUSTER, EITHER_WAY)};
   ARRAY_EACH (part, kernel->parts) {
     launch.blocks = expr_add(algebra, launch.blocks, part->blocks);
-    if (!gpu)
-      launch.scratch_bytes =
-          expr_add(algebra, launch.scratch_bytes, part_scratch(algebra, part, NULL));
+    launch.scratch_bytes =
+        expr_add(algebra, launch.scratch_bytes, part_array_bytes(algebra, part, PLACE_CACHE));
   }
   add_operands(assembler, &launch, false);
   add_operands(assembler, &launch, true);
@@ -176,19 +175,27 @@ static Launch library_launch(Assembler *assembler, const Node *node) {
   return launch;
 }
 
-static void add_launches(Assembler *assembler, const Group *group) {
+static Alternative alternative_for(const PlanOptions *options, int group) {
+  if (!options->alternative_count) return ALTERNATIVE_NONE;
+  return options->alternatives[smaller(group, options->alternative_count - 1)];
+}
+
+static void add_launches(Assembler *assembler, const Group *group, int number) {
   Planner *planner = &assembler->planner;
   Plan *plan = assembler->plan;
   int first = plan->launches.count;
   if (group->library) {
     ARRAY_PUSH(planner->arena, plan->launches, library_launch(assembler, group->roots.items[0]));
   } else {
-    CompiledGroup made = compile_group(planner, planner->arena, group->roots);
+    CompiledGroup made = compile_group(planner, planner->arena, group->roots,
+                                       alternative_for(planner->options, number));
+    if (made.refusal) made = compile_group(planner, planner->arena, group->roots, ALTERNATIVE_NONE);
     INVARIANT(!made.refusal);
     ARRAY_EACH (guard, made.guards) add_guard(assembler, *guard);
     ARRAY_EACH (kernel, made.kernels)
       ARRAY_PUSH(planner->arena, plan->launches, generated_launch(assembler, kernel));
   }
+  for (int i = first; i < plan->launches.count; i++) plan->launches.items[i].group = number;
   attribute_launches(&assembler->attribution, group->roots, plan, first);
 }
 
@@ -213,6 +220,9 @@ const Plan *plan_graph(const Graph *graph, const PlanOptions *options) {
       options->dims && graph->dims.count
           ? arena_copy(arena, options->dims, sizeof(int64_t) * (size_t)graph->dims.count)
           : graph_tuned_dims(arena, graph);
+  if (options->alternative_count)
+    plan->options.alternatives =
+        arena_copy(arena, options->alternatives, (size_t)options->alternative_count);
   Arena *scratch = arena_child(arena);
   Assembler assembler = {
       .planner = planner_for(graph, &plan->options, scratch), .plan = plan, .scratch = scratch};
@@ -229,7 +239,7 @@ const Plan *plan_graph(const Graph *graph, const PlanOptions *options) {
     if ((*node)->op == OP_INPUT || planner->output[(*node)->id] >= 0) buffer_of(&assembler, *node);
     if ((*node)->op == OP_GATHER) ARRAY_PUSH(arena, plan->gathers, (*node)->origin->span);
   }
-  ARRAY_EACH (group, fusion.groups) add_launches(&assembler, *group);
+  for (int i = 0; i < fusion.groups.count; i++) add_launches(&assembler, fusion.groups.items[i], i);
   add_boundaries(&assembler, &fusion);
   assign_workspace(plan, scratch);
   find_in_place_outputs(plan, scratch);

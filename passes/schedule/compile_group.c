@@ -32,16 +32,27 @@ static Part part_copy(Arena *arena, const Part *part) {
   copy.storage =
       arena_copy(arena, part->storage, sizeof(Storage) * (size_t)part->body->values.count);
   ARRAY_COPY(arena, copy.sweeps, part->sweeps);
+  ARRAY_COPY(arena, copy.schedule.outer, part->schedule.outer);
+  ARRAY_COPY(arena, copy.schedule.inner, part->schedule.inner);
+  ARRAY_COPY(arena, copy.schedule.nested, part->schedule.nested);
+  for (Storage *storage = copy.storage; storage < copy.storage + part->body->values.count;
+       storage++)
+    if (storage->loops.count) ARRAY_COPY(arena, storage->loops, storage->loops);
   ARRAY_EACH (sweep, copy.sweeps) {
     ARRAY_COPY(arena, sweep->before, sweep->before);
     ARRAY_COPY(arena, sweep->each, sweep->each);
-    if (sweep->legs)
-      sweep->legs = arena_copy(arena, sweep->legs, sizeof(int) * (size_t)part->body->values.count);
+    if (sweep->loops.items == part->schedule.inner.items)
+      sweep->loops = copy.schedule.inner;
+    else
+      ARRAY_COPY(arena, sweep->loops, sweep->loops);
+    if (sweep->stages)
+      sweep->stages =
+          arena_copy(arena, sweep->stages, sizeof(int) * (size_t)part->body->values.count);
   }
   return copy;
 }
 
-CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots) {
+CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots, Alternative alternative) {
   const Target *target = planner->options->target;
   Lowered lowered = lower_group(planner, arena, roots, false);
   CompiledGroup made = {.refusal = lowered.refusal};
@@ -49,7 +60,8 @@ CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots) {
                                .arena = planner->drafts,
                                .lasting = arena,
                                .roots = roots,
-                               .shares_launch = lowered.bodies.count > 1};
+                               .shares_launch = lowered.bodies.count > 1,
+                               .alternative = alternative};
   for (; !made.refusal && context.number < lowered.bodies.count; context.number++) {
     context.body = lowered.bodies.items[context.number];
     Candidate candidate =

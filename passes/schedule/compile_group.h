@@ -11,7 +11,7 @@ typedef struct {
   Refusal refusal; // Why there are no such kernels.
 } CompiledGroup;
 
-CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots);
+CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots, Alternative alternative);
 
 Cost kernel_cost(const Kernel *kernel);
 

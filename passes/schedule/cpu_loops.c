@@ -12,8 +12,7 @@ enum {
 };
 
 static int64_t run_length(const Planner *planner, const Part *part) {
-  return planned_value(planner,
-                       axes_extent(planner->algebra, part->body, schedule_run(&part->schedule)));
+  return planned_value(planner, axes_extent(planner->algebra, part->body, part->schedule.vectored));
 }
 
 static int sweep_instructions(const Sweep *sweep) {
@@ -39,39 +38,35 @@ static bool is_little(const Planner *planner, const Part *part) {
 }
 
 // A few vectors at once hide each other's latency. A heavy loop has enough to do without, and
-// neither a little work nor many legs are worth the longer compilation.
-static int tiles_for(const Planner *planner, const Part *part, const Sweep *sweep) {
-  enum { LIGHT = 10, MODERATE = 40, HEAVY = 100, MANY_LEGS = 4 };
-  const Schedule *schedule = &part->schedule;
-  int instructions = sweep_instructions(sweep) / (sweep->legs ? sweep->leg_count : 1);
-  bool reduces = false, likes_tiles = false;
+// neither a little work nor many stages are worth the longer compilation.
+static int unroll_for(const SchedulingContext *context, const Part *part, const Sweep *sweep,
+                      bool paired) {
+  enum { LIGHT = 10, MODERATE = 40, HEAVY = 100, MANY_STAGES = 4 };
+  int instructions = sweep_instructions(sweep) / (sweep->stages ? sweep->stage_count : 1);
+  bool reduces = false, likes_fours = false;
   ARRAY_EACH (each, sweep->each) {
     const Value *value = *each;
-    reduces |= value_reduces(value, SCOPE_ROW);
-    likes_tiles |= value->kind == VALUE_RANDOM ||
+    reduces |= reduces_row(part->body, value);
+    likes_fours |= value->kind == VALUE_RANDOM ||
                    (value->kind == VALUE_STORE && dtype_bytes(value->narrow) == 1) ||
-                   (value->kind == VALUE_REDUCE && value->reducer >= REDUCER_SOFTMAX);
+                   (value->kind == VALUE_REDUCE && reducer_info(value->reducer)->online);
   }
-  int64_t tiles = likes_tiles                                                      ? 4
-                  : instructions > HEAVY                                           ? 1
-                  : instructions > MODERATE || (instructions <= LIGHT && !reduces) ? 2
-                                                                                   : 4;
-  if (planner->options->variant == 1) tiles = tiles == 4 ? 2 : 2 * tiles;
-  if (sweep->leg_count > MANY_LEGS) tiles = smaller(tiles, 2);
-  if (is_little(planner, part)) tiles = 1;
-  if (schedule->paired) tiles = larger(2, tiles);
-  int64_t run = run_length(planner, part);
-  while (tiles > 1 && run < tiles * schedule->width * (run % (tiles * schedule->width) ? 4 : 1) &&
-         (tiles > 2 || !schedule->paired))
-    tiles /= 2;
-  return (int)tiles;
+  int64_t unroll = likes_fours                                                      ? 4
+                   : instructions > HEAVY                                           ? 1
+                   : instructions > MODERATE || (instructions <= LIGHT && !reduces) ? 2
+                                                                                    : 4;
+  if (sweep->stage_count > MANY_STAGES) unroll = smaller(unroll, 2);
+  unroll = is_little(context->planner, part) ? 1 : smaller(4, altered_unroll(context, unroll));
+  int64_t run = run_length(context->planner, part), width = part->schedule.width;
+  while (unroll > 1 && run < unroll * width * (run % (unroll * width) ? 4 : 1)) unroll /= 2;
+  return (int)larger(paired ? 2 : 1, unroll);
 }
 
 // Pairs suit loops whose accesses are all contiguous, and mostly bf16.
 static bool suits_pairs(const Planner *planner, const Part *part) {
   const Schedule *schedule = &part->schedule;
-  AxisList run = schedule_run(schedule);
-  if (schedule->layout != LAYOUT_ROWS || is_little(planner, part) ||
+  AxisList run = schedule->vectored;
+  if (is_little(planner, part) || part->body->nested.count ||
       run_length(planner, part) < 2 * (int64_t)schedule->width)
     return false;
   int balance = 0;
@@ -80,7 +75,7 @@ static bool suits_pairs(const Planner *planner, const Part *part) {
     if (!part->storage[value->id].live || !(value->axes & axes_set(run))) continue;
     if (value->kind == VALUE_RANDOM || value->kind == VALUE_REDUCE) return false;
     if (!value_is_access(value)) continue;
-    const Expr *stride = expr_stride(planner->algebra, value->index, run.slots[run.count - 1]);
+    const Expr *stride = schedule_lane_stride(planner->algebra, &part->schedule, value->index);
     if (!stride || !expr_is(stride, 1) || value->guard_count || dtype_bytes(value->type) != 4)
       return false;
     balance += value->narrow == DTYPE_BF16 ? 1 : -1;
@@ -105,15 +100,15 @@ static const Value *settling_test(const Value *condition, bool wanted, bool *as,
 // Where a mask such as a causal one picks a constant, whatever follows is the same for every
 // element.
 static void choose_mask(const Planner *planner, const Part *part, Sweep *sweep) {
-  AxisList run = schedule_run(&part->schedule);
+  AxisList run = part->schedule.vectored;
   ARRAY_EACH (each, sweep->each) {
     const Value *value = *each;
     if (value->kind != VALUE_OP || value->op != OP_SELECT) continue;
     bool first_varies = value->args[1]->axes & axes_set(run);
     if (first_varies == ((value->args[2]->axes & axes_set(run)) != 0)) continue;
-    const Value *test = settling_test(value->args[0], !first_varies, &sweep->settled_as, 0);
+    const Value *test = settling_test(value->args[0], !first_varies, &sweep->mask_constant, 0);
     if (!test || test->arg_count) continue;
-    const Expr *stride = expr_stride(planner->algebra, test->index, run.slots[run.count - 1]);
+    const Expr *stride = schedule_lane_stride(planner->algebra, &part->schedule, test->index);
     if (!stride || !expr_is_constant(stride) || !stride->constant) continue;
     sweep->mask = test;
     return;
@@ -134,61 +129,82 @@ static int *measure_heights(Arena *arena, const Part *part, const Sweep *sweep) 
 }
 
 // A core cannot see past a long chain of dependent instructions to the next vectors', so the chain
-// is cut. Every effect waits for the last leg, since a store may overwrite what a leg loads.
-static void choose_legs(Arena *arena, const Part *part, Sweep *sweep) {
-  enum { LOAD_DEPTH = 2, LONG_CHAIN = 12, WORTH_A_LEG = 6, MOST_CARRIED = 48 };
+// is cut. Every effect waits for the last stage, since a store may overwrite what a stage loads.
+static void choose_stages(Arena *arena, const Part *part, Sweep *sweep) {
+  enum { LOAD_DEPTH = 2, LONG_CHAIN = 12, WORTH_A_STAGE = 6, FEW_CARRIED = 4, MOST_CARRIED = 48 };
   int count = part->body->values.count, last = 0, carried = 0;
   int *heights = measure_heights(arena, part, sweep), *depths = NEW_ARRAY(arena, int, count),
-      *legs = NEW_ARRAY(arena, int, count);
+      *stages = NEW_ARRAY(arena, int, count);
   bool *crosses = NEW_ARRAY(arena, bool, count);
-  for (int id = 0; id < count; id++) legs[id] = EVERY_LEG;
+  for (int id = 0; id < count; id++) stages[id] = EVERY_STAGE;
   ARRAY_EACH (each, sweep->each) {
     const Value *value = *each;
-    if (value_reduces(value, SCOPE_BLOCK)) return;
-    if (!value->arg_count || !(value->axes & axes_set(schedule_run(&part->schedule)))) continue;
-    int leg = 0, depth = LOAD_DEPTH;
-    for (int i = 0; i < value->arg_count; i++) leg = (int)larger(leg, legs[value->args[i]->id]);
+    if (reduces_nested(part->body, value)) return;
+    if (!value->arg_count || !(value->axes & axes_set(part->schedule.vectored))) continue;
+    int stage = 0, depth = LOAD_DEPTH;
     for (int i = 0; i < value->arg_count; i++)
-      if (legs[value->args[i]->id] == leg) depth = (int)larger(depth, depths[value->args[i]->id]);
-    if (depth >= LONG_CHAIN && heights[value->id] >= WORTH_A_LEG) leg++, depth = 0;
-    legs[value->id] = leg;
+      stage = (int)larger(stage, stages[value->args[i]->id]);
+    for (int i = 0; i < value->arg_count; i++)
+      if (stages[value->args[i]->id] == stage)
+        depth = (int)larger(depth, depths[value->args[i]->id]);
+    if (depth >= LONG_CHAIN && heights[value->id] >= WORTH_A_STAGE) stage++, depth = 0;
+    stages[value->id] = stage;
     depths[value->id] = depth + value_instructions(value);
-    last = (int)larger(last, leg);
+    last = (int)larger(last, stage);
   }
   ARRAY_EACH (each, sweep->each) {
     const Value *value = *each;
-    if (value_is_effect(value) || value->kind == VALUE_REDUCE) legs[value->id] = last;
+    if (value_is_effect(value) || value->kind == VALUE_REDUCE) stages[value->id] = last;
     for (int i = 0; i < value->arg_count; i++) {
       int id = value->args[i]->id;
-      if (legs[id] == EVERY_LEG || legs[id] == legs[value->id] || crosses[id]) continue;
+      if (stages[id] == EVERY_STAGE || stages[id] == stages[value->id] || crosses[id]) continue;
       crosses[id] = true;
       carried++;
     }
   }
   if (!last || carried > MOST_CARRIED) return;
-  sweep->legs = legs;
-  sweep->leg_count = last + 1;
+  sweep->stages = stages;
+  sweep->stage_count = last + 1;
+  // What the stages hand on must stay in L1.
+  sweep->stage_vectors = carried <= FEW_CARRIED ? 32 : 16;
 }
 
-void shape_loops(const Planner *planner, Arena *arena, Part *part) {
-  if (part->schedule.layout == LAYOUT_COLUMNS) return;
-  part->schedule.paired = suits_pairs(planner, part);
-  bool worth_more_loops = !is_little(planner, part) && run_length(planner, part) >= LONG_RUN;
+static bool takes_terms(const Part *part, const Sweep *sweep) {
+  ARRAY_EACH (value, sweep->each) {
+    if (reduces_row(part->body, *value)) return true;
+  }
+  return false;
+}
+
+void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling) {
+  const Planner *planner = context->planner;
+  bool columns = part->schedule.vectors_across_rows;
+  bool worth_more_loops =
+      !columns && !is_little(planner, part) && run_length(planner, part) >= LONG_RUN;
+  tiling.paired = !columns && tiling.layout != cpu_tiles && suits_pairs(planner, part);
   ARRAY_EACH (sweep, part->sweeps) {
+    if (!sweep->each.count) continue;
     if (worth_more_loops) choose_mask(planner, part, sweep);
-    if (worth_more_loops && !sweep->mask && is_heavy(part, sweep)) choose_legs(arena, part, sweep);
-    sweep->tiles = tiles_for(planner, part, sweep);
+    if (worth_more_loops && !sweep->mask && is_heavy(part, sweep))
+      choose_stages(context->arena, part, sweep);
+    Tiling own = tiling;
+    if (!columns || !takes_terms(part, sweep))
+      own.unroll = columns ? 1 : unroll_for(context, part, sweep, tiling.paired);
+    sweep->loops =
+        lay_out(context->arena, planner->algebra, part->body, part->schedule, &own).inner;
   }
 }
 
 // Whether the load walks the run in order, from memory, and can be placed before its row begins.
 static bool is_foreseeable(const Planner *planner, const Part *part, const Value *load) {
   const Schedule *schedule = &part->schedule;
-  AxisList run = schedule_run(schedule);
-  if (load->kind != VALUE_LOAD || load->phase || !run.count) return false;
+  AxisList run = schedule->vectored;
+  if (load->kind != VALUE_LOAD || load->phase || !run.count ||
+      load->axes & axes_set(part->body->nested))
+    return false;
   for (int i = 0; i < load->arg_count; i++)
     if (load->args[i]->axes & axes_set(schedule->along)) return false;
-  const Expr *stride = expr_stride(planner->algebra, load->index, run.slots[run.count - 1]);
+  const Expr *stride = schedule_lane_stride(planner->algebra, &part->schedule, load->index);
   if (!stride || !expr_is(stride, 1)) return false;
   if (!access_is_broadcast(schedule, load)) return true;
   return schedule->rows.count &&
@@ -238,9 +254,9 @@ static void fetch_in_longest_sweep(Part *part) {
   longest->fetch_to = FETCH_PARTS;
 }
 
-void plan_prefetches(const Planner *planner, Part *part) {
+void plan_prefetches(const Planner *planner, Part *part, const Tiling *tiling) {
   Schedule *schedule = &part->schedule;
-  if (schedule->layout == LAYOUT_COLUMNS) return;
+  if (schedule->vectors_across_rows) return;
   int widest = 0;
   bool adjoin = true, dense = true, gathers = false;
 
@@ -248,7 +264,7 @@ void plan_prefetches(const Planner *planner, Part *part) {
     const Value *value = *each;
     Storage *storage = &part->storage[value->id];
     if (storage->first_sweep < 0) continue;
-    storage->prefetched = storage->transposed || is_foreseeable(planner, part, value);
+    storage->prefetched = part_transposes(part, value) || is_foreseeable(planner, part, value);
     if (!storage->prefetched) continue;
     widest = (int)larger(widest, dtype_bytes(value->narrow));
     adjoin &= rows_adjoin(planner, part, value);
@@ -259,18 +275,17 @@ void plan_prefetches(const Planner *planner, Part *part) {
   int64_t row_bytes =
       widest *
       larger(1, planned_value(planner, axes_extent(planner->algebra, part->body, schedule->along)));
-  if (schedule->layout == LAYOUT_TILES) row_bytes = smaller(row_bytes, widest * schedule->stretch);
+  if (tiling->layout == cpu_tiles) row_bytes = smaller(row_bytes, widest * tiling->strip);
   // A gathered row starts a new stream, which takes longer.
   int rows_ahead = (int)smaller(MOST_ROWS_AHEAD, divide_up(FETCH_DISTANCE, row_bytes)) + gathers;
   bool revisits = part_sweep_count(part) > 1;
-  if (revisits || schedule->layout == LAYOUT_TILES ||
-      (!adjoin && row_bytes <= 2 * FETCH_DISTANCE)) {
-    schedule->prefetches = !revisits || schedule->residence == RESIDE_CACHE;
+  if (revisits || tiling->layout == cpu_tiles || (!adjoin && row_bytes <= 2 * FETCH_DISTANCE)) {
+    schedule->prefetches = !revisits || schedule->residence;
     schedule->rows_ahead = rows_ahead;
   } else {
     // The hardware follows a stream by itself, unless arithmetic slows the loop's requests.
-    schedule->prefetches =
-        is_heavy(part, &part->sweeps.items[0]) && (adjoin || !schedule_outside_run(schedule).count);
+    schedule->prefetches = is_heavy(part, &part->sweeps.items[0]) &&
+                           (adjoin || schedule->vectored.count == schedule->along.count);
   }
   if (revisits && dense && row_bytes >= FETCH_DISTANCE / 2)
     share_fetching(part);

@@ -4,10 +4,10 @@
 
 #include "passes/schedule/schedule.h"
 
-// Chooses pairs, and each sweep's tiles, legs and mask.
-void shape_loops(const Planner *planner, Arena *arena, Part *part);
+// Gives each sweep its own unroll factor, and chooses pairs, loop fission and index-set splitting.
+void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling);
 
 // Chooses which loads are fetched ahead, how far, and during which sweeps.
-void plan_prefetches(const Planner *planner, Part *part);
+void plan_prefetches(const Planner *planner, Part *part, const Tiling *tiling);
 
 #endif

@@ -28,10 +28,10 @@ static double stride_along(const Planner *planner, const Value *access, int slot
   return stride ? (double)planned_value(planner, stride) : -1;
 }
 
-static int densest_axis(const Planner *planner, const Value *access) {
+static int densest_axis(const Planner *planner, const Value *access, Variables among) {
   int densest = -1;
   double least = 0;
-  for (Variables left = access->index->variables; left; left &= left - 1) {
+  for (Variables left = access->index->variables & among; left; left &= left - 1) {
     double stride = stride_along(planner, access, __builtin_ctz(left));
     if (stride <= 0 || (densest >= 0 && stride > least)) continue;
     densest = __builtin_ctz(left);
@@ -78,20 +78,10 @@ static bool prepare_tiles(const Planner *planner, const Body *body, AxisList *ax
   return false;
 }
 
-int mark_transposed(Algebra *algebra, Part *part, int most, int widest_bytes) {
-  const Schedule *schedule = &part->schedule;
-  int count = 0;
-  ARRAY_EACH (each, part->sweeps.items[0].each) {
-    const Value *value = *each;
-    if (count < most && value->kind == VALUE_LOAD && !access_is_broadcast(schedule, value) &&
-        !value->arg_count && !value->guard_count && dtype_bytes(value->narrow) <= widest_bytes &&
-        value->narrow != DTYPE_BOOL &&
-        contiguous_axis(algebra, value) == schedule->rows.slots[schedule->rows.count - 1]) {
-      part->storage[value->id].transposed = true;
-      count++;
-    }
-  }
-  return count;
+bool is_worth_transposing(Algebra *algebra, const Schedule *schedule, const Value *value) {
+  return value->kind == VALUE_LOAD && value->axes == schedule_axes(schedule) && !value->arg_count &&
+         !value->guard_count && dtype_bytes(value->narrow) <= 4 && value->narrow != DTYPE_BOOL &&
+         contiguous_axis(algebra, value) == schedule->rows.slots[schedule->rows.count - 1];
 }
 
 // The axis that the most bytes can be walked along, and an access that is densest in it.
@@ -103,7 +93,7 @@ static int elect_innermost(const Planner *planner, const Body *body, const Value
     const Value *value = *each;
     bool votes_too = value->large && value->axes & axes_set(body->reduced);
     int axis = value_is_access(value) && (value->axes == all || votes_too)
-                   ? densest_axis(planner, value)
+                   ? densest_axis(planner, value, all)
                    : -1;
     if (axis < 0) continue;
     // Scattered stores cost more than scattered loads, so they break ties. Along an axis that it
@@ -120,38 +110,45 @@ static int elect_innermost(const Planner *planner, const Body *body, const Value
   return winner;
 }
 
+// The threads or lanes that share a block, and the states of a column, lie along a row.
+static bool must_be_rows(const Body *body) {
+  return body->block || body_reduces(body, reduces_across_rows);
+}
+
+bool body_is_elementwise(const Body *body) {
+  return !must_be_rows(body) && !body_reduces(body, reduces_row);
+}
+
+bool may_turn_vectors(const Body *body, const Schedule *schedule) {
+  return !must_be_rows(body) && schedule->rows.count;
+}
+
+Schedule with_vectors_turned(Schedule schedule) {
+  schedule.vectors_across_rows = !schedule.vectors_across_rows;
+  schedule.vectored = schedule.vectors_across_rows ? schedule.rows : schedule.along;
+  return schedule;
+}
+
 Schedule order_loops(const Planner *planner, const Body *body) {
-  Schedule schedule = {.rows = body->parallel,
-                       .along = body->reduced,
-                       .width = 1,
-                       .tiles = 1,
-                       .rows_per_group = 1,
-                       .chunks = expr_constant(planner->algebra, 1)};
-  Variables all = schedule_axes(&schedule);
-  bool reduces = false, must_be_rows = false;
-  ARRAY_EACH (value, body->values) {
-    reduces |= (*value)->kind == VALUE_REDUCE;
-    must_be_rows |= (*value)->kind == VALUE_REDUCE && (*value)->scope != SCOPE_ROW;
-  }
-  if (!reduces) {
-    schedule.along = axes_join(schedule.rows, schedule.along);
-    schedule.rows.count = 0;
-    if (schedule.along.count > 1 && prepare_tiles(planner, body, &schedule.along, all)) {
-      schedule.layout = LAYOUT_TILES;
-      schedule.rows = axes_range(schedule.along, 0, schedule.along.count - 1);
-      schedule.along = axes_range(schedule.along, schedule.along.count - 1, 1);
-    }
+  Schedule schedule = {.rows = body->parallel, .along = body->reduced, .width = 1};
+  if (body_is_elementwise(body)) {
+    AxisList all = axes_join(schedule.rows, schedule.along);
+    int rows =
+        all.count > 1 && prepare_tiles(planner, body, &all, axes_set(all)) ? all.count - 1 : 0;
+    schedule.rows = axes_range(all, 0, rows);
+    schedule.vectored = schedule.along = axes_range(all, rows, all.count - rows);
     return schedule;
   }
   const Value *leader;
-  int winner = must_be_rows ? -1 : elect_innermost(planner, body, &leader);
+  int winner = must_be_rows(body) ? -1 : elect_innermost(planner, body, &leader);
   if (winner >= 0) {
     sort_by_stride(planner, &schedule.rows, leader);
     sort_by_stride(planner, &schedule.along, leader);
-    if (axes_set(schedule.rows) & VARIABLE(winner)) schedule.layout = LAYOUT_COLUMNS;
+    schedule.vectors_across_rows = axes_set(schedule.rows) & VARIABLE(winner);
     int fixed =
-        schedule.layout == LAYOUT_COLUMNS ? longest_run(planner->algebra, body, schedule.rows) : 0;
+        schedule.vectors_across_rows ? longest_run(planner->algebra, body, schedule.rows) : 0;
     order_for_reuse(planner, body, &schedule, schedule.rows.count - fixed);
   }
+  schedule.vectored = schedule.vectors_across_rows ? schedule.rows : schedule.along;
   return schedule;
 }

@@ -5,6 +5,7 @@
 
 #include "passes/body/lower.h"
 #include "passes/cost/cost.h"
+#include "passes/schedule/layouts.h"
 #include "passes/schedule/sweeps.h"
 
 typedef struct {
@@ -16,11 +17,13 @@ typedef struct {
   int number;     // Of the body, among its group's.
   const Body *body;
   bool shares_launch;
+  Alternative alternative;
 } SchedulingContext;
 
 // A body's parts, one for each launch that it takes.
 typedef struct {
   ARRAY(Part) parts;
+  ARRAY(Tiling) tilings; // By part.
   ARRAY(const Expr *) guards;
   double seconds;
   Refusal refusal;
@@ -32,8 +35,15 @@ Candidate schedule_for_cpu(SchedulingContext *context);
 // The same body with as few sweeps as the numerics allow.
 const Body *online_body(SchedulingContext *context);
 
-// Lists the axes with the most contiguous last, and picks the layout that most bytes favour.
+// Whether each of its points is independent of the others.
+bool body_is_elementwise(const Body *body);
+
+// A schedule with no loops yet. Its axes have the most contiguous last, and its vectors lie the way
+// that most bytes favour. With no reduction along rows, it has row axes only if it needs tiles.
 Schedule order_loops(const Planner *planner, const Body *body);
+// The same, with its vectors the other way, if they may lie so.
+bool may_turn_vectors(const Body *body, const Schedule *schedule);
+Schedule with_vectors_turned(Schedule schedule);
 
 // How many of the last axes every address treats as one.
 int longest_run(Algebra *algebra, const Body *body, AxisList axes);
@@ -41,20 +51,26 @@ int longest_run(Algebra *algebra, const Body *body, AxisList axes);
 // The axis along which an access is contiguous, or -1.
 int contiguous_axis(Algebra *algebra, const Value *access);
 
-// Marks the loads that a tiled part transposes, and returns how many there are, up to `most`.
-int mark_transposed(Algebra *algebra, Part *part, int most, int widest_bytes);
+// Whether a part that is laid out in tiles had better read this value through one.
+bool is_worth_transposing(Algebra *algebra, const Schedule *schedule, const Value *value);
 
 // The bound to schedule for: the size itself, or for a dynamic one a round number of at least
 // `least` that a new guard holds it under. INT64_MAX if the plan may have no guards.
 int64_t size_bound(SchedulingContext *context, Candidate *candidate, const Expr *size,
                    int64_t least);
 
-// Adds one part, or, where the schedule cuts reductions into chunks or runs them across rows, a
-// part for each launch. `merging` schedules a launch that only merges states down these columns.
-typedef Schedule Merging(SchedulingContext *context, const Body *body, AxisList columns,
-                         const Schedule *main);
+// Adds one part, or, where the tiling cuts reductions into chunks or runs them across rows, a part
+// for each launch. `merging` tiles a launch that only merges states down the schedule's columns.
+typedef Tiling Merging(const Body *body, Schedule *schedule);
 void add_parts(SchedulingContext *context, Candidate *candidate, const Body *body,
-               const Schedule *schedule, StoragePolicy policy, Merging *merging);
+               Schedule schedule, Tiling tiling, StoragePolicy policy, Merging *merging);
+
+// The unroll factor that the context's alternative asks for.
+static inline int64_t altered_unroll(const SchedulingContext *context, int64_t unroll) {
+  return context->alternative == ALTERNATIVE_MORE_UNROLLED   ? 2 * unroll
+         : context->alternative == ALTERNATIVE_LESS_UNROLLED ? (unroll + 1) / 2
+                                                             : unroll;
+}
 
 // Sums the parts' times, and returns the quicker of the two.
 Candidate pick_cheaper(const Planner *planner, Candidate best, Candidate candidate);

@@ -1,5 +1,5 @@
 // A reduction that is shared among blocks or tasks cannot finish in the launch that starts it. That
-// launch sinks one state for each chunk, and the next merges them, in a fixed order, and goes on.
+// launch leaves one state for each chunk, and the next merges them, in a fixed order, and goes on.
 #include "passes/schedule/schedule.h"
 
 // With more chunks than this, merging once in a launch of its own beats merging in every block.
@@ -27,81 +27,104 @@ int64_t size_bound(SchedulingContext *context, Candidate *candidate, const Expr 
   return bound;
 }
 
-// On a CPU a state is a vector: of one row's lanes, or of neighbouring columns.
-static const Partials *new_partials(SchedulingContext *context, const Body *body,
-                                    const Schedule *schedule, const Value *reduction,
-                                    const Expr *count) {
-  Algebra *algebra = context->planner->algebra;
-  bool across = reduction->scope == SCOPE_ACROSS;
-  const Expr *results = axes_extent(algebra, body, across ? schedule->along : schedule->rows);
-  if (context->planner->options->target->kind == TARGET_CPU) {
-    if (across || schedule->layout == LAYOUT_COLUMNS)
-      results = expr_mul(algebra, axes_extent(algebra, body, schedule_outside_run(schedule)),
-                         expr_ceil_div(algebra, axes_extent(algebra, body, schedule_run(schedule)),
-                                       schedule->width));
-    results = expr_times(algebra, results, schedule->width);
-  }
-  Buffer *buffer = NEW(context->lasting, Buffer);
-  *buffer = (Buffer){
-      .kind = BUFFER_WORKSPACE,
-      .dtype = DTYPE_U8,
-      .name = arena_format(context->lasting, "partial_%s", reducer_info(reduction->reducer)->name),
-      .elements = expr_times(
-          algebra, expr_mul(algebra, results, count),
-          reduction_state_bytes(reduction, context->planner->options->target->kind == TARGET_CPU))};
-  Partials *partials = NEW(context->lasting, Partials);
-  *partials = (Partials){buffer, count};
-  return partials;
-}
-
 typedef struct {
   SchedulingContext *context;
   Candidate *candidate;
   const Body *body;
-  const Schedule *schedule;
+  Schedule schedule;
+  Tiling tiling;
   StoragePolicy policy;
   Merging *merging;
   const Partials **finished; // By value: where an earlier launch left this reduction.
 } Splitter;
 
-// Reductions among the goals get a sink with `count` states for each result.
-static void add_part(Splitter *splitter, const Schedule *schedule, Values goals,
+static const Partials *new_partials(const Splitter *splitter, const Value *reduction,
+                                    const Expr *count) {
+  const SchedulingContext *context = splitter->context;
+  const Schedule *schedule = &splitter->schedule;
+  Algebra *algebra = context->planner->algebra;
+  bool across = reduces_across_rows(splitter->body, reduction);
+  AxisList results = across ? schedule->along : schedule->rows;
+  const Expr *states = expr_mul(algebra, axes_extent(algebra, splitter->body, results), count);
+  Buffer buffer = {
+      .kind = BUFFER_WORKSPACE,
+      .dtype = DTYPE_U8,
+      .name = arena_format(context->lasting, "partial_%s", reducer_info(reduction->reducer)->name),
+      .elements = expr_times(algebra, states,
+                             reduction_state_bytes(reduction, schedule_is_simd(schedule)))};
+  Partials partials = {arena_copy(context->lasting, &buffer, sizeof buffer), results, count,
+                       across || schedule->vectors_across_rows};
+  return arena_copy(context->lasting, &partials, sizeof partials);
+}
+
+// A thread loads as many states as it unrolls vectors, if there are so many.
+static int merge_batch(const Part *part, const Partials *partials) {
+  int64_t batch = schedule_trips(&part->schedule, LOOP_UNROLLED, ALONG_ROWS);
+  // With several results to a thread, a whole batch would cost the rest of the kernel its
+  // occupancy.
+  if (part->schedule.vectors_across_rows && part->schedule.width > 1) batch = smaller(batch, 2);
+  if (!expr_is_constant(partials->count)) return (int)batch;
+  int threads = schedule_trips(&part->schedule, LOOP_THREAD, ALONG_ROWS);
+  return (int)clamped(divide_up(partials->count->constant, threads), 1, batch);
+}
+
+static Part arranged_part(Splitter *splitter, Schedule schedule, const Tiling *tiling,
+                          Values goals) {
+  Arena *arena = splitter->context->arena;
+  Algebra *algebra = splitter->context->planner->algebra;
+  schedule = lay_out(arena, algebra, splitter->body, schedule, tiling);
+  Part part = part_new(arena, splitter->body, &schedule);
+  part.blocks = schedule_blocks(algebra, &schedule, EITHER_WAY);
+  for (int id = 0; id < splitter->body->values.count; id++) {
+    Storage *storage = &part.storage[id];
+    storage->partials_in = splitter->finished[id];
+    if (storage->partials_in)
+      storage->loops = partial_merging_loops(arena, algebra, &part, storage->partials_in,
+                                             merge_batch(&part, storage->partials_in));
+  }
+  part_arrange(arena, &part, goals, splitter->policy);
+  return part;
+}
+
+// Reductions among the goals leave `count` states for each result.
+static void add_part(Splitter *splitter, Schedule schedule, Tiling tiling, Values goals,
                      const Expr *count) {
-  SchedulingContext *context = splitter->context;
   if (!goals.count) return;
-  Part part = part_new(context->arena, splitter->body, schedule);
-  for (int id = 0; id < splitter->body->values.count; id++)
-    part.storage[id].source = splitter->finished[id];
+  Part part = arranged_part(splitter, schedule, &tiling, goals);
+  if (!part_sweep_count(&part) && (tiling.chunk || tiling.outer_chunk)) {
+    if (schedule.vectors_across_rows) {
+      schedule.along.count = 0;
+      tiling = splitter->merging(splitter->body, &schedule);
+    }
+    tiling.chunk = tiling.outer_chunk = tiling.cluster = 0;
+    part = arranged_part(splitter, schedule, &tiling, goals);
+  }
   ARRAY_EACH (goal, goals) {
-    if ((*goal)->kind != VALUE_REDUCE) continue;
-    part.storage[(*goal)->id].sink = splitter->finished[(*goal)->id] =
-        new_partials(context, splitter->body, splitter->schedule, *goal, count);
+    if ((*goal)->kind == VALUE_REDUCE)
+      part.storage[(*goal)->id].partials_out = splitter->finished[(*goal)->id] =
+          new_partials(splitter, *goal, count);
   }
-  part_arrange(context->arena, &part, goals, splitter->policy);
-  if (!part_sweep_count(&part) && schedule == splitter->schedule && schedule->chunk) {
-    if (schedule->layout == LAYOUT_COLUMNS)
-      part.schedule = splitter->merging(context, splitter->body, schedule->rows, schedule);
-    part.schedule.chunk = 0;
-    part.schedule.chunks = expr_constant(context->planner->algebra, 1);
-  }
-  ARRAY_PUSH(context->arena, splitter->candidate->parts, part);
+  ARRAY_PUSH(splitter->context->arena, splitter->candidate->parts, part);
+  ARRAY_PUSH(splitter->context->arena, splitter->candidate->tilings, tiling);
 }
 
-static Values reductions_over(Arena *arena, const Body *body, Scope scope) {
-  Values found = {0};
-  ARRAY_EACH (reduction, body->reductions)
-    if ((*reduction)->scope == scope) ARRAY_PUSH(arena, found, *reduction);
-  return found;
+static void add_merging_part(Splitter *splitter, AxisList columns, Values goals) {
+  if (!goals.count) return;
+  Schedule schedule = {
+      .rows = columns, .vectored = splitter->schedule.vectored, .width = splitter->schedule.width};
+  Tiling tiling = splitter->merging(splitter->body, &schedule);
+  add_part(splitter, schedule, tiling, goals,
+           expr_constant(splitter->context->planner->algebra, 1));
 }
 
-static void add_chunked_parts(Splitter *splitter, Values reductions) {
+static void add_chunked_parts(Splitter *splitter) {
   SchedulingContext *context = splitter->context;
-  const Schedule *schedule = splitter->schedule;
-  bool merges_apart = schedule->layout == LAYOUT_COLUMNS &&
-                      context->planner->options->target->kind == TARGET_CUDA &&
-                      planned_value(context->planner, schedule->chunks) > FEW_CHUNKS;
-  Values sunk = {0};
-  for (int phase = 0; phase == 0 || sunk.count; phase++) {
+  const Schedule *schedule = &splitter->schedule;
+  const Expr *chunks = schedule_blocks(context->planner->algebra, schedule, ALONG_ROWS);
+  bool merges_apart = schedule->vectors_across_rows && !schedule_is_simd(schedule) &&
+                      planned_value(context->planner, chunks) > FEW_CHUNKS;
+  Values unmerged = {0};
+  for (int phase = 0; phase == 0 || unmerged.count; phase++) {
     Values goals = {0}, per_row = {0}, next = {0};
     ARRAY_EACH (effect, splitter->body->effects) {
       if ((*effect)->phase != phase) continue;
@@ -110,51 +133,44 @@ static void add_chunked_parts(Splitter *splitter, Values reductions) {
       else
         ARRAY_PUSH(context->arena, per_row, *effect);
     }
-    ARRAY_EACH (reduction, reductions) {
-      if ((*reduction)->phase != phase + 1) continue;
+    ARRAY_EACH (reduction, splitter->body->reductions) {
+      if (!reduces_row(splitter->body, *reduction) || (*reduction)->phase != phase + 1) continue;
       ARRAY_PUSH(context->arena, goals, *reduction);
       ARRAY_PUSH(context->arena, next, *reduction);
     }
-    if (merges_apart && sunk.count && goals.count) {
-      Schedule merging = splitter->merging(context, splitter->body, schedule->rows, schedule);
-      add_part(splitter, &merging, sunk, expr_constant(context->planner->algebra, 1));
-    }
+    if (merges_apart && goals.count) add_merging_part(splitter, schedule->rows, unmerged);
     ARRAY_EACH (effect, per_row) ARRAY_PUSH(context->arena, goals, *effect);
-    add_part(splitter, schedule, goals, schedule->chunks);
-    sunk = next;
+    add_part(splitter, *schedule, splitter->tiling, goals, chunks);
+    unmerged = next;
   }
 }
 
 void add_parts(SchedulingContext *context, Candidate *candidate, const Body *body,
-               const Schedule *schedule, StoragePolicy policy, Merging *merging) {
+               Schedule schedule, Tiling tiling, StoragePolicy policy, Merging *merging) {
   Arena *arena = context->arena;
   Algebra *algebra = context->planner->algebra;
-  Splitter splitter = {context,
-                       candidate,
-                       body,
-                       schedule,
-                       policy,
-                       merging,
-                       NEW_ARRAY(arena, const Partials *, body->values.count)};
-  Values along = reductions_over(arena, body, SCOPE_ROW),
-         goals = reductions_over(arena, body, SCOPE_ACROSS), needs_grid_reduction = {0};
-  if (schedule->chunk && !schedule->clustered && along.count) {
-    INVARIANT(!goals.count);
-    add_chunked_parts(&splitter, along);
+  Splitter splitter = {
+      context, candidate, body,    lay_out(arena, algebra, body, schedule, &tiling),
+      tiling,  policy,    merging, NEW_ARRAY(arena, const Partials *, body->values.count)};
+  if ((tiling.chunk || tiling.outer_chunk) && tiling.cluster <= 1 &&
+      body_reduces(body, reduces_row)) {
+    add_chunked_parts(&splitter);
     return;
   }
+  Values goals = {0}, last = {0};
+  ARRAY_EACH (reduction, body->reductions)
+    if (reduces_across_rows(body, *reduction)) ARRAY_PUSH(arena, goals, *reduction);
   ARRAY_EACH (effect, body->effects) {
     if ((*effect)->needs_grid_reduction)
-      ARRAY_PUSH(arena, needs_grid_reduction, *effect);
+      ARRAY_PUSH(arena, last, *effect);
     else
       ARRAY_PUSH(arena, goals, *effect);
   }
-  add_part(
-      &splitter, schedule, goals,
-      expr_ceil_div(algebra, axes_extent(algebra, body, schedule->rows), schedule->rows_per_group));
-  if (!needs_grid_reduction.count) return;
-  Schedule last = merging(context, body, schedule->along, schedule);
-  add_part(&splitter, &last, needs_grid_reduction, NULL);
+  add_part(&splitter, schedule, tiling, goals,
+           last.count ? expr_ceil_div(algebra, axes_extent(algebra, body, schedule.rows),
+                                      tiling.rows_per_group)
+                      : NULL);
+  add_merging_part(&splitter, schedule.along, last);
 }
 
 Candidate pick_cheaper(const Planner *planner, Candidate best, Candidate candidate) {

@@ -4,13 +4,14 @@
 
 #include "passes/cost/instructions.h"
 
-enum { COSTLY = 5 };
+enum { COSTLY = 5, MOST_HOISTED = 1024 };
 
 typedef struct {
   Part *part;
   Variables along;
   StoragePolicy policy;
   int *walked, walk;
+  bool *is_goal; // By value.
 } Arranger;
 
 Part part_new(Arena *arena, const Body *body, const Schedule *schedule) {
@@ -43,13 +44,15 @@ static void add_recomputation(Arranger *arranger, const Value *value, Recomputat
                            dtype_is_narrow(value->narrow);
     return;
   }
-  total->instructions += value_instructions(value);
+  total->instructions +=
+      value->over & axes_set(arranger->part->body->nested) ? COSTLY : value_instructions(value);
   for (int i = 0; i < value->arg_count; i++) add_recomputation(arranger, value->args[i], total);
 }
 
 static bool worth_keeping(Arranger *arranger, const Value *value) {
   // An index is cheap to make again, and a loaded one must keep its own name.
-  if (arranger->policy == KEEP_NOTHING || value->kind == VALUE_INDEX || value->kind == VALUE_TEST)
+  if (arranger->policy == KEEP_NOTHING || value->kind == VALUE_INDEX || value->kind == VALUE_TEST ||
+      value->axes & axes_set(arranger->part->body->nested))
     return false;
   Recomputation again = {0};
   arranger->walk++;
@@ -61,12 +64,8 @@ static bool worth_keeping(Arranger *arranger, const Value *value) {
 }
 
 static bool takes_terms(const Part *part, const Value *value) {
-  return value->kind == VALUE_REDUCE && value->scope != SCOPE_BLOCK &&
-         !part->storage[value->id].source;
-}
-
-static int sweep_of_terms(const Value *reduction) {
-  return reduction->phase - (reduction->scope == SCOPE_ROW);
+  return value->kind == VALUE_REDUCE && !reduces_nested(part->body, value) &&
+         !part->storage[value->id].partials_in;
 }
 
 static void arrange_sweep(Arena *arena, Arranger *arranger, int sweep, const bool *live,
@@ -77,7 +76,7 @@ static void arrange_sweep(Arena *arena, Arranger *arranger, int sweep, const boo
     const Value *value = values.items[id];
     Storage *storage = &part->storage[id];
     if (takes_terms(part, value))
-      wanted[id] = live[id] && sweep_of_terms(value) == sweep;
+      wanted[id] = live[id] && value->phase - reduces_row(part->body, value) == sweep;
     else if (!is_per_element(arranger, value))
       wanted[id] = false;
     else if (value_is_effect(value))
@@ -92,37 +91,75 @@ static void arrange_sweep(Arena *arena, Arranger *arranger, int sweep, const boo
     storage->first_sweep = sweep;
     for (int i = 0; i < value->arg_count; i++) wanted[value->args[i]->id] = true;
   }
-  Sweep made = {.tiles = part->schedule.tiles};
+  Sweep made = {.loops = part->schedule.inner};
   ARRAY_EACH (value, values) {
     if (wanted[(*value)->id]) ARRAY_PUSH(arena, made.each, *value);
-    const Storage *storage = &part->storage[(*value)->id];
-    bool only_sunk = storage->sink && !storage->source;
-    if (live[(*value)->id] && !is_per_element(arranger, *value) && !only_sunk &&
+    bool is_unfinished = takes_terms(part, *value) && arranger->is_goal[(*value)->id];
+    if (live[(*value)->id] && !is_per_element(arranger, *value) && !is_unfinished &&
         (*value)->phase == sweep)
       ARRAY_PUSH(arena, made.before, *value);
   }
   ARRAY_PUSH(arena, part->sweeps, made);
 }
 
+// Whether a value that lacks the row's axes, but has a nested one, is worth an array. Otherwise
+// each element's nested loop computes it again.
+static bool is_worth_hoisting(const Part *part, const Value *value) {
+  bool simd = schedule_is_simd(&part->schedule);
+  ARRAY_EACH (loop, part->schedule.nested) {
+    const Expr *extent = loop->dimension.extent;
+    bool fits = simd ? expr_is_constant(extent) && extent->constant <= MOST_HOISTED
+                     : loop->kind == LOOP_UNROLLED;
+    if (axes_set(loop->dimension.axes) & value->axes && !fits) return false;
+  }
+  return __builtin_popcount(value->axes & axes_set(part->body->nested)) == 1 &&
+         (value->kind != VALUE_LOAD || value->axes & axes_set(part->schedule.vectored));
+}
+
+// A value needs an array if it outlives loops that it varies in.
+static void assign_places(Arena *arena, Part *part) {
+  const Body *body = part->body;
+  Variables along = axes_set(part->schedule.along), nested = axes_set(body->nested),
+            within_rows = 0;
+  ARRAY_EACH (loop, part->schedule.inner)
+    if (loop->trips != 1) within_rows |= axes_set(loop->dimension.axes);
+  bool *used_in_sweep = NEW_ARRAY(arena, bool, body->values.count);
+  for (int id = body->values.count - 1; id >= 0; id--) {
+    const Value *value = body->values.items[id];
+    Storage *storage = &part->storage[id];
+    if (!storage->live) continue;
+    for (int i = 0; i < value->arg_count; i++)
+      used_in_sweep[value->args[i]->id] |= storage->first_sweep >= 0;
+    bool outlives = reduces_across_rows(body, value) ? value->axes & within_rows
+                    : value->axes & along            ? storage->kept
+                    : value->axes & nested ? used_in_sweep[id] && is_worth_hoisting(part, value)
+                                           : value->axes & within_rows;
+    if (outlives && !value_is_effect(value))
+      storage->place = schedule_is_simd(&part->schedule) ? PLACE_CACHE : PLACE_REGISTERS;
+  }
+}
+
 void part_arrange(Arena *arena, Part *part, Values goals, StoragePolicy policy) {
   const Values values = part->body->values;
   Arranger arranger = {part, axes_set(part->schedule.along), policy,
-                       NEW_ARRAY(arena, int, values.count), 0};
+                       .walked = NEW_ARRAY(arena, int, values.count)};
   bool *live = NEW_ARRAY(arena, bool, values.count), *wanted = NEW_ARRAY(arena, bool, values.count);
   ARRAY_EACH (goal, goals) live[(*goal)->id] = true;
+  arranger.is_goal = arena_copy(arena, live, (size_t)values.count);
   int last_sweep = 0;
   for (int id = values.count - 1; id >= 0; id--) {
     const Value *value = values.items[id];
     if (!live[id]) continue;
     part->storage[id].live = true;
     if (value->phase > last_sweep) last_sweep = value->phase;
-    for (int i = 0; i < value->arg_count && !part->storage[id].source; i++)
+    for (int i = 0; i < value->arg_count && !part->storage[id].partials_in; i++)
       live[value->args[i]->id] = true;
   }
   for (int sweep = 0; sweep <= last_sweep; sweep++) {
     memset(wanted, 0, (size_t)values.count);
     arrange_sweep(arena, &arranger, sweep, live, wanted);
   }
+  assign_places(arena, part);
 }
 
 int part_sweep_count(const Part *part) {

@@ -14,8 +14,8 @@ typedef enum {
 // A part with no sweeps yet, and a blank storage decision for each value.
 Part part_new(Arena *arena, const Body *body, const Schedule *schedule);
 
-// Makes the sweeps that bring about `goals`: stores, checks, and reductions with a sink. The
-// storage decisions must already say which reductions have a source or a sink.
+// Makes the sweeps that bring about `goals`: stores, checks, and reductions that leave partial
+// states. The storage must already say which reductions take those in.
 void part_arrange(Arena *arena, Part *part, Values goals, StoragePolicy policy);
 
 // How many sweeps touch the row's elements.

@@ -7,14 +7,9 @@
 
 enum { WIDEST_ACCESS = 16, SECTOR = 32, SHORTEST_PEELED_ROW = 256 };
 
-static int innermost_axis(const Schedule *schedule) {
-  AxisList axes = schedule_vectored(schedule);
-  return axes.count ? axes.slots[axes.count - 1] : -1;
-}
-
 // Between neighbouring elements, or -1 if that varies.
 static int64_t step_of(const Planner *planner, const Schedule *schedule, const Value *access) {
-  const Expr *stride = expr_stride(planner->algebra, access->index, innermost_axis(schedule));
+  const Expr *stride = schedule_lane_stride(planner->algebra, schedule, access->index);
   return stride ? planned_value(planner, stride) : -1;
 }
 
@@ -22,52 +17,92 @@ static bool is_streamed(const Schedule *schedule, const Value *value) {
   return value_is_access(value) && access_is_streamed(schedule, value);
 }
 
+// How any thread's vector lies among the axes.
+static LoopMap map_of_a_vector(Algebra *algebra, const Body *body, const Schedule *schedule) {
+  enum { SLOT_ROW = SLOT_COUNTER, SLOT_VECTOR, SLOT_HEAD };
+  LoopMap loop_map = {.algebra = algebra, .body = body, .width = schedule->width};
+  AxisList others = schedule->vectors_across_rows ? schedule->along : schedule->rows;
+  loop_map_add(&loop_map, others,
+               expr_variable(algebra, SLOT_ROW, axes_extent(algebra, body, others)));
+  const Expr *lanes = expr_constant(algebra, schedule->width);
+  const Expr *vectors = expr_div(algebra, axes_extent(algebra, body, schedule->vectored), lanes);
+  const Expr *position =
+      expr_add(algebra, expr_mul(algebra, expr_variable(algebra, SLOT_VECTOR, vectors), lanes),
+               expr_variable(algebra, SLOT_LANE, lanes));
+  if (schedule->peeled_for) {
+    LoopMap start = loop_map;
+    loop_map_add(&start, schedule->vectored, expr_constant(algebra, 0));
+    loop_map.head_modulo_width =
+        expr_times(algebra, bind_index(&start, schedule->peeled_for->index), -1);
+    loop_map.head = expr_variable(algebra, SLOT_HEAD, expr_times(algebra, lanes, SECTOR_VECTORS));
+    position = expr_add(algebra, position, loop_map.head);
+  }
+  loop_map_add(&loop_map, schedule->vectored, position);
+  return loop_map;
+}
+
 static bool moves_whole_vectors(const Planner *planner, const Body *body,
                                 const Schedule *schedule) {
-  LoopMap loop_map = loop_map_of_threads(planner->algebra, body, schedule, schedule->width);
+  LoopMap loop_map = map_of_a_vector(planner->algebra, body, schedule);
   ARRAY_EACH (each, body->values) {
     const Value *value = *each;
     if (!is_streamed(schedule, value) || step_of(planner, schedule, value) != 1) continue;
-    Access access = access_of(&loop_map, value);
-    if (access.stride != 1 || access.alignment < schedule->width || !access.lanes_agree)
+    const Expr *index = bind_index(&loop_map, value->index);
+    if (lane_stride(planner->algebra, index) != 1 ||
+        vector_alignment(&loop_map, index) < schedule->width)
       return false;
+    // A loaded index is opaque, so only its axes tell whether lanes may differ in it.
+    for (Variables left = index->variables & (VARIABLE(MAX_AXES) - 1); left; left &= left - 1) {
+      int axis = __builtin_ctz(left);
+      if (has_lane(
+              bind_index(&loop_map, expr_variable(planner->algebra, axis, body->extents[axis]))))
+        return false;
+    }
+    for (int i = 0; i < value->guard_count; i++)
+      if (has_lane(bind_test(&loop_map, value->guards[i]))) return false;
   }
   return true;
+}
+
+const Expr *block_extent(Algebra *algebra, const Body *body) {
+  int count = __builtin_popcount(body->block);
+  return axes_extent(algebra, body, axes_range(body->reduced, body->reduced.count - count, count));
 }
 
 void choose_vector_width(const Planner *planner, const Body *body, Schedule *schedule,
                          bool may_peel) {
   schedule->width = 1;
-  if (planner->options->unaligned || innermost_axis(schedule) < 0) return;
+  schedule->peeled_for = NULL;
+  // A nested loop lies inside the vector's, and could not move it whole.
+  if (planner->options->unaligned || schedule_lane_axis(schedule) < 0 || body->nested.count) return;
   int64_t widest = 0;
-  const Value *aligner = NULL;
+  const Value *contiguous = NULL;
   ARRAY_EACH (each, body->values) {
     const Value *value = *each;
     int64_t step = is_streamed(schedule, value) ? step_of(planner, schedule, value) : 0;
     if (step != 1 && step != 2 && step != 4) continue;
     widest = larger(widest, step * dtype_bytes(value->narrow));
-    if (step == 1 && !aligner && !value->arg_count) aligner = value;
+    if (step == 1 && !contiguous && !value->arg_count) contiguous = value;
   }
-  const Expr *length = axes_extent(planner->algebra, body, schedule_vectored(schedule));
+  const Expr *length = axes_extent(planner->algebra, body, schedule->vectored);
   int64_t planned = planned_value(planner, length);
   may_peel &= planned * widest >= SHORTEST_PEELED_ROW;
-  int64_t block =
-      body->block ? expr_divisor(schedule_block_extent(planner->algebra, body, schedule)) : 0;
+  int64_t block = body->block ? expr_divisor(block_extent(planner->algebra, body)) : 0;
   for (schedule->width = widest ? (int)larger(1, WIDEST_ACCESS / widest) : 4; schedule->width > 1;
        schedule->width /= 2) {
     bool even = expr_divisor(length) % schedule->width == 0;
-    schedule->aligner = NULL;
+    schedule->peeled_for = NULL;
     if (block % schedule->width || (!even && !may_peel)) continue;
     if (moves_whole_vectors(planner, body, schedule)) return;
-    schedule->aligner = may_peel ? aligner : NULL;
-    if (schedule->aligner && moves_whole_vectors(planner, body, schedule)) return;
+    schedule->peeled_for = may_peel ? contiguous : NULL;
+    if (schedule->peeled_for && moves_whole_vectors(planner, body, schedule)) return;
   }
-  schedule->aligner = NULL;
+  schedule->peeled_for = NULL;
 }
 
 double sector_efficiency(const Planner *planner, const Part *part) {
   double used = 0, touched = 0;
-  if (innermost_axis(&part->schedule) < 0) return 1;
+  if (schedule_lane_axis(&part->schedule) < 0) return 1;
   ARRAY_EACH (sweep, part->sweeps) {
     ARRAY_EACH (each, sweep->each) {
       const Value *value = *each;
@@ -80,7 +115,7 @@ double sector_efficiency(const Planner *planner, const Part *part) {
       for (int i = 0; step > 1 && i < sweep->each.count; i++)
         sharers += sweep->each.items[i]->node == value->node;
       double spread = step < 0 ? 2 : fmax(1, (double)step / fmax(1, sharers));
-      touched += part->storage[value->id].transposed ? bytes : fmin(SECTOR, bytes * spread);
+      touched += part_transposes(part, value) ? bytes : fmin(SECTOR, bytes * spread);
     }
   }
   return touched > 0 ? used / touched : 1;

@@ -88,7 +88,7 @@ static json_t *plan_json(Arena *arena, const PlanReport *plan) {
   const PlanTimings *measured = &plan->measured;
   bool timed = measured->whole.samples > 0;
   json_t *json = json_pack("{s:s, s:i, s:o}", "fuse", fuse_name(plan->plan->options.fuse),
-                           "variant", plan->plan->options.variant, "kernels", kernels);
+                           "variant", plan_tuned_groups(plan->plan), "kernels", kernels);
   json = with_work(json, plan->bytes, plan->flops, plan->predicted_seconds, measured->whole);
   json = with(json, "spread", timed ? real(measured->whole.spread) : json_null());
   json = with(json, "samples", json_integer(measured->whole.samples));

@@ -122,7 +122,7 @@ static void put_simulated(Text *out, const PlanReport *plan, const bool *shown) 
 static void put_plan(Text *out, const char *title, const PlanReport *plan, bool timed) {
   const PlanOptions *options = &plan->plan->options;
   text_line(out, "\n%s (--fuse %s%s): %s", title, fuse_name(options->fuse),
-            options->variant ? ", tuned" : "",
+            options->alternative_count ? ", tuned" : "",
             show_count(out->arena, plan->kernels.count, "kernel"));
   if (plan->kernels.count == 0) return;
   const bool *shown = choose_rows(out->arena, plan);

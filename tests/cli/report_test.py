@@ -173,7 +173,7 @@ class RunningTest(CommandTest):
         self.assertRegex(tuned.stderr, r"tuned --fuse full over \d+ candidate")
         self.assertNotIn("leaves out", tuned.stderr)
         variant = self.report(*SMALL, "--check")["fused"]["variant"]
-        winner = f"variant {variant} measured" if variant else "the planner's own stays"
+        winner = f"{variant} other schedule" if variant else "the planner's own stays"
         self.assertIn(winner, tuned.stderr.splitlines()[-1])
 
 

@@ -17,7 +17,6 @@ static const struct {
     {"i32_from_f64(lanes_swap_f64(f64_from_i32(i), 1))", "i ^ 1"},
     {"i32_from_i64(lanes_swap_i64(i64_from_i32(i), LANES / 4))", "i ^ (LANES / 4)"},
     {"i32_from_i64(lanes_swap_i64(i64_from_i32(i), LANES / 2))", "i ^ (LANES / 2)"},
-    {"i32_from_bool(lanes_swap_bool(first_lanes(3), 2))", "-((i ^ 2) < 3)"},
     {"i32_from_bool(first_lanes(0))", "i * 0"},
     {"i32_from_bool(first_lanes(LANES))", "i * 0 + 1"},
     {"i + any_lane(first_lanes(0))", "i"},

@@ -16,11 +16,11 @@ static const Part *only_part(Arena *arena, const char *text) {
 static void only_a_chain_that_outlasts_its_memory_traffic_is_cut(void **arena) {
   assert_int_equal(only_part(*arena, "input x: f32[65536]; output y = tanh(erf(exp(x)))")
                        ->sweeps.items[0]
-                       .leg_count,
+                       .stage_count,
                    3);
   assert_null(only_part(*arena, "input a, b, c, d: f32[65536]; output y = sqrt(a / b) / c + d")
                   ->sweeps.items[0]
-                  .legs);
+                  .stages);
 }
 
 static void a_mask_is_settled_on_the_side_that_picks_the_constant(void **arena) {
@@ -30,7 +30,7 @@ static void a_mask_is_settled_on_the_side_that_picks_the_constant(void **arena) 
         constant_first ? "0, exp(x)" : "exp(x), 0");
     const Sweep *sweep = only_part(*arena, text)->sweeps.items;
     assert_non_null(sweep->mask);
-    assert_int_equal(sweep->settled_as, constant_first);
+    assert_int_equal(sweep->mask_constant, constant_first);
   }
 }
 

@@ -79,7 +79,7 @@ static void vectors_follow_the_large_operand(void **arena) {
   for (int i = 0; i < COUNT_OF(programs) * COUNT_OF(targets); i++) {
     const Plan *plan = plan_on(program_from(*arena, programs[i / 2]), &targets[i % 2], FUSE_FULL);
     const Schedule *schedule = &plan->launches.items[0].kernel->parts.items[0].schedule;
-    assert_int_equal(schedule->layout, LAYOUT_COLUMNS);
+    assert_true(schedule->vectors_across_rows);
     assert_true(schedule->width >= 4);
   }
 }

@@ -30,16 +30,17 @@ static void rows_are_read_once_up_to_half_a_mebibyte(void **arena) {
 }
 
 static void a_long_row_goes_where_the_card_has_room(void **arena) {
-  assert_true(only_schedule(rows_plan(*arena, "h100", "rmsnorm", 75001))->clustered);
+  assert_non_null(
+      loops_find(only_schedule(rows_plan(*arena, "h100", "rmsnorm", 75001))->outer, LOOP_CLUSTER));
   assert_int_equal(only_schedule(rows_plan(*arena, "a100", "rmsnorm", 75001))->residence,
-                   RESIDE_SHARED);
-  assert_int_equal(only_schedule(rows_plan(*arena, "t4", "rmsnorm", 75001))->residence,
-                   RESIDE_NOWHERE);
+                   PLACE_SHARED);
+  assert_int_equal(only_schedule(rows_plan(*arena, "t4", "rmsnorm", 75001))->residence, PLACE_NONE);
 }
 
 static void a_tiny_dynamic_row_does_not_get_a_warp(void **arena) {
   const char *text = "dynamic dim N = 2; input x: f32[100000, N]; output y = softmax(x)";
-  assert_true(only_schedule(plan_for(program_from(*arena, text), "h100", FUSE_FULL))->threads <= 8);
+  const Schedule *schedule = only_schedule(plan_for(program_from(*arena, text), "h100", FUSE_FULL));
+  assert_true(schedule_trips(schedule, LOOP_THREAD, ALONG_ROWS) <= 8);
 }
 
 static void an_sm_has_its_bytes_in_flight(void **arena) {
@@ -50,7 +51,7 @@ static void an_sm_has_its_bytes_in_flight(void **arena) {
         only_schedule(plan_for(program_from(*arena, text), "h100", FUSE_FULL));
     assert_true(schedule->early_loads);
     // An SM holds at least 1,024 threads of these kernels.
-    assert_true(schedule->rows_per_group * schedule->tiles * schedule->width * 2 * 1024 >=
+    assert_true(schedule_trips(schedule, LOOP_UNROLLED, EITHER_WAY) * schedule->width * 2 * 1024 >=
                 32 << 10);
   }
 }

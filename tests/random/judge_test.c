@@ -53,22 +53,37 @@ static void a_skipped_rounding_or_a_poor_function_shows(void **state) {
   assert_true(told_apart("f32[1]", "exp(x)", "exp(x) * (1 + 2e-6)"));
 }
 
-enum { TILES, COLUMNS, PEELED, CLUSTERED, CHUNKED, BLOCKS, ACROSS, ONLINE, SIDE_BY_SIDE, FEATURES };
+enum {
+  TILES,
+  COLUMNS,
+  PEELED,
+  CLUSTERED,
+  CHUNKED,
+  BLOCKS,
+  NESTED,
+  ACROSS,
+  ONLINE,
+  SIDE_BY_SIDE,
+  FEATURES
+};
 
 static void count_features(const Plan *plan, int *counts) {
   ARRAY_EACH (launch, plan->launches) {
     if (launch->matmul) continue;
     counts[SIDE_BY_SIDE] += launch->kernel->parts.count > 1;
     ARRAY_EACH (part, launch->kernel->parts) {
-      counts[TILES] += part->schedule.layout == LAYOUT_TILES;
-      counts[COLUMNS] += part->schedule.layout == LAYOUT_COLUMNS;
-      counts[PEELED] += part->schedule.aligner != NULL;
-      counts[CLUSTERED] += part->schedule.clustered;
-      counts[CHUNKED] += part->schedule.chunk && part_reduces(part, SCOPE_ROW);
+      counts[COLUMNS] += part->schedule.vectors_across_rows;
+      counts[PEELED] += part->schedule.peeled_for != NULL;
+      counts[CLUSTERED] += launch->cluster > 1;
       counts[BLOCKS] += part->body->block != 0;
-      counts[ACROSS] += part_reduces(part, SCOPE_ACROSS);
-      ARRAY_EACH (value, part->body->values)
-        counts[ONLINE] += (*value)->kind == VALUE_REDUCE && (*value)->reducer >= REDUCER_SOFTMAX;
+      counts[NESTED] += part->body->nested.count != 0;
+      counts[ACROSS] += part_reduces(part, reduces_across_rows);
+      ARRAY_EACH (value, part->body->values) {
+        counts[TILES] += part_transposes(part, *value);
+        counts[CHUNKED] +=
+            reduces_row(part->body, *value) && part->storage[(*value)->id].partials_out;
+        counts[ONLINE] += (*value)->kind == VALUE_REDUCE && reducer_info((*value)->reducer)->online;
+      }
     }
   }
 }

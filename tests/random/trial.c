@@ -36,6 +36,7 @@ typedef struct {
   Verdict *verdict;
   const Program *program;
   PlanOptions options;
+  unsigned char alternative;
   DeviceOptions device;
   Pretence pretence;
   bool used_clusters;
@@ -54,14 +55,16 @@ static void choose_settings(Judge *judge) {
   judge->device.model = trial_card(judge->trial.seed);
   judge->device.seed = judge->trial.seed;
   judge->device.threads = 1 + below(&chance, 3);
+  judge->options.alternatives = &judge->alternative;
+  judge->options.alternative_count = 1;
   if (judge->trial.script) {
-    judge->options.variant = judge->trial.script->variant;
+    judge->alternative = judge->trial.script->alternative;
     return;
   }
   judge->options.general = one_in(&chance, 6);
   judge->options.unaligned = one_in(&chance, 8);
   judge->options.fast_math = one_in(&chance, 10);
-  judge->options.variant = one_in(&chance, 4) ? below(&chance, PLAN_VARIANTS) : 0;
+  judge->alternative = one_in(&chance, 3) ? below(&chance, ALTERNATIVE_COUNT) : 0;
   judge->options.spill_backoff = one_in(&chance, 6) ? below(&chance, 4) : 0;
   if (one_in(&chance, 6)) setenv("FUSEC_CPU_LANES", "4", false);
 }
@@ -71,8 +74,8 @@ static void announce(Judge *judge, const char *device, const int64_t *dims) {
   const PlanOptions *options = &judge->options;
   const char *lanes = getenv("FUSEC_CPU_LANES");
   Text text = {.arena = judge->arena};
-  text_format(&text, "%s, fuse %s, variant %d, relief %d%s%s%s, lanes %s", device,
-              levels[options->fuse], options->variant, options->spill_backoff,
+  text_format(&text, "%s, fuse %s, alternative %d, spill back-off %d%s%s%s, lanes %s", device,
+              levels[options->fuse], judge->alternative, options->spill_backoff,
               options->general ? ", general" : "", options->unaligned ? ", unaligned" : "",
               options->fast_math ? ", fast math" : "", lanes ? lanes : "native");
   for (int i = 0; dims && i < judge->program->graph->dims.count; i++)

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
   Bindings bindings;
   ARRAY(Stated) given, wanted;
-  int variant;
+  Alternative alternative;
 } Script;
 
 // These stand beside the real devices. The planner plans and emits, and runs nothing.

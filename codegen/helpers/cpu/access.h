@@ -225,3 +225,41 @@ INLINE void stream_fence(void) {
   __asm__ volatile("sfence" ::: "memory");
 #endif
 }
+
+// Accesses that go a lane at a time, through an array. The index names `lane`.
+#define LANE_ARRAY(array) __typeof__((void)0, *(array)) lanes_[LANES]
+
+#define LOAD_LANES(load, array, index)                                                             \
+  __extension__({                                                                                  \
+    LANE_ARRAY(array);                                                                             \
+    for (int lane = 0; lane < LANES; lane++) lanes_[lane] = (array)[index];                        \
+    load(lanes_);                                                                                  \
+  })
+
+#define LOAD_SOME_LANES(load, array, index, mask)                                                  \
+  __extension__({                                                                                  \
+    LANE_ARRAY(array) = {0};                                                                       \
+    FOR_EACH_LANE_IN (mask) lanes_[lane] = (array)[index];                                         \
+    load(lanes_);                                                                                  \
+  })
+
+#define STORE_LANES(store, array, index, x)                                                        \
+  __extension__({                                                                                  \
+    LANE_ARRAY(array);                                                                             \
+    store(lanes_, x);                                                                              \
+    for (int lane = 0; lane < LANES; lane++) (array)[index] = lanes_[lane];                        \
+  })
+
+#define STORE_SOME_LANES(store, array, index, x, mask)                                             \
+  __extension__({                                                                                  \
+    LANE_ARRAY(array);                                                                             \
+    store(lanes_, x);                                                                              \
+    FOR_EACH_LANE_IN (mask) (array)[index] = lanes_[lane];                                         \
+  })
+
+#define STORE_FIRST_LANE(store, array, index, x)                                                   \
+  __extension__({                                                                                  \
+    LANE_ARRAY(array);                                                                             \
+    store(lanes_, x);                                                                              \
+    (array)[index] = lanes_[0];                                                                    \
+  })

@@ -3,11 +3,18 @@
 #define FUSEC_INFINITY __builtin_inff()
 #define FUSEC_NAN __builtin_nanf("")
 
-// The loop that follows has at most four turns, and is written out.
-#define UNROLLED _Pragma("GCC unroll 4")
+#define SELDOM_ANY_LANE(mask) __builtin_expect(any_lane(mask), 0)
 
 INLINE long long least(long long a, long long b) { return a < b ? a : b; }
 INLINE long long most(long long a, long long b) { return a > b ? a : b; }
+
+// An index is not negative, and unsigned division is the cheaper. A size may be 0.
+INLINE long long index_quotient(unsigned long long a, long long b) { return b ? a / b : 0; }
+INLINE long long index_remainder(unsigned long long a, long long b) { return b ? a % b : 0; }
+
+INLINE vi32 lane_steps(int step) { return lane_numbers() * step; }
+INLINE vi32 bits_of_f32(vf32 x) { return (vi32)x; }
+INLINE vf32 f32_of_bits(vi32 x) { return (vf32)x; }
 
 // The lanes before `count`, which may be any number.
 INLINE vbool lanes_before(long long count) {
@@ -38,14 +45,14 @@ INLINE vi32 pick_lanes(const vi32 *vectors, int count, vi32 from) {
 }
 
 // Every `count`th element of `count` vectors, starting from element `member`.
-INLINE vi32 unweave(const vi32 *vectors, int count, int member) {
+INLINE vi32 deinterleave(const vi32 *vectors, int count, int member) {
   if (count == 2)
     return member ? unzip_odd_i32(vectors[0], vectors[1]) : unzip_even_i32(vectors[0], vectors[1]);
   return pick_lanes(vectors, count, lane_numbers() * count + member);
 }
 
 // Vector `part` of the sequence that takes one lane from each member in turn.
-INLINE vi32 weave(const vi32 *members, int count, int part) {
+INLINE vi32 interleave(const vi32 *members, int count, int part) {
   vi32 at = lane_numbers() + part * LANES;
   if (count == 2)
     return part ? zip_high_i32(members[0], members[1]) : zip_low_i32(members[0], members[1]);
@@ -66,17 +73,10 @@ INLINE void random_four(long long seed, int call, long long first, vf32 out[5]) 
   random_run(seed, call, first & ~3LL, out);
   if (first & 3) {
     random_vector(seed, call, (first & ~3LL) + 4 * LANES, &out[4]);
-    UNROLLED
+#pragma GCC unroll 4
     for (int i = 0; i < 4; i++) out[i] = load_f32((const float *)&out[i] + (first & 3));
   }
 }
-
-#define PLUS(a, b) ((a) + (b))
-#define TIMES(a, b) ((a) * (b))
-INLINE vbool gt_f32(vf32 a, vf32 b) { return lt_f32(b, a); }
-INLINE vbool gt_f64(vf64 a, vf64 b) { return lt_f64(b, a); }
-INLINE vbool gt_i32(vi32 a, vi32 b) { return lt_i32(b, a); }
-INLINE vbool gt_i64(vi64 a, vi64 b) { return lt_i64(b, a); }
 
 INLINE vbool either_is_nan(vf32 a, vf32 b) {
 #if LANES == 16

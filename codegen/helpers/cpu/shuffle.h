@@ -69,10 +69,6 @@ INLINE vi64 lanes_swap_i64(vi64 x, int distance) {
 
 INLINE vf64 lanes_swap_f64(vf64 x, int distance) { return (vf64)lanes_swap_i64((vi64)x, distance); }
 
-INLINE vbool lanes_swap_bool(vbool x, int distance) {
-  return bool_from_i32(lanes_swap_i32(i32_from_bool(x), distance));
-}
-
 // Zips runs of `run` lanes within each group of `group` lanes: the group's first half, or its
 // second if `high`. With groups of four lanes, or with whole runs of four, that is one instruction.
 INLINE vf32 zip_runs(vf32 a, vf32 b, int run, int group, int high) {

@@ -1,0 +1,175 @@
+// The arrays that hold values and states from one nest of loops to another.
+#include "codegen/lower/nest.h"
+
+static void add_dimension(const Nest *nest, Indexing *indexing, int range, const Expr *origin,
+                          const Expr *size, int divisor) {
+  indexing->dimensions[indexing->count].range = range;
+  indexing->dimensions[indexing->count].divisor = divisor;
+  indexing->dimensions[indexing->count].origin = origin;
+  indexing->dimensions[indexing->count++].size = size;
+  indexing->elements = expr_mul(nest->algebra, indexing->elements, size);
+}
+
+// With `packed`, one element holds a whole vector.
+static Indexing register_indexing(const Nest *nest, const Point *point, Variables axes,
+                                  bool packed) {
+  Indexing indexing = {PLACE_REGISTERS, .elements = number(nest, 1)};
+  for (int i = 0; i < point->range_count; i++) {
+    int size = 1, divisor = 1;
+    ARRAY_EACH (loop, point->pending) {
+      if (loop->kind < LOOP_UNROLLED ||
+          !dimension_equal(loop->dimension, point->ranges[i].dimension))
+        continue;
+      bool varies = loop_axes(nest->algebra, nest->body, loop) & axes &&
+                    !(packed && loop->kind == LOOP_VECTOR);
+      *(varies ? &size : &divisor) *= loop->trips;
+    }
+    if (size > 1)
+      add_dimension(nest, &indexing, i, point->ranges[i].slot, number(nest, size), divisor);
+  }
+  return indexing;
+}
+
+Indexing indexing_at(const Nest *nest, const Point *point, const Value *value, Variables axes,
+                     Place place) {
+  if (place <= PLACE_REGISTERS) return register_indexing(nest, point, axes, false);
+  Indexing indexing = {place, .elements = number(nest, 1)};
+  ArrayShape shape = part_array_shape(nest->algebra, nest->part, value);
+  for (int i = 0; i < shape.count; i++) {
+    const Range *range = range_of(point, shape.dimensions[i]);
+    add_dimension(nest, &indexing, (int)(range - point->ranges), range->offset, shape.sizes[i], 1);
+  }
+  return indexing;
+}
+
+const Expr *subscript_at(const Nest *nest, const Point *point, const Indexing *indexing) {
+  Algebra *algebra = nest->algebra;
+  const Expr *subscript = number(nest, 0);
+  for (int i = 0; i < indexing->count; i++) {
+    const Range *range = &point->ranges[indexing->dimensions[i].range];
+    const Expr *own =
+        expr_sub(algebra, indexing->place == PLACE_REGISTERS ? range->slot : range->offset,
+                 indexing->dimensions[i].origin);
+    subscript = expr_add(algebra, expr_mul(algebra, subscript, indexing->dimensions[i].size),
+                         expr_div(algebra, own, number(nest, indexing->dimensions[i].divisor)));
+  }
+  return subscript;
+}
+
+Instruction *declare_array(Nest *nest, const Indexing *indexing, const char *name, DType type,
+                           DType narrow) {
+  Kir *kir = nest->kir;
+  Instruction array = {KIR_VARIABLE,
+                       type,
+                       narrow,
+                       .name = name,
+                       .place = indexing->place,
+                       .limit = indexing->count ? indexing->elements : NULL};
+  if (indexing->place == PLACE_CACHE ||
+      (indexing->place == PLACE_SHARED && nest->schedule->shared_bytes)) {
+    array.kind = KIR_VIEW;
+    array.limit = indexing->elements;
+    array.index = nest->bytes_used;
+    array.args[0] = kir_symbol(kir, "scratch");
+    nest->bytes_used =
+        expr_add(nest->algebra, nest->bytes_used,
+                 array_bytes(nest->algebra, indexing->elements, dtype_bytes(narrow)));
+  }
+  return kir_add(kir, array);
+}
+
+void declare_kept(Nest *nest, const Point *point, const Value *value) {
+  const Storage *storage = storage_of(nest, value);
+  const Loop *vector = loops_find(point->pending, LOOP_VECTOR);
+  Kept *kept = &nest->kept[value->id];
+  Place place = point->piece == ODD_ELEMENTS ? PLACE_REGISTERS : storage->place;
+  // A row in a GPU's registers or shared memory is as narrow as its values allow. Rounding to
+  // f8e5m2 saturates, so that one type is held wide.
+  bool packed = place == PLACE_REGISTERS && storage->kept && vector &&
+                loop_axes(nest->algebra, nest->body, vector) & value->axes;
+  bool is_narrow =
+      (packed || (place == PLACE_SHARED && !storage->loops.count)) && value->narrow != DTYPE_F8E5M2;
+  Indexing *indexing = &kept->indexings[point->piece];
+  *indexing = packed ? register_indexing(nest, point, value->axes, true)
+                     : indexing_at(nest, point, value, value->axes, place);
+  const char *name = name_of(nest, value,
+                             storage->loops.count && value->kind == VALUE_LOAD ? "tile"
+                             : point->piece                                    ? "odd"
+                                                                               : "kept");
+  Instruction *array = kept->arrays[point->piece] =
+      declare_array(nest, indexing, name, value->type, is_narrow ? value->narrow : value->type);
+  array->pack = packed ? vector->trips : 0;
+  array->write_once = place == PLACE_REGISTERS;
+}
+
+static Piece piece_of(const Nest *nest, const Point *point, const Value *value) {
+  return nest->kept[value->id].arrays[point->piece] ? point->piece : WHOLE_VECTORS;
+}
+
+Instruction *store_kept(Nest *nest, const Point *point, const Value *value) {
+  const Kept *kept = &nest->kept[value->id];
+  Piece piece = piece_of(nest, point, value);
+  return kir_store(nest->kir, kept->arrays[piece],
+                   subscript_at(nest, point, &kept->indexings[piece]), point->values[value->id]);
+}
+
+Instruction *load_kept(Nest *nest, const Point *point, const Value *value) {
+  const Kept *kept = &nest->kept[value->id];
+  Piece piece = piece_of(nest, point, value);
+  Instruction *load =
+      kir_load(nest->kir, kept->arrays[piece], subscript_at(nest, point, &kept->indexings[piece]));
+  load->name = value_is_access(value) ? name_of(nest, value, "value") : value->name;
+  if (!load->pack) return load;
+  return kir_extract(nest->kir, load,
+                     expr_variable(nest->algebra, SLOT_LANE, number(nest, load->pack)));
+}
+
+// A CPU loads a square of vectors along the rows, and turns it in its registers.
+static void transpose_square(Nest *nest, Point *point, const Job *job) {
+  Kir *kir = nest->kir;
+  Algebra *algebra = nest->algebra;
+  const Value *load = job->subject;
+  const Loops loops = storage_of(nest, load)->loops;
+  const Expr *lane = expr_variable(algebra, SLOT_LANE, number(nest, kir->lanes));
+  Instruction *square = kir_variable(kir, name_of(nest, load, "square"), DTYPE_F32, kir->lanes);
+  Cursor outside = kir->cursor;
+  Point own = *point;
+  Range *along = range_of(&own, loops.items[0].dimension),
+        *across = range_of(&own, loops.items[1].dimension);
+  const Expr *j = kir_open_unrolled(kir, "j", kir->lanes);
+  along->position = expr_add(algebra, along->position, j);
+  // Past the end of the row, the last element stands in.
+  if (!along->exact)
+    along->position = kir_min(kir, "at", along->position, expr_plus(algebra, along->end, -1),
+                              along->dimension.extent);
+  Instruction *vector = lower_load(nest, &own, load);
+  kir_store(kir, square, j,
+            load->type == DTYPE_F32 ? vector : KIR_CALL_OF(kir, "f32_of_bits", DTYPE_F32, vector));
+  kir->cursor = outside;
+  KIR_EFFECT_OF(kir, "transpose_f32", square);
+
+  j = kir_open_unrolled(kir, "j", kir->lanes);
+  along->offset = expr_add(algebra, along->offset, lane);
+  across->offset = expr_add(algebra, expr_sub(algebra, across->offset, lane), j);
+  vector = kir_load(kir, square, j);
+  own.values[load->id] =
+      load->type == DTYPE_F32 ? vector : KIR_CALL_OF(kir, "bits_of_f32", DTYPE_I32, vector);
+  store_kept(nest, &own, load);
+  kir->cursor = outside;
+}
+
+void fill_tiles(Nest *nest, const Point *point) {
+  bool any = false;
+  ARRAY_EACH (load, nest->body->values) {
+    if (!part_transposes(nest->part, *load)) continue;
+    Point own = point_with_branch(nest, point, storage_of(nest, *load)->loops);
+    declare_kept(nest, &own, *load);
+    if (nest->kir->lanes)
+      walk(nest, own,
+           (Job){.axes = (*load)->axes, .at_each_point = transpose_square, .subject = *load});
+    else
+      walk(nest, own, (Job){.goals = {load, 1, 1}});
+    any = nest->kept[(*load)->id].filled = true;
+  }
+  if (any && !nest->kir->lanes) kir_add(nest->kir, (Instruction){.kind = KIR_BARRIER});
+}

@@ -1,0 +1,164 @@
+// What a CPU tells its caches: which lines it will want soon, and which stores it will not.
+#include "codegen/lower/nest.h"
+
+enum { CACHE_LINE = 64, SHORTEST_STREAMED_RUN = 1024 };
+
+static int line_elements(const Value *access) { return CACHE_LINE / dtype_bytes(access->narrow); }
+
+static bool is_prefetched(const Nest *nest, const Value *load) {
+  return nest->schedule->prefetches && storage_of(nest, load)->prefetched;
+}
+
+// A gathered row's place depends on loads of its own, so those are done for the coming row too.
+static const Expr *start_of_coming_row(Nest *nest, const Point *point, const Value *load) {
+  Algebra *algebra = nest->algebra;
+  const Loop *rows = &ARRAY_LAST(nest->schedule->outer);
+  while (rows->dimension.swept) rows--;
+  Point coming = *point;
+  Range *range = range_of(&coming, rows->dimension);
+  const Expr *count = rows->dimension.extent;
+  range->position = kir_min(nest->kir, "coming_row",
+                            expr_plus(algebra, range->position, nest->schedule->rows_ahead),
+                            expr_plus(algebra, count, -1), count);
+  coming.values = NEW_ARRAY(nest->arena, Instruction *, nest->body->values.count);
+  ARRAY_EACH (value, nest->body->values)
+    if (!(*value)->axes) coming.values[(*value)->id] = point->values[(*value)->id];
+  for (int i = 0; i < load->arg_count; i++)
+    lower_ready(nest, &coming, (Job){.goals = {(const Value **)&load->args[i], 1, 1}});
+  return bind_at(nest, &coming, load->index);
+}
+
+void find_prefetch_distances(Nest *nest, const Point *point) {
+  ARRAY_EACH (each, nest->body->values) {
+    const Value *load = *each;
+    if (!is_prefetched(nest, load) || part_transposes(nest->part, load)) continue;
+    const Expr *start = nest->row_starts[load->id] = bind_at(nest, point, load->index);
+    nest->distances[load->id] =
+        nest->schedule->rows_ahead
+            ? kir_let(nest->kir, name_of(nest, load, "ahead"),
+                      expr_sub(nest->algebra, start_of_coming_row(nest, point, load), start),
+                      number(nest, INT32_MAX))
+            : number(nest, FETCH_DISTANCE / dtype_bytes(load->narrow));
+  }
+}
+
+// While this tile is read row by row, the next is fetched in the order that it lies in memory.
+static const Expr *place_in_next_tile(Nest *nest, const Point *point, const Value *load) {
+  Algebra *algebra = nest->algebra;
+  const Indexing *tile = nest->kept[load->id].indexings;
+  Point next = *point;
+  Range *across = &next.ranges[tile->dimensions[0].range],
+        *along = &next.ranges[tile->dimensions[1].range];
+  const Expr *rows = tile->dimensions[0].size,
+             *columns = number(nest, range_of(point->root, along->dimension)->span);
+  const Expr *done = expr_add(
+      algebra,
+      expr_mul(algebra, expr_sub(algebra, across->offset, tile->dimensions[0].origin), columns),
+      expr_sub(algebra, along->offset, tile->dimensions[1].origin));
+  done = kir_let(nest->kir, "done", done, expr_mul(algebra, rows, columns));
+  across->position = expr_add(algebra, tile->dimensions[0].origin, expr_mod(algebra, done, rows));
+  along->position = expr_add(algebra, expr_add(algebra, tile->dimensions[1].origin, columns),
+                             expr_div(algebra, done, rows));
+  return bind_at(nest, &next, load->index);
+}
+
+// A sweep that fetches a share of the coming row goes through that share as it does through its
+// own.
+static const Expr *place_in_coming_row(Nest *nest, const Point *point, const Value *load,
+                                       int share) {
+  Algebra *algebra = nest->algebra;
+  const Expr *own = bind_at(nest, point, load->index), *start = nest->row_starts[load->id];
+  if (share < FETCH_PARTS) {
+    const Expr *parts = number(nest, FETCH_PARTS),
+               *length = axes_extent(algebra, nest->body, nest->schedule->along);
+    const Expr *earlier =
+        expr_div(algebra, expr_times(algebra, length, nest->sweep->fetch_from), parts);
+    own = expr_div(algebra, expr_times(algebra, expr_sub(algebra, own, start), share), parts);
+    own = expr_add(algebra, expr_add(algebra, start, earlier), own);
+  }
+  return expr_add(algebra, own, nest->distances[load->id]);
+}
+
+void prefetch_for_step(Nest *nest, const Point *point, int64_t elements) {
+  int share = nest->sweep->fetch_to - nest->sweep->fetch_from;
+  ARRAY_EACH (each, nest->body->values) {
+    const Value *load = *each;
+    if (!share || !is_prefetched(nest, load)) continue;
+    const Expr *first = part_transposes(nest->part, load)
+                            ? place_in_next_tile(nest, point, load)
+                            : place_in_coming_row(nest, point, load, share);
+    for (int64_t skipped = 0; skipped * FETCH_PARTS < elements * share;
+         skipped += line_elements(load))
+      kir_add(nest->kir,
+              (Instruction){KIR_PREFETCH, .args = {parameter_of(nest, load->node, NULL)},
+                            .index = expr_plus(nest->algebra, first, skipped), .stage = 1});
+  }
+}
+
+static int64_t stride_of(const Nest *nest, const Value *store) {
+  const Expr *stride = schedule_lane_stride(nest->algebra, nest->schedule, store->index);
+  return stride && expr_is_constant(stride) ? stride->constant : NO_STRIDE;
+}
+
+// A value that is kept in pairs lies in pairs, so all sweeps must cut the run in the same places.
+static bool sweeps_cut_alike(const Nest *nest) {
+  bool keeps = false, paired = false;
+  ARRAY_EACH (value, nest->body->values) keeps |= storage_of(nest, *value)->kept;
+  ARRAY_EACH (loop, nest->sweep->loops) paired |= loop->interleaved;
+  return keeps && paired;
+}
+
+const Expr *choose_streamed_store(Nest *nest, Point *point, const Job *job, const Expr *length) {
+  Algebra *algebra = nest->algebra;
+  const Values candidates = sweeps_cut_alike(nest) ? nest->body->effects : job->goals;
+  const Value *narrowest = NULL;
+  ARRAY_EACH (store, candidates)
+    if ((*store)->kind == VALUE_STORE && stride_of(nest, *store) == 1 &&
+        (!narrowest || line_elements(*store) > line_elements(narrowest)))
+      narrowest = *store;
+  if (!narrowest || !nest->schedule->non_temporal ||
+      (nest->schedule->vectors_across_rows && job->reductions.count))
+    return NULL;
+  const Expr *start = bind_at(nest, point, narrowest->index),
+             *line = number(nest, line_elements(narrowest));
+  const Expr *run = axes_extent(algebra, nest->body, nest->schedule->vectored);
+  bool aligned = expr_divisor(start) % line->constant == 0;
+  bool is_long = expr_value(run, nest->plan->options.dims) * dtype_bytes(narrowest->narrow) >=
+                 SHORTEST_STREAMED_RUN;
+  // A state belongs to fixed lanes, so a loop that has one for each column cannot shift.
+  bool may_shift =
+      !nest->schedule->vectors_across_rows && !part_reduces(nest->part, reduces_across_rows);
+  if (aligned ? !is_long && expr_divisor(run) % line->constant : !is_long || !may_shift)
+    return NULL;
+  point->streamed = narrowest;
+  if (aligned) return NULL;
+  return kir_min(nest->kir, "head",
+                 expr_mod(algebra, expr_sub(algebra, line, expr_mod(algebra, start, line)), line),
+                 length, line);
+}
+
+int64_t whole_step_unit(const Nest *nest, const Point *point, int64_t step) {
+  if (point->streamed && line_elements(point->streamed) > step)
+    step = line_elements(point->streamed);
+  for (int i = 0; i < nest->part->sweeps.count && sweeps_cut_alike(nest); i++) {
+    const Loop *other = loops_find(nest->part->sweeps.items[i].loops, LOOP_SERIAL);
+    if (other->step > step) step = other->step;
+  }
+  return step;
+}
+
+bool bypasses_cache(const Nest *nest, const Point *point, const Value *store) {
+  Algebra *algebra = nest->algebra;
+  if (!point->whole_steps || !nest->schedule->non_temporal) return false;
+  int64_t stride = stride_of(nest, store), line = line_elements(store);
+  if (stride > 1) // It may be one of several that fill lines between them.
+    return !point->peeled &&
+           expr_divisor(axes_extent(algebra, nest->body, nest->schedule->vectored)) * stride %
+                   line ==
+               0;
+  if (stride != 1 || !point->streamed || line > line_elements(point->streamed)) return false;
+  return expr_divisor(expr_sub(algebra, bind_at(nest, point, store->index),
+                               bind_at(nest, point, point->streamed->index))) %
+             line ==
+         0;
+}

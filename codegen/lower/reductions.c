@@ -1,0 +1,289 @@
+// A reduction's states: where they begin, how they take terms, and where they end.
+#include "codegen/lower/nest.h"
+
+static State state_at(const Nest *nest, const Point *point, const Accumulator *accumulator) {
+  State state = accumulator->state;
+  state.index = subscript_at(nest, point, &accumulator->indexing);
+  return state;
+}
+
+static Instruction *initial_value(Nest *nest, const Point *point, const Accumulator *accumulator,
+                                  int field) {
+  // A subtotal that began afresh would, for one, have to find the maximum all over again.
+  if (!accumulator->total || !accumulator->state.reducer->fields[field].inherited)
+    return state_identity(&accumulator->state, field);
+  State total = state_at(nest, point, accumulator->total);
+  return state_get(&total, field);
+}
+
+static void initialise(Nest *nest, Point *point, const Job *job) {
+  const Accumulator *accumulator = nest->accumulators[job->subject->id];
+  State state = state_at(nest, point, accumulator);
+  for (int field = 0; field < state.reducer->field_count; field++)
+    state_set(&state, field, initial_value(nest, point, accumulator, field));
+}
+
+static void declare_states(Nest *nest, const Point *point, const Value *reduction,
+                           Accumulator declared) {
+  Accumulator *accumulator = nest->accumulators[reduction->id] =
+      arena_copy(nest->arena, &declared, sizeof declared);
+  State *state = &accumulator->state;
+  Place place =
+      reduces_nested(nest->body, reduction) ? PLACE_REGISTERS : storage_of(nest, reduction)->place;
+  accumulator->indexing = indexing_at(nest, point, reduction, reduction->axes, place);
+  bool is_scalar = accumulator->indexing.place == PLACE_REGISTERS && !accumulator->indexing.count;
+  for (int field = 0; field < state->reducer->field_count; field++) {
+    DType type = state_field_type(state, field);
+    const char *name = name_of(nest, reduction, state->reducer->fields[field].name);
+    if (accumulator->total) name = arena_format(nest->arena, "%s_part", name);
+    Instruction *initial = is_scalar ? initial_value(nest, point, accumulator, field) : NULL;
+    state->fields[field] = declare_array(nest, &accumulator->indexing, name, type, type);
+    if (is_scalar) state->fields[field]->args[0] = initial;
+  }
+  if (!is_scalar) for_each_point(nest, *point, reduction->axes, reduction, initialise);
+}
+
+static void view_partials(Nest *nest, const Value *reduction, const Partials *partials) {
+  Accumulator *accumulator = nest->accumulators[reduction->id];
+  const ReducerInfo *reducer = accumulator->state.reducer;
+  const Expr *states = expr_mul(
+      nest->algebra, axes_extent(nest->algebra, nest->body, partials->results), partials->count);
+  Instruction *buffer = parameter_of(nest, NULL, partials->buffer);
+  for (int field = 0; field < reducer->field_count; field++) {
+    DType type = state_field_type(&accumulator->state, field);
+    const char *name = arena_format(nest->arena, "%s_partials",
+                                    name_of(nest, reduction, reducer->fields[field].name));
+    accumulator->partials[field] = kir_add(
+        nest->kir, (Instruction){KIR_VIEW, type, type, .args = {buffer}, .name = name,
+                                 .operand = buffer->operand, .limit = states,
+                                 .index = expr_times(nest->algebra, states,
+                                                     field * reduction_field_bytes(reduction))});
+  }
+}
+
+static const Expr *partial_index(const Nest *nest, const Point *point, const Partials *partials,
+                                 const Expr *chunk) {
+  Algebra *algebra = nest->algebra;
+  const Expr *result = number(nest, 0);
+  for (int i = 0; i < partials->results.count; i++) {
+    const Expr *extent = nest->body->extents[(int)partials->results.slots[i]];
+    result = expr_add(algebra, expr_mul(algebra, result, extent),
+                      expr_variable(algebra, partials->results.slots[i], extent));
+  }
+  result = bind_at(nest, point, result);
+  if (!partials->results_contiguous)
+    return expr_add(algebra, expr_mul(algebra, result, partials->count), chunk);
+  return expr_add(algebra,
+                  expr_mul(algebra, chunk, axes_extent(algebra, nest->body, partials->results)),
+                  result);
+}
+
+void begin_reduction(Nest *nest, const Point *point, const Value *reduction, Loops branch) {
+  const Partials *partials = storage_of(nest, reduction)->partials_in;
+  State state = {nest->kir, reducer_of(reduction, nest->kir->lanes), reduction_type(reduction),
+                 .result_type = reduction->type};
+  declare_states(nest, point, reduction,
+                 (Accumulator){state,
+                               .over = partials ? VARIABLE(AXIS_OF_PARTIALS) : reduction->over,
+                               .loops = branch});
+  if (partials) view_partials(nest, reduction, partials);
+}
+
+static void merge_partial(Nest *nest, const Point *point, const Value *reduction,
+                          const State *state) {
+  const Accumulator *accumulator = nest->accumulators[reduction->id];
+  const Expr *chunk = range_of(point, accumulator->loops.items[0].dimension)->position;
+  const Expr *index = partial_index(nest, point, storage_of(nest, reduction)->partials_in, chunk);
+  Instruction *later[MAX_FIELDS];
+  for (int field = 0; field < state->reducer->field_count; field++) {
+    later[field] = kir_load(nest->kir, accumulator->partials[field], index);
+    later[field]->active = point->active;
+    later[field]->fence = point->fence;
+  }
+  state->reducer->merge(state, later);
+}
+
+void accumulate(Nest *nest, const Point *point, const Value *reduction) {
+  const Accumulator *accumulator = nest->accumulators[reduction->id];
+  State state = state_at(nest, point, accumulator);
+  if (storage_of(nest, reduction)->partials_in) {
+    merge_partial(nest, point, reduction, &state);
+    return;
+  }
+  Instruction **terms = NEW_ARRAY(nest->arena, Instruction *, reduction->arg_count);
+  for (int i = 0; i < reduction->arg_count; i++) {
+    terms[i] = point->values[reduction->args[i]->id];
+    if (accumulator->terms && accumulator->terms[i])
+      kir_store(nest->kir, accumulator->terms[i],
+                subscript_at(nest, point, &accumulator->term_indexing), terms[i]);
+  }
+  if (accumulator->terms) return;
+  // Where lanes are separate results, those past the end are never stored and need no mask.
+  if (point->active && point->lane_axes & accumulator->over)
+    state.mask =
+        KIR_CALL_OF(nest->kir, "first_lanes", DTYPE_BOOL, kir_index(nest->kir, point->active));
+  state.reducer->accumulate(&state, terms, reduction->arg_count / state.reducer->term_size);
+}
+
+// An argument that comes again, as in a sum of squares, needs no second array.
+static int first_alike(const Value *reduction, int arg) {
+  int first = 0;
+  while (reduction->args[first] != reduction->args[arg]) first++;
+  return first;
+}
+
+Values begin_grouping(Nest *nest, const Point *point, const Loop *loop, Values reductions) {
+  Values grouped = {0};
+  for (int i = 0; loop->groups_terms && i < reductions.count; i++) {
+    const Value *reduction = reductions.items[i];
+    Accumulator *accumulator = nest->accumulators[reduction->id];
+    // A GPU hides the wait for each term, so it groups them only to keep a long sum's chain short.
+    bool gains =
+        nest->kir->lanes || point->in_serial_loop || accumulator->state.reducer->prefers_groups;
+    if (!gains || !runs_along(loop, accumulator->over) ||
+        unrolled_trips(point, loop->dimension) == 1)
+      continue;
+    accumulator->term_indexing =
+        indexing_at(nest, point, reduction, reduction->axes | reduction->over, PLACE_REGISTERS);
+    accumulator->terms = NEW_ARRAY(nest->arena, Instruction *, reduction->arg_count);
+    for (int arg = 0; arg < reduction->arg_count; arg++) {
+      if (first_alike(reduction, arg) != arg) continue;
+      DType type = reduction->args[arg]->type;
+      accumulator->terms[arg] = declare_array(nest, &accumulator->term_indexing,
+                                              name_of(nest, reduction, "terms"), type, type);
+      accumulator->terms[arg]->write_once = true;
+    }
+    ARRAY_PUSH(nest->arena, grouped, reduction);
+  }
+  return grouped;
+}
+
+static void take_group(Nest *nest, Point *point, const Job *job) {
+  const Value *reduction = job->subject;
+  const Accumulator *accumulator = nest->accumulators[reduction->id];
+  const Loop *loop = point->pending.items;
+  while (!loop->groups_terms) loop++;
+  Range *range = range_of(point, loop->dimension);
+  Instructions terms = {0};
+  for (int trips = unrolled_trips(point, loop->dimension); trips; trips--) {
+    const Expr *subscript = subscript_at(nest, point, &accumulator->term_indexing);
+    for (int arg = 0; arg < reduction->arg_count; arg++)
+      ARRAY_PUSH(nest->arena, terms,
+                 kir_load(nest->kir, accumulator->terms[first_alike(reduction, arg)], subscript));
+    range->slot = expr_plus(nest->algebra, range->slot, 1);
+  }
+  State state = state_at(nest, point, accumulator);
+  state.reducer->accumulate(&state, terms.items, terms.count / state.reducer->term_size);
+}
+
+void end_grouping(Nest *nest, const Point *point, Values grouped) {
+  ARRAY_EACH (reduction, grouped) {
+    for_each_point(nest, *point, (*reduction)->axes, *reduction, take_group);
+    nest->accumulators[(*reduction)->id]->terms = NULL;
+  }
+}
+
+void begin_subtotals(Nest *nest, const Point *point, const Loop *loop, Values reductions) {
+  ARRAY_EACH (reduction, reductions) {
+    Accumulator *total = nest->accumulators[(*reduction)->id], subtotal = *total;
+    subtotal.total = total;
+    if (runs_along(loop, total->over)) declare_states(nest, point, *reduction, subtotal);
+  }
+}
+
+static void add_subtotal(Nest *nest, Point *point, const Job *job) {
+  const Accumulator *accumulator = nest->accumulators[job->subject->id];
+  State part = state_at(nest, point, accumulator),
+        total = state_at(nest, point, accumulator->total);
+  Instruction *later[MAX_FIELDS];
+  for (int field = 0; field < part.reducer->field_count; field++)
+    later[field] = state_get(&part, field);
+  total.reducer->merge(&total, later);
+}
+
+void end_subtotals(Nest *nest, const Point *point, const Loop *loop, Values reductions) {
+  ARRAY_EACH (reduction, reductions) {
+    Accumulator **accumulator = &nest->accumulators[(*reduction)->id];
+    if (!runs_along(loop, (*accumulator)->over)) continue;
+    for_each_point(nest, *point, (*reduction)->axes, *reduction, add_subtotal);
+    *accumulator = (*accumulator)->total;
+  }
+}
+
+// The hardware loops that a reduction is not merged across each leave a state of their own.
+static void leave_partial(Nest *nest, const Point *point, const Value *reduction,
+                          const State *state) {
+  const Accumulator *accumulator = nest->accumulators[reduction->id];
+  const Expr *chunk = number(nest, 0);
+  ARRAY_EACH (loop, nest->schedule->outer) {
+    if (!loop_is_hardware(loop) || !runs_along(loop, accumulator->over)) continue;
+    chunk = expr_mul(nest->algebra, chunk, loop->blocks ? loop->blocks : number(nest, loop->trips));
+    chunk = expr_add(nest->algebra, chunk, hardware_counter(nest, loop));
+  }
+  const Expr *index = partial_index(nest, point, storage_of(nest, reduction)->partials_out, chunk);
+  Tests tests = writer_tests(nest, point, reduction->axes, accumulator->over);
+  for (int field = 0; field < state->reducer->field_count; field++) {
+    Instruction *store =
+        kir_store(nest->kir, accumulator->partials[field], index, state_get(state, field));
+    ARRAY_COPY(nest->arena, store->tests, tests);
+    store->active = point->active;
+  }
+}
+
+static void complete(Nest *nest, Point *point, const Job *job) {
+  const Value *reduction = job->subject;
+  const Accumulator *accumulator = nest->accumulators[reduction->id];
+  State state = state_at(nest, point, accumulator);
+  ARRAY_EACH (loop, accumulator->loops) {
+    if (!loop_is_hardware(loop) || !runs_along(loop, accumulator->over)) continue;
+    // A block of a row lies in only a few of its threads.
+    bool is_block = axes_set(loop->dimension.axes) & ~accumulator->over;
+    int64_t count = is_block
+                        ? (int64_t)axes_points(nest->body, accumulator->over, NULL) / loop->step
+                        : loop->trips;
+    merge_trips(nest, point, reduction, &state, loop, (int)count);
+  }
+  const Loop *cluster = loops_find(nest->schedule->outer, LOOP_CLUSTER);
+  if (cluster && reduces_row(nest->body, reduction))
+    merge_trips(nest, point, reduction, &state, cluster, cluster->trips);
+  if (storage_of(nest, reduction)->partials_out) leave_partial(nest, point, reduction, &state);
+}
+
+void end_reduction(Nest *nest, const Point *point, const Value *reduction) {
+  const Partials *partials = storage_of(nest, reduction)->partials_out;
+  if (partials) view_partials(nest, reduction, partials);
+  for_each_point(nest, *point, reduction->axes, reduction, complete);
+}
+
+// Its axis may be one that an enclosing reduction is walking too, so it starts on that afresh.
+static Point with_own_loops(const Nest *nest, const Point *point, const Value *reduction) {
+  Point own = *point, fresh = point_at_start(nest);
+  own.values = NEW_ARRAY(nest->arena, Instruction *, nest->body->values.count);
+  ARRAY_EACH (value, nest->body->values)
+    if (!((*value)->axes & reduction->over)) own.values[(*value)->id] = point->values[(*value)->id];
+  own.pending = (Loops){0};
+  ARRAY_EACH (loop, nest->schedule->nested) {
+    if (!runs_along(loop, reduction->over)) continue;
+    *range_of(&own, loop->dimension) = *range_of(&fresh, loop->dimension);
+    ARRAY_PUSH(nest->arena, own.pending, *loop);
+  }
+  ARRAY_EACH (loop, point->pending)
+    if (!runs_along(loop, reduction->over)) ARRAY_PUSH(nest->arena, own.pending, *loop);
+  return own;
+}
+
+Instruction *reduction_result(Nest *nest, const Point *point, const Value *reduction) {
+  if (reduces_nested(nest->body, reduction)) {
+    bool has_own_axis = reduction->over & axes_set(nest->body->nested);
+    Point own = has_own_axis ? with_own_loops(nest, point, reduction) : *point;
+    begin_reduction(nest, &own, reduction, nest->schedule->inner);
+    walk(nest, own, (Job){.reductions = {&reduction, 1, 1}});
+    end_reduction(nest, &own, reduction);
+  }
+  State state = state_at(nest, point, nest->accumulators[reduction->id]);
+  Instruction *result = state_result(&state);
+  result->name = name_of(nest, reduction, "result");
+  // The state changes no more.
+  result->write_once = result->kind == KIR_LOAD;
+  return result;
+}

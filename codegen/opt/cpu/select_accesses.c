@@ -1,0 +1,192 @@
+// A vector of elements may be one element, contiguous, interleaved with others, evenly spaced or
+// scattered. Each has its own instructions, and the last goes lane by lane. So do indices and
+// tests.
+#include <stdlib.h>
+
+#include "codegen/opt/cpu/vectors.h"
+
+static bool is_modest(int64_t stride) { return stride != NO_STRIDE && llabs(stride) <= 1 << 24; }
+
+static Instruction *scalar_test(Kir *kir, const Expr *index) {
+  return kir_add(kir,
+                 (Instruction){KIR_TEST, DTYPE_BOOL, DTYPE_BOOL, .scalar = true, .index = index});
+}
+
+static Instruction *first_lane(Kir *kir, const Expr *index) {
+  return kir_index(kir, at_first_lane(kir->algebra, index));
+}
+
+static Instruction *lane_steps(Kir *kir, int64_t stride) {
+  return KIR_CALL_OF(kir, "lane_steps", DTYPE_I32, kir_number(kir, stride));
+}
+
+static Instruction *test_lanes(Kir *kir, const Expr *index) {
+  int64_t stride = lane_stride(kir->algebra, index);
+  if (!stride) return KIR_CALL_OF(kir, "splat_bool", DTYPE_BOOL, scalar_test(kir, index));
+  if (is_modest(stride)) {
+    Instruction *first = first_lane(kir, index);
+    return KIR_CALL_OF(kir, "lanes_not_negative", DTYPE_BOOL, first, kir_number(kir, stride));
+  }
+  Instruction *type = kir_symbol(kir, "vi32");
+  return kir_cast(kir, KIR_CALL_OF(kir, "EACH_LANE", DTYPE_I32, type, scalar_test(kir, index)),
+                  DTYPE_BOOL);
+}
+
+static Instruction *index_lanes(Kir *kir, const Expr *index, DType type) {
+  int64_t stride = lane_stride(kir->algebra, index);
+  if (!is_modest(stride)) {
+    Instruction *vector = kir_symbol(kir, type == DTYPE_I32 ? "vi32" : "vi64");
+    return KIR_CALL_OF(kir, "EACH_LANE", type, vector, kir_index(kir, index));
+  }
+  Instruction *first =
+      KIR_CALL_OF(kir, typed_name(kir, "splat", type), type, first_lane(kir, index));
+  return stride ? KIR_OP_OF(kir, OP_ADD, first, kir_cast(kir, lane_steps(kir, stride), type))
+                : first;
+}
+
+// The lanes that are real and pass the tests in which lanes differ, or NULL for all. The
+// instruction is left with the other tests.
+static Instruction *take_mask(Kir *kir, Instruction *instruction) {
+  Instruction *mask = instruction->active ? KIR_CALL_OF(kir, "first_lanes", DTYPE_BOOL,
+                                                        kir_index(kir, instruction->active))
+                                          : NULL;
+  Tests uniform = {0};
+  ARRAY_EACH (test, instruction->tests) {
+    Instruction *passed = has_lane(*test) ? test_lanes(kir, *test) : NULL;
+    if (!passed) ARRAY_PUSH(kir->arena, uniform, *test);
+    if (passed) mask = mask ? KIR_OP_OF(kir, OP_AND, mask, passed) : passed;
+  }
+  if (mask) mask->name = "mask";
+  instruction->tests = uniform;
+  instruction->active = NULL;
+  return mask;
+}
+
+static Instruction *load_member(Kir *kir, const Instruction *load, const Expr *start, int count,
+                                const Expr *member) {
+  if (load->narrow == DTYPE_BF16 && count == 2 && !load->active) {
+    Instruction *address = kir_address(kir, load->args[0], start);
+    return KIR_CALL_OF(kir, "load_alternate_bf16", DTYPE_F32, address, kir_index(kir, member));
+  }
+  Instruction list = {KIR_LIST, DTYPE_I32, .narrow = DTYPE_I32};
+  for (int part = 0; part < count; part++) {
+    Instruction *mask = span_mask(kir, load, count, part);
+    Instruction *address =
+        kir_address(kir, load->args[0], expr_plus(kir->algebra, start, part * kir->lanes));
+    list.args[part] =
+        as_bits(kir, KIR_CALL_OF(kir, typed_name(kir, mask ? "load_some" : "load", load->narrow),
+                                 load->type, address, mask));
+  }
+  Instruction *vectors = kir_add(kir, list), *members = kir_number(kir, count);
+  return from_bits(
+      kir, KIR_CALL_OF(kir, "deinterleave", DTYPE_I32, vectors, members, kir_index(kir, member)),
+      load->type);
+}
+
+static Instruction *select_load(Kir *kir, Instruction *load) {
+  Algebra *algebra = kir->algebra;
+  const Expr *base = at_first_lane(algebra, load->index);
+  const Instruction *pairing = pairing_loop(kir, load);
+  if (pairing) {
+    const Expr *start = kir_substitute(kir, base, pairing, expr_constant(algebra, 0));
+    return load_member(kir, load, start, 2, expr_sub(algebra, base, start));
+  }
+  AccessSpan span = span_of(kir, load);
+  if (span.count > 1 && dtype_bytes(load->type) == 4)
+    return load_member(kir, load, span.start, span.count, expr_constant(algebra, span.member));
+  int64_t stride = lane_stride(algebra, load->index);
+  // Lane 0 is always real.
+  if (!stride) load->active = NULL;
+  Instruction *mask = take_mask(kir, load), *array = load->args[0];
+  if (!is_modest(stride)) {
+    Instruction *widen = kir_symbol(kir, typed_name(kir, "load", load->narrow)),
+                *index = kir_index(kir, load->index);
+    return KIR_CALL_OF(kir, mask ? "LOAD_SOME_LANES" : "LOAD_LANES", load->type, widen, array,
+                       index, mask);
+  }
+  Instruction *address = kir_address(kir, array, base);
+  if (stride == 1 || (!stride && !mask))
+    return KIR_CALL_OF(kir,
+                       typed_name(kir,
+                                  mask     ? "load_some"
+                                  : stride ? "load"
+                                           : "load_one",
+                                  load->narrow),
+                       load->type, address, mask);
+  if (!mask) mask = kir_constant(kir, DTYPE_BOOL, (Scalar){.integer = 1});
+  return KIR_CALL_OF(kir, typed_name(kir, "gather", load->narrow), load->type, address,
+                     lane_steps(kir, stride), mask);
+}
+
+static Instruction *select_store(Kir *kir, Instruction *store) {
+  int64_t stride = lane_stride(kir->algebra, store->index);
+  Instruction *mask = take_mask(kir, store), *array = store->args[0], *vector = store->args[1];
+  if (stride == 1) {
+    Instruction *address = kir_address(kir, array, at_first_lane(kir->algebra, store->index));
+    return KIR_EFFECT_OF(kir, store_helper(kir, mask ? "store_some" : "store", store->narrow),
+                         address, vector, mask);
+  }
+  Instruction *narrow = kir_symbol(kir, store_helper(kir, "store", store->narrow)),
+              *index = kir_index(kir, store->index);
+  if (!stride) return KIR_EFFECT_OF(kir, "STORE_FIRST_LANE", narrow, array, index, vector);
+  return KIR_EFFECT_OF(kir, mask ? "STORE_SOME_LANES" : "STORE_LANES", narrow, array, index, vector,
+                       mask);
+}
+
+// Philox makes four numbers at a time, so a step of four vectors wastes none.
+static Instruction *select_random(Kir *kir, Instruction *random) {
+  Instruction *loop = random->parent, *seed = random->args[0];
+  const Expr *zero = expr_constant(kir->algebra, 0),
+             *first = at_first_lane(kir->algebra, random->index);
+  if (lane_stride(kir->algebra, random->index) != 1) {
+    Instruction *stream = kir_number(kir, random->constant.integer);
+    return KIR_CALL_OF(kir, "random_f32", DTYPE_F32, seed, stream,
+                       index_lanes(kir, random->index, DTYPE_I64));
+  }
+  bool by_fours = loop->kind == KIR_FOR && loop->loop == LOOP_UNROLLED && loop->most_trips == 4 &&
+                  seed->parent != loop && kir_stride(kir, first, loop) == kir->lanes;
+  if (by_fours) {
+    first = kir_substitute(kir, first, loop, zero);
+    kir->cursor = kir_before(loop);
+  }
+  Instruction *numbers = kir_variable(kir, "random", DTYPE_F32, by_fours ? 5 : 1),
+              *stream = kir_number(kir, random->constant.integer);
+  Instruction *key = kir_extract(kir, seed, zero), *element = kir_index(kir, first);
+  KIR_EFFECT_OF(kir, by_fours ? "random_four" : "random_vector", key, stream, element,
+                kir_address(kir, numbers, zero));
+  kir->cursor = kir_before(random);
+  Instruction *own = kir_load(kir, numbers, by_fours ? kir_atom(kir, loop, loop->limit) : zero);
+  own->write_once = true;
+  return own;
+}
+
+static void select_branch(Kir *kir, Instruction *branch) {
+  Instruction *mask = take_mask(kir, branch), *condition = branch->args[0];
+  branch->args[0] = KIR_CALL_OF(kir, "SELDOM_ANY_LANE", DTYPE_BOOL,
+                                mask ? KIR_OP_OF(kir, OP_AND, mask, condition) : condition);
+  branch->args[0]->scalar = true;
+}
+
+static void select_one(Kir *kir, Instruction *instruction, void *unused) {
+  (void)unused;
+  const Instruction *first = instruction->args[0];
+  Instruction *made = NULL;
+  if (instruction->kind == KIR_IF && first && !first->scalar) select_branch(kir, instruction);
+  if (instruction->scalar) return;
+  switch (instruction->kind) {
+  case KIR_LOAD: made = first->kind == KIR_VARIABLE ? NULL : select_load(kir, instruction); break;
+  case KIR_STORE: made = first->kind == KIR_VARIABLE ? NULL : select_store(kir, instruction); break;
+  case KIR_INDEX: made = index_lanes(kir, instruction->index, instruction->type); break;
+  case KIR_TEST: made = test_lanes(kir, instruction->index); break;
+  case KIR_RANDOM: made = select_random(kir, instruction); break;
+  default: break;
+  }
+  if (!made) return;
+  made->tests = instruction->tests;
+  kir_replace(instruction, made);
+}
+
+void select_cpu_accesses(Kir *kir, const PassOptions *options) {
+  (void)options;
+  kir_visit(kir, select_one, NULL);
+}

@@ -1,0 +1,45 @@
+// The passes over kernel IR. Each keeps what a kernel computes, and does one thing to how.
+#ifndef FUSEC_CODEGEN_OPT_PASSES_H
+#define FUSEC_CODEGEN_OPT_PASSES_H
+
+#include "codegen/helpers/helpers.h"
+#include "ir/kir/kir.h"
+
+typedef struct {
+  Helpers *helpers;
+  bool fast_math;
+  bool named_rounding; // For an nvcc that may be left to contract, as it does by default.
+} PassOptions;
+
+// Runs the target's passes, and verifies the result of each. Unless `dump` is NULL, it gets the IR
+// at the start and after each pass that changes it.
+void run_passes(Kir *kir, const PassOptions *options, Text *dump);
+
+typedef void Pass(Kir *kir, const PassOptions *options);
+
+Pass simplify_kir, select_intrinsics;
+Pass widen_loads, pack_16_bit_arithmetic, widen_stores, hoist_loads, select_cuda_accesses;
+Pass split_at_masks, fission, group_stores, select_cpu_accesses;
+
+// Loop distribution: the selected instructions, which come at or after `position` in its block or
+// lie within what does, run before it instead, in copies of their loops. Arrays carry their values.
+void distribute(Kir *kir, Instruction *position, Instructions selected);
+
+// Accesses whose lanes are 2, 3 or 4 apart take every few elements of one dense span, which can
+// move as a whole. An access whose lanes are neighbours is a span of one member.
+enum { MOST_MEMBERS = 4 };
+typedef struct {
+  int count; // Of members, or 0 if the access is in no span.
+  int member;
+  const Expr *start;
+  Instruction *stores[MOST_MEMBERS]; // By member. Stores form a span only if they leave no gaps.
+  bool is_last;                      // Of those, in the program.
+} AccessSpan;
+
+AccessSpan span_of(Kir *kir, Instruction *access);
+
+static inline const char *typed_name(const Kir *kir, const char *verb, DType dtype) {
+  return arena_format(kir->arena, "%s_%s", verb, dtype_name(dtype));
+}
+
+#endif

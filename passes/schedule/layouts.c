@@ -1,0 +1,225 @@
+#include "passes/schedule/layouts.h"
+
+#include "ir/access.h"
+
+struct LoopBuilder {
+  Arena *arena;
+  Algebra *algebra;
+  const Body *body;
+  Schedule *schedule;
+  Loops *loops; // The list being filled.
+};
+
+// After the step come a fixed loop's trips, a thread loop's stride, and any other fields.
+#define LOOP(name, kind, dimension, ...)                                                           \
+  add_loop(builder, (Loop){name, kind, dimension, .step = __VA_ARGS__})
+
+static void add_loop(LoopBuilder *builder, Loop loop) {
+  const Expr *extent = loop.dimension.extent;
+  // Even an empty row needs one chunk, to give its identity.
+  bool may_be_empty = loop.dimension.swept && body_reduces(builder->body, reduces_row) &&
+                      (!expr_is_constant(extent) || !extent->constant);
+  if (loop.kind == LOOP_GRID)
+    loop.blocks = expr_ceil_div(builder->algebra, expr_plus(builder->algebra, extent, may_be_empty),
+                                loop.step);
+  if (loop.kind == LOOP_CLUSTER) loop.blocks = expr_constant(builder->algebra, loop.trips);
+  ARRAY_PUSH(builder->arena, *builder->loops, loop);
+}
+
+static void begin_branch(LoopBuilder *builder) { builder->loops = &builder->schedule->inner; }
+
+// All but the last `skipped` axes, or with a negative number, only the last few.
+static Dimension part_of(const LoopBuilder *builder, bool swept, int skipped) {
+  AxisList axes = swept ? builder->schedule->along : builder->schedule->rows;
+  axes = skipped < 0 ? axes_range(axes, axes.count + skipped, -skipped)
+                     : axes_range(axes, 0, axes.count - skipped);
+  return (Dimension){axes, axes_extent(builder->algebra, builder->body, axes), swept};
+}
+
+static Dimension rows_of(const LoopBuilder *builder) { return part_of(builder, false, 0); }
+static Dimension along_of(const LoopBuilder *builder) { return part_of(builder, true, 0); }
+
+// Thread n of T takes vectors n, n + T and so on, so that a warp's accesses are contiguous.
+void gpu_rows(LoopBuilder *builder, const Tiling *tiling) {
+  const Schedule *schedule = builder->schedule;
+  Dimension rows = rows_of(builder), along = along_of(builder);
+  int width = schedule->width, threads = tiling->threads, groups = tiling->block_threads / threads;
+  int in_turn = (int)tiling->rows_per_group;
+  LOOP(groups * in_turn > 1 ? "block" : "row", LOOP_GRID, rows, groups * in_turn);
+  if (tiling->cluster > 1)
+    LOOP("chunk", LOOP_CLUSTER, along, tiling->chunk, tiling->cluster);
+  else if (tiling->chunk)
+    LOOP("chunk", LOOP_GRID, along, tiling->chunk);
+  if (body_reduces(builder->body, reduces_across_rows)) {
+    LOOP("group", LOOP_THREAD, rows, in_turn, groups, threads);
+    LOOP("k", LOOP_SERIAL, rows, 1);
+  } else {
+    LOOP("k", LOOP_UNROLLED, rows, groups, in_turn);
+    LOOP("group", LOOP_THREAD, rows, 1, groups, threads);
+  }
+  begin_branch(builder);
+  bool streamed = schedule->residence != PLACE_REGISTERS;
+  bool ragged = schedule->peeled_for || expr_divisor(along.extent) % width;
+  if (streamed) LOOP("step", LOOP_SERIAL, along, tiling->unroll * threads * width);
+  LOOP("t", LOOP_UNROLLED, along, threads * width, tiling->unroll);
+  LOOP("thread", LOOP_THREAD, along, width, threads, 1);
+  LOOP("v", LOOP_VECTOR, along, 1, width, .tail = ragged ? TAIL_REMAINDER : TAIL_GUARD,
+       .groups_terms = true);
+}
+
+// A warp lies across neighbouring columns, and each thread keeps its own states on the way down.
+void gpu_columns(LoopBuilder *builder, const Tiling *tiling) {
+  Dimension columns = rows_of(builder), along = along_of(builder);
+  int width = builder->schedule->width, across = tiling->threads,
+      down = tiling->block_threads / across;
+  bool streamed = builder->schedule->residence != PLACE_REGISTERS;
+  if (tiling->chunk) LOOP("chunk", LOOP_GRID, along, tiling->chunk);
+  LOOP("strip", LOOP_GRID, columns, across * width);
+  LOOP("across", LOOP_THREAD, columns, width, across, 1,
+       .tail = down > 1 ? TAIL_CLAMP : TAIL_GUARD);
+  begin_branch(builder);
+  if (streamed)
+    LOOP("step", LOOP_SERIAL, along, tiling->unroll * down,
+         .tail = tiling->unroll > 1 ? TAIL_REMAINDER : TAIL_GUARD);
+  LOOP("t", LOOP_UNROLLED, along, down, tiling->unroll, .groups_terms = streamed);
+  LOOP("down", LOOP_THREAD, along, 1, down, across);
+  LOOP("v", LOOP_VECTOR, columns, 1, width);
+}
+
+// A warp covers a 32 by 32 corner of the tile, so that neither direction meets a bank conflict.
+static void add_gpu_tile(LoopBuilder *builder, Dimension slow, Dimension fast, int width,
+                         int threads) {
+  int across = WARP / width,
+      down = threads / across < GPU_TILE_SIDE ? threads / across : GPU_TILE_SIDE;
+  LOOP("t", LOOP_UNROLLED, slow, down, GPU_TILE_SIDE / down);
+  LOOP("half", across * down < threads ? LOOP_THREAD : LOOP_UNROLLED, fast, WARP,
+       GPU_TILE_SIDE / WARP, across * down);
+  LOOP("down", LOOP_THREAD, slow, 1, down, across);
+  LOOP("across", LOOP_THREAD, fast, width, across, 1);
+  LOOP("v", LOOP_VECTOR, fast, 1, width);
+}
+
+static void add_tile_grid(LoopBuilder *builder, int64_t rows, int64_t columns) {
+  LOOP("outer", LOOP_GRID, part_of(builder, false, 1), 1);
+  LOOP("strip", LOOP_GRID, part_of(builder, false, -1), rows);
+  LOOP("chunk", LOOP_GRID, along_of(builder), columns);
+}
+
+// For operands that disagree on which axis is contiguous. Some are read into a tile first.
+void gpu_tiles(LoopBuilder *builder, const Tiling *tiling) {
+  add_tile_grid(builder, GPU_TILE_SIDE, GPU_TILE_SIDE);
+  begin_branch(builder);
+  add_gpu_tile(builder, part_of(builder, false, -1), along_of(builder), builder->schedule->width,
+               tiling->block_threads);
+}
+
+static Dimension run_of(const LoopBuilder *builder) {
+  AxisList run = builder->schedule->vectored;
+  return (Dimension){run, axes_extent(builder->algebra, builder->body, run),
+                     !builder->schedule->vectors_across_rows};
+}
+
+static void add_run(LoopBuilder *builder, const Tiling *tiling) {
+  Dimension run = run_of(builder);
+  int width = builder->schedule->width, together = tiling->paired ? 2 : 1;
+  LOOP("i", LOOP_SERIAL, run, tiling->unroll * width, .tail = TAIL_REMAINDER);
+  LOOP("u", LOOP_UNROLLED, run, together * width, tiling->unroll / together, .groups_terms = true);
+  if (tiling->paired) LOOP("odd", LOOP_UNROLLED, run, 1, 2, .interleaved = true);
+  LOOP("lane", LOOP_LANE, run, together, width);
+}
+
+void cpu_rows(LoopBuilder *builder, const Tiling *tiling) {
+  Dimension rows = rows_of(builder), run = run_of(builder),
+            outer = part_of(builder, true, run.axes.count);
+  LOOP(tiling->rows_per_group > 1 ? "group" : "row", LOOP_GRID, rows, tiling->rows_per_group);
+  if (tiling->outer_chunk) LOOP("chunk", LOOP_GRID, outer, tiling->outer_chunk);
+  if (tiling->chunk) LOOP("chunk", LOOP_GRID, run, tiling->chunk);
+  if (tiling->rows_per_group > 1) LOOP("k", LOOP_SERIAL, rows, 1);
+  begin_branch(builder);
+  if (tiling->batch) LOOP("batch", LOOP_SERIAL, outer, tiling->batch, .subtotal = true);
+  LOOP("outer", LOOP_SERIAL, outer, 1);
+  if (tiling->strip) LOOP("strip", LOOP_SERIAL, run, tiling->strip, .subtotal = true);
+  add_run(builder, tiling);
+}
+
+// A strip is walked a few rows at a time from side to side, so that memory is still read in order.
+void cpu_columns(LoopBuilder *builder, const Tiling *tiling) {
+  Dimension along = along_of(builder), run = run_of(builder);
+  int width = builder->schedule->width;
+  if (tiling->chunk) LOOP("chunk", LOOP_GRID, along, tiling->chunk);
+  LOOP("outer", LOOP_GRID, part_of(builder, false, run.axes.count), 1);
+  LOOP("strip", LOOP_GRID, run, tiling->strip);
+  begin_branch(builder);
+  if (tiling->batch) LOOP("batch", LOOP_SERIAL, along, tiling->batch, .subtotal = true);
+  LOOP("step", LOOP_SERIAL, along, tiling->unroll, .tail = TAIL_REMAINDER);
+  LOOP("i", LOOP_SERIAL, run, width, .tail = TAIL_REMAINDER);
+  LOOP("lane", LOOP_LANE, run, 1, width);
+  LOOP("u", LOOP_UNROLLED, along, 1, tiling->unroll, .groups_terms = true, .spread = true);
+}
+
+void cpu_tiles(LoopBuilder *builder, const Tiling *tiling) {
+  add_tile_grid(builder, tiling->rows_per_group, tiling->strip);
+  LOOP("k", LOOP_SERIAL, part_of(builder, false, -1), 1);
+  begin_branch(builder);
+  add_run(builder, tiling);
+}
+
+// Each thread or lane takes all the terms itself.
+static void add_nested(LoopBuilder *builder, AxisList axis) {
+  const int longest_unrolled = schedule_is_simd(builder->schedule) ? 16 : 32;
+  Dimension dimension = {axis, axes_extent(builder->algebra, builder->body, axis), false};
+  int64_t bound = expr_is_constant(dimension.extent) ? dimension.extent->constant : INT64_MAX;
+  for (int64_t step = LONGEST_SUM * LONGEST_SUM; step > 1; step /= LONGEST_SUM)
+    if (bound > step) LOOP("batch", LOOP_SERIAL, dimension, step, .subtotal = true);
+  if (bound && bound <= longest_unrolled)
+    LOOP("n", LOOP_UNROLLED, dimension, 1, (int)bound);
+  else
+    LOOP("n", LOOP_SERIAL, dimension, 1);
+}
+
+Schedule lay_out(Arena *arena, Algebra *algebra, const Body *body, Schedule schedule,
+                 const Tiling *tiling) {
+  LoopBuilder builder = {arena, algebra, body, &schedule, &schedule.outer};
+  schedule.outer = schedule.inner = schedule.nested = (Loops){0};
+  tiling->layout(&builder, tiling);
+  builder.loops = &schedule.nested;
+  for (int i = 0; i < body->nested.count; i++) add_nested(&builder, axes_range(body->nested, i, 1));
+  return schedule;
+}
+
+Loops tile_filling_loops(Arena *arena, Algebra *algebra, const Part *part, int width) {
+  Loops loops = {0};
+  LoopBuilder *builder =
+      &(LoopBuilder){arena, algebra, part->body, (Schedule *)&part->schedule, &loops};
+  Dimension across = part_of(builder, false, -1), along = along_of(builder);
+  if (schedule_is_simd(&part->schedule)) {
+    LOOP("i", LOOP_SERIAL, along, width);
+    LOOP("k", LOOP_SERIAL, across, width, .tail = TAIL_REMAINDER);
+    LOOP("lane", LOOP_LANE, across, 1, width);
+  } else {
+    add_gpu_tile(builder, along, across, width,
+                 schedule_trips(&part->schedule, LOOP_THREAD, EITHER_WAY));
+  }
+  return loops;
+}
+
+Loops partial_merging_loops(Arena *arena, Algebra *algebra, const Part *part,
+                            const Partials *partials, int batch) {
+  enum { BATCH = 64 };
+  Loops loops = {0};
+  LoopBuilder *builder = &(LoopBuilder){arena, algebra, part->body, NULL, &loops};
+  Dimension states = {{1, {AXIS_OF_PARTIALS}}, partials->count, true};
+  const Loop *threads = loops_find(part->schedule.inner, LOOP_THREAD);
+  bool few = expr_is_constant(partials->count) && partials->count->constant <= BATCH;
+  if (!threads && !few) LOOP("batch", LOOP_SERIAL, states, BATCH, .subtotal = true);
+  if (!threads || expr_is(partials->count, 1)) {
+    LOOP("j", LOOP_SERIAL, states, 1);
+  } else {
+    LOOP("step", LOOP_SERIAL, states, batch * threads->trips);
+    LOOP("t", LOOP_UNROLLED, states, threads->trips, batch);
+    LOOP(threads->name, LOOP_THREAD, states, 1, threads->trips, threads->thread_stride);
+  }
+  ARRAY_EACH (loop, part->schedule.inner)
+    if (!loop->dimension.swept) add_loop(builder, *loop);
+  return loops;
+}

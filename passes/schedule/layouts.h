@@ -1,0 +1,43 @@
+// A layout is a function that fills in a schedule's loops, given its axes, its width and a tiling.
+#ifndef FUSEC_PASSES_SCHEDULE_LAYOUTS_H
+#define FUSEC_PASSES_SCHEDULE_LAYOUTS_H
+
+#include "ir/kernel.h"
+
+enum { WARP = 32, GPU_TILE_SIDE = 64, LONGEST_SUM = 256 /* Terms added one after another. */ };
+
+typedef struct LoopBuilder LoopBuilder;
+typedef struct Tiling Tiling;
+typedef void Layout(LoopBuilder *builder, const Tiling *tiling);
+
+// Lengths are in elements, and 0 is the whole.
+struct Tiling {
+  Layout *layout;
+  int unroll;             // Vectors in one step.
+  int64_t rows_per_group; // That one task, or one group of threads, takes in turn.
+  int64_t chunk;          // Of a row, for one block or task.
+
+  // On a GPU:
+  int threads, block_threads; // Those side by side in the vectors' direction, and all.
+  int cluster;                // If over 1, a row's chunks are this many blocks of one cluster.
+
+  // On a CPU, where a row has a run of vectored axes, and others outside it:
+  int64_t strip;       // Of the run.
+  int64_t outer_chunk; // Of the axes outside the run.
+  int64_t batch;       // Of those, or of a column, that is summed apart.
+  bool paired;         // Vectors go in twos, one of even elements and one of odd.
+};
+
+Layout gpu_rows, gpu_columns, gpu_tiles, cpu_rows, cpu_columns, cpu_tiles;
+
+// The schedule, with the tiling's loops.
+Schedule lay_out(Arena *arena, Algebra *algebra, const Body *body, Schedule schedule,
+                 const Tiling *tiling);
+
+// The branch that fills the tile of a transposed load, `width` elements at a time.
+Loops tile_filling_loops(Arena *arena, Algebra *algebra, const Part *part, int width);
+// The branch that merges an earlier launch's states. A GPU thread loads `batch` at a time.
+Loops partial_merging_loops(Arena *arena, Algebra *algebra, const Part *part,
+                            const Partials *partials, int batch);
+
+#endif
