@@ -21,7 +21,7 @@ class EmitTest(CommandTest):
         text = self.cuda(self.program(RELU))
         self.assertLessEqual(len(text.splitlines()), 45)
         self.assertIn("3 kernels and 537 MB of memory traffic become 1 kernel and 268 MB", text)
-        self.assertRegex(text, r"a_in\[v\] \* b_in\[v\] \+ c_in\[v\]")
+        self.assertRegex(text, r"a4\[v\] \* b4\[v\] \+ c4\[v\]")
         self.assertNotIn("template", text)
 
     def test_kernels_come_early_and_have_no_clutter(self):
@@ -52,7 +52,7 @@ class EmitTest(CommandTest):
     def test_values_may_have_the_names_of_vectors(self):
         source = "input f32x4: f32[4096]; input load_f32x4: f32[4096]\n"
         source += "output store_f32x4 = f32x4 * load_f32x4\n"
-        self.assertIn("f32x4 f32x4_in", self.cuda(self.program(source)))
+        self.assertIn("f32x4 f32x4_4", self.cuda(self.program(source)))
         self.fusec("p.ex", "--device", "sim", "--check")
 
     def test_every_example_s_c_compiles_in_one_file(self):

@@ -110,7 +110,7 @@ class MachineCodeTest(unittest.TestCase):
             source = subprocess.check_output(
                 [FUSEC, "-", "--gpu", "h100", "--emit", "cuda"], input=program, text=True
             )
-            self.assertTrue(", group_mask<" in source, program)
+            self.assertTrue("group_mask(" in source, program)
 
 
 if __name__ == "__main__":

@@ -75,7 +75,7 @@ static void every_kind_of_schedule(void **arena) {
       "input x: f32[2, 400001]; output y = sum(x, -1)",
       "input x: f32[3000, 96]; output y = sum(x, 0)",
       "input x: f32[3000, 96]; output y = softmax(x, 0)",
-      "input a: f32[130, 200]; input b: f32[200, 130]; output y = transpose(a) + b",
+      "input a: f32[136, 200]; input b: f32[200, 136]; output y = transpose(a) + b",
       "input x: f32[64, 512]; output y = x[:, :256] * x[:, 256:]",
       "input x: f32[64, 2048]; output y = x[:, 1:] - x[:, :-1]",
       "input x: f32[64, 2048]; output y = x[:, ::2] * x[:, 1::2]",
@@ -83,6 +83,9 @@ static void every_kind_of_schedule(void **arena) {
       "input x: f32[256, 512]; y = x * mean(x, -1, true); output y; output z = sum(y, 0)",
   };
   for (int i = 0; i < COUNT_OF(programs); i++) compare_on_each_card(*arena, programs[i], 1);
+  // Neighbouring tiles share sectors here, and whether those stay in a tiny L2 is a close call.
+  compare_on_each_card(
+      *arena, "input a: f32[130, 200]; input b: f32[200, 130]; output y = transpose(a) + b", 2);
 }
 
 static void operands_that_are_used_again(void **arena) {
