@@ -95,6 +95,7 @@ const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options) {
   }
 
   // C has no namespaces, but its helpers are the same in every program, and are defined only once.
+  if (!cuda) text_put(&distinct, "LANES");
   bool pasted = options.name && !options.internal;
   HelperText needed = helpers_needed(passes.helpers, text_string(&distinct), pasted && !cuda);
   Text file = {.arena = arena};

@@ -36,16 +36,25 @@ static double memory_latency(const Target *target) {
          (target->bytes_per_second * target->copy_efficiency);
 }
 
+// A cache serves all of a footprint up to half its size, and none of one twice its size.
+static double with_misses(double seconds, double slower, const Cost *cost, int64_t cache_bytes) {
+  double missed = log2(fmax(1, 2 * cost->footprint / (double)cache_bytes)) / 2;
+  return seconds + fmin(1, missed) * fmax(0, slower - seconds);
+}
+
 static double cpu_memory_seconds(const Target *target, const Cost *cost) {
+  const double l2_bytes_per_cycle = 32;
   const CpuTraits *cpu = &target->cpu;
-  double cached =
-      (cost->bytes_read + cost->bytes_written + cost->bytes_cached) / cpu->cache_bytes_per_second;
+  double bytes = cost->bytes_read + cost->bytes_written, all = bytes + cost->bytes_cached;
+  double cycles_per_second = target->f32_flops_per_second / (4 * cpu->lanes);
   double uncached = fmax(fmax(cost->bytes_read / cpu->read_bytes_per_second,
                               cost->bytes_written / cpu->write_bytes_per_second),
-                         (cost->bytes_read + cost->bytes_written) / target->bytes_per_second);
-  // The cache serves all of a footprint up to half its size, and none of one twice its size.
-  double missed = log2(fmax(1, 2 * cost->footprint / (double)cpu->last_cache_bytes)) / 2;
-  return cached + fmin(1, missed) * fmax(0, uncached - cached);
+                         bytes / target->bytes_per_second);
+  // What L1 serves costs only its instructions.
+  double seconds =
+      with_misses(0, all / (l2_bytes_per_cycle * cycles_per_second), cost, cpu->l1_bytes);
+  seconds = with_misses(seconds, all / cpu->cache_bytes_per_second, cost, cpu->l2_bytes);
+  return with_misses(seconds, uncached, cost, cpu->last_cache_bytes);
 }
 
 Prediction predict(const Target *target, const Cost *cost) {
@@ -79,11 +88,13 @@ Prediction predict(const Target *target, const Cost *cost) {
   if (gpu) return prediction;
   // A CPU core hides most of its arithmetic behind its misses, but not all. A launch that is not
   // worth waking the threads for is a plain call.
-  const double call_seconds = 20e-9;
+  const double call_seconds = 10e-9;
+  int threads = target->cpu.rated_threads;
   double shared = cbrt(pow(moving, 3) + pow(fmax(issuing, computing), 3));
-  double alone = target->cpu.rated_threads *
-                 cbrt(pow(moving, 3) + pow(fmax(issuing * cost->parallelism, computing), 3));
-  prediction.seconds = fmin(target->launch_seconds + shared, call_seconds + alone);
+  double alone =
+      threads * cbrt(pow(moving, 3) + pow(fmax(issuing * cost->parallelism, computing), 3));
+  prediction.seconds =
+      fmin(target->launch_seconds + shared, threads > 1 ? call_seconds + alone : INFINITY);
   return prediction;
 }
 

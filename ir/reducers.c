@@ -40,6 +40,13 @@ void state_set(const State *state, int field, Instruction *value) {
   kir_store(state->kir, state->fields[field], state->index, value);
 }
 
+void state_accumulate(const State *state, Instruction *const *terms, int count) {
+  const ReducerInfo *reducer = state->reducer;
+  if (reducer->accumulate) reducer->accumulate(state, terms, count / reducer->term_size);
+  for (int i = 0; !reducer->accumulate && i < count; i += reducer->term_size)
+    reducer->merge(state, terms + i);
+}
+
 Instruction *state_result(const State *state) {
   if (state->reducer->finish) return state->reducer->finish(state);
   return kir_cast(state->kir, state_get(state, state->reducer->field_count - 1),
@@ -59,9 +66,11 @@ static void merge_plain(const State *state, Instruction *const *later) {
 }
 
 static void add_products(const State *state, Instruction *const *x, int count) {
-  Instruction *part = count == 1 ? OP(FMA, x[0], x[1], state_get(state, 0)) : OP(MUL, x[0], x[1]);
+  // One long chain would keep a CPU waiting, and lose accuracy.
+  bool chained = count <= (state->kir->lanes ? 1 : 2);
+  Instruction *part = chained ? OP(FMA, x[0], x[1], state_get(state, 0)) : OP(MUL, x[0], x[1]);
   for (int i = 1; i < count; i++) part = OP(FMA, x[2 * i], x[2 * i + 1], part);
-  state_set(state, 0, count == 1 ? part : OP(ADD, state_get(state, 0), part));
+  state_set(state, 0, chained ? part : OP(ADD, state_get(state, 0), part));
 }
 
 // The maximum or the minimum, which may lose a NaN.
@@ -131,17 +140,15 @@ static void merge_position(const State *state, Instruction *const *other) {
   Instruction *tied = OP(EQ, x, best);
   if (dtype_is_float(x->type)) {
     Instruction *spoilt = OP(ISNAN, best);
+    spoilt->name = "found_nan";
     wins = OP(AND, wins, OP(NOT, spoilt));
     tied = OP(OR, tied, OP(AND, spoilt, OP(ISNAN, x)));
   }
+  tied->name = "tied";
   wins = OP(OR, wins, OP(AND, tied, OP(LT, other[1], at)));
   wins->name = "wins";
   state_set(state, 0, OP(SELECT, wins, x, best));
   state_set(state, 1, OP(SELECT, wins, other[1], at));
-}
-
-static void add_positions(const State *state, Instruction *const *x, int count) {
-  for (int i = 0; i < count; i++) merge_position(state, x + 2 * i);
 }
 
 // When the maximum grows, the sum so far is scaled down.
@@ -218,7 +225,7 @@ static void merge_moments(const State *state, Instruction *const *later) {
 #define NOTING_NAN(title, start, op) (&(const ReducerInfo){title, 1, 2, {{.identity = start}, {.name = "nan"}}, \
   add_noting_nan, merge_noting_nan, finish_noting_nan, .step = op})
 #define POSITION(title, start, op) title, 2, 2, {{"best", .identity = start}, {"at", HIGHEST, .is_position = true}}, \
-  add_positions, merge_position, .step = op
+  NULL, merge_position, .step = op
 
 static const ReducerInfo reducers[] = {
   [REDUCER_SUM]     = {PLAIN("sum", ZERO, OP_ADD), .instructions = 1},

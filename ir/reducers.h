@@ -49,7 +49,7 @@ struct ReducerInfo {
   int term_size; // Arguments to a term.
   int field_count;
   Field fields[MAX_FIELDS];
-  // Takes `count` terms, whose arguments lie one after another.
+  // Takes `count` terms, whose arguments lie one after another. NULL if a term is itself a state.
   void (*accumulate)(const State *state, struct Instruction *const *terms, int count);
   // `later` has the fields of a state whose terms come after this one's. A reducer whose terms are
   // shared among threads must give the same bits the other way round, so that they all end alike.
@@ -69,6 +69,8 @@ DType state_field_type(const State *state, int field);
 struct Instruction *state_identity(const State *state, int field);
 struct Instruction *state_get(const State *state, int field);
 void state_set(const State *state, int field, struct Instruction *value);
+// `count` is of all the terms' arguments.
+void state_accumulate(const State *state, struct Instruction *const *terms, int count);
 struct Instruction *state_result(const State *state);
 
 #endif

@@ -66,9 +66,10 @@ typedef struct {
   bool non_temporal; // A GPU's loads leave the cache first, and a CPU's stores bypass it.
 
   // On a GPU:
-  int shared_bytes; // Dynamic.
-  int min_blocks;   // That an SM must have the registers for, or 0 to let the compiler decide.
-  bool early_loads; // A step issues all its loads before it computes.
+  int shared_bytes;    // Dynamic.
+  int min_blocks;      // That an SM must have the registers for, or 0 to let the compiler decide.
+  bool early_loads;    // A step issues all its loads before it computes.
+  bool nested_vectors; // A thread's vectors lie along the one nested axis instead.
 
   // On a CPU:
   bool prefetches; // Loads are fetched before they are needed:

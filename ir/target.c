@@ -41,17 +41,18 @@ const Target *target_named(const char *name) {
 }
 
 Target target_cpu(int lanes, int64_t l1_bytes, int64_t l2_bytes, int64_t last_cache_bytes) {
-  // Four cores at 3 GHz, each issuing two vector FMAs a cycle.
-  double flops = 4 * 3e9 * 2 * 2 * lanes;
+  // One core at 3 GHz, which issues two vector FMAs a cycle and has a quarter of the memory's rate.
+  // So a plan is chosen for its total work, and suits any number of threads.
+  double flops = 3e9 * 2 * 2 * lanes;
   return (Target){
       .kind = TARGET_CPU,
       .name = "cpu",
-      .bytes_per_second = 50e9,
+      .bytes_per_second = 12.5e9,
       .f32_flops_per_second = flops,
       .f64_flops_per_second = flops / 2,
       .tensor_flops_per_second = flops,
       .copy_efficiency = 1,
-      .launch_seconds = 1e-6,
-      .cpu = {lanes, l1_bytes, l2_bytes, last_cache_bytes, 4, 50e9, 50e9, 200e9, 4},
+      .launch_seconds = 10e-9,
+      .cpu = {lanes, l1_bytes, l2_bytes, last_cache_bytes, 1, 12.5e9, 12.5e9, 50e9, 1},
   };
 }

@@ -18,16 +18,9 @@ typedef struct {
 typedef struct {
   const char *begin, *code, *end; // Its comment comes before its code.
   const char *body;               // A function's opening brace, or NULL.
-  Token name, first_parameter;
-  bool named; // By the kernels themselves.
+  Token name;
   enum { UNWRITTEN, DECLARED, DEFINED } progress;
 } Helper;
-
-// One name may have several definitions, such as overloads.
-typedef struct Definition {
-  Helper *helper;
-  struct Definition *next;
-} Definition;
 
 struct Helpers {
   Arena *arena;
@@ -92,14 +85,8 @@ static const char *skip_brackets(const char *at, char close) {
 }
 
 static void define(Helpers *helpers, Token name, Helper *helper) {
-  Arena *arena = helpers->arena;
   helper->name = name;
-  Definition **link =
-      (Definition **)map_slot(arena, &helpers->definitions, name.begin, token_length(name));
-  for (; *link; link = &(*link)->next)
-    if ((*link)->helper == helper) return;
-  *link = NEW(arena, Definition);
-  (*link)->helper = helper;
+  *map_slot(helpers->arena, &helpers->definitions, name.begin, token_length(name)) = helper;
 }
 
 // Reads one function, type or table, and returns its end.
@@ -113,9 +100,7 @@ static const char *read_declaration(Helpers *helpers, Helper *helper, const char
     at = token.end;
     if (is_letter(first)) {
       char after = *skip_space_and_comments(at);
-      if (token_is(token, "template"))
-        at = skip_brackets(skip_space_and_comments(at), '>');
-      else if (first == '_' && after == '(') // An attribute.
+      if (first == '_' && after == '(') // An attribute.
         at = skip_brackets(skip_space_and_comments(at), ')');
       else if (!token_is(token, "struct") && !token_is(token, "union") &&
                !token_is(token, "enum") && !token_is(token, "typedef"))
@@ -125,7 +110,6 @@ static const char *read_declaration(Helpers *helpers, Helper *helper, const char
         define(helpers, name, helper);
         named = first != '{'; // A struct's tag may be followed by a typedef's name.
         function = first == '(';
-        if (function) helper->first_parameter = next_token(at);
       }
       if (first == '{' && function && *helper->code != '#') helper->body = token.begin;
       if (first == '(') at = skip_brackets(token.begin, ')');
@@ -192,13 +176,15 @@ Helpers *helpers_open_for(Arena *arena, HelperDialect dialect, int machine) {
   return open_knowing(arena, dialect, dialect == HELPERS_CPU ? cpu : cuda);
 }
 
-static const Definition *find(Helpers *helpers, Token name) {
-  if (!name.begin || !is_letter(*name.begin)) return NULL;
-  const Definition *found = map_get(&helpers->definitions, name.begin, token_length(name));
-  if (found || helpers->dialect != HELPERS_CUDA) return found;
-  const char *source = vector_source(helpers->arena, name.begin, token_length(name));
+static Helper *find(Helpers *helpers, Token name) {
+  if (!is_letter(*name.begin)) return NULL;
+  void **slot = map_slot(helpers->arena, &helpers->definitions, name.begin, token_length(name));
+  if (*slot) return *slot == helpers ? NULL : *slot;
+  *slot = helpers; // It is known to be none, unless it can be written from its name.
+  const char *source = (helpers->dialect == HELPERS_CUDA ? vector_source : access_source)(
+      helpers->arena, arena_string(helpers->arena, name.begin, token_length(name)));
   if (source) helpers_add(helpers, source);
-  return source ? map_get(&helpers->definitions, name.begin, token_length(name)) : NULL;
+  return find(helpers, name);
 }
 
 bool helpers_define(Helpers *helpers, const char *name) {
@@ -215,18 +201,12 @@ typedef struct {
   ARRAY(Helper *) declared;
 } Writer;
 
-static const char inlined[] = "__device__ __forceinline__";
-
-static bool is_template(const Helper *helper) {
-  return token_is(next_token(helper->code), "template");
-}
-
 // A function of one line that calls no other is no longer than its prototype.
 static bool is_its_own_prototype(Writer *writer, const Helper *helper) {
   if (writer->guarded || line_end(helper->code) < helper->end) return false;
   EACH_TOKEN (token, helper->body, helper->end) {
-    const Definition *callee = find(writer->helpers, token);
-    if (callee && callee->helper->body) return false;
+    const Helper *callee = find(writer->helpers, token);
+    if (callee && callee->body) return false;
   }
   return true;
 }
@@ -263,17 +243,14 @@ static void put_definition(Writer *writer, const Helper *helper) {
   if (guarded)
     text_format(out, "#ifndef FUSEC_HAS_%.*s\n#define FUSEC_HAS_%.*s\n", length, helper->name.begin,
                 length, helper->name.begin);
-  put_code(out, code, inlined);
+  put_code(out, code, "__device__ __forceinline__");
   text_put(out, guarded ? "\n#endif\n" : "\n");
 }
 
 static void write_needs(Writer *writer, const char *begin, const char *end);
 
 static void write_helper(Writer *writer, Helper *helper) {
-  if (helper->progress == DEFINED || (helper->progress == DECLARED && writer->before_kernels))
-    return;
-  const Definition *subject = find(writer->helpers, helper->first_parameter);
-  if (subject && is_template(subject->helper) && !subject->helper->named) return;
+  if (!helper || helper->progress >= (writer->before_kernels ? DECLARED : DEFINED)) return;
   bool whole = !writer->before_kernels || !helper->body || is_its_own_prototype(writer, helper);
   helper->progress = whole ? DEFINED : DECLARED;
   write_needs(writer, helper->code, whole ? helper->end : helper->body);
@@ -281,34 +258,25 @@ static void write_helper(Writer *writer, Helper *helper) {
     put_definition(writer, helper);
     return;
   }
-  // A template takes its attributes from its first declaration alone.
   put_code(&writer->out, on_one_line(writer->out.arena, helper->code, helper->body - 1),
-           is_template(helper) ? inlined : "__device__");
+           "__device__");
   text_put(&writer->out, ";\n");
   ARRAY_PUSH(writer->out.arena, writer->declared, helper);
 }
 
 static void write_needs(Writer *writer, const char *begin, const char *end) {
-  EACH_TOKEN (token, begin, end)
-    for (const Definition *each = find(writer->helpers, token); each; each = each->next)
-      write_helper(writer, each->helper);
+  EACH_TOKEN (token, begin, end) write_helper(writer, find(writer->helpers, token));
 }
 
 HelperText helpers_needed(Helpers *helpers, const char *kernels, bool guarded) {
   Writer writer = {helpers, guarded, .before_kernels = true, .out.arena = helpers->arena};
-  ARRAY(const Definition *) named = {0};
   const char *end = kernels + strlen(kernels);
-  EACH_TOKEN (token, kernels, end) {
-    const Definition *definition = find(helpers, token);
-    if (!definition || definition->helper->named) continue;
-    definition->helper->named = true;
-    ARRAY_PUSH(helpers->arena, named, definition);
-  }
   // Types come first.
-  for (int functions = 0; functions <= 1; functions++)
-    ARRAY_EACH (first, named)
-      for (const Definition *each = *first; each; each = each->next)
-        if (functions || !each->helper->body) write_helper(&writer, each->helper);
+  EACH_TOKEN (token, kernels, end) {
+    Helper *helper = find(helpers, token);
+    if (helper && !helper->body) write_helper(&writer, helper);
+  }
+  write_needs(&writer, kernels, end);
   const char *declarations = text_string(&writer.out);
   writer.out = (Text){.arena = helpers->arena};
   writer.before_kernels = false;

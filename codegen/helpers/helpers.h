@@ -5,7 +5,6 @@
 // #if ... #endif, with the comment directly above it. A comment followed by a blank line belongs
 // to the file and is never emitted. Helpers may name each other in any order and across files.
 // A function is declared before the kernels and defined after them, so it has no default arguments.
-// One whose first parameter is a class template is emitted only where the kernels name that.
 //
 // Names follow one convention in both dialects, where a TYPE is bool, i32, i64, f32 or f64:
 //

@@ -13,6 +13,8 @@ typedef struct {
 const char *settle_conditionals(Arena *arena, const char *source, const KnownMacro *known);
 
 // In vectors.c. The definition of a CUDA helper such as load_f32x4, or NULL if there is no such.
-const char *vector_source(Arena *arena, const char *name, size_t length);
+const char *vector_source(Arena *arena, const char *name);
+// In accesses.c. Likewise for a CPU's, such as load_some_bf16.
+const char *access_source(Arena *arena, const char *name);
 
 #endif

@@ -163,14 +163,13 @@ static bool read_shape(Vector *vector, const char *text) {
                     (bytes >= 4 || each == count));
 }
 
-const char *vector_source(Arena *arena, const char *name, size_t length) {
+const char *vector_source(Arena *arena, const char *name) {
   static const char *const verbs[] = {"",      "load_",      "load_once_", "store_",
                                       "pack_", "add_pairs_", "sub_pairs_", "mul_pairs_"};
-  if (name[length - 1] > '9' || !memchr(name, 'x', length)) return NULL;
   for (int verb = 0; verb < COUNT_OF(verbs); verb++) {
     size_t skipped = strlen(verbs[verb]);
-    if (skipped >= length || strncmp(name, verbs[verb], skipped) != 0) continue;
-    Vector vector = {arena, .name = arena_string(arena, name, length), .body.arena = arena};
+    if (strncmp(name, verbs[verb], skipped) != 0) continue;
+    Vector vector = {arena, .name = name, .body.arena = arena};
     for (vector.element = elements; vector.element < elements + COUNT_OF(elements);
          vector.element++)
       if (read_shape(&vector, vector.name + skipped)) return write_helper(&vector, verbs[verb]);

@@ -149,8 +149,11 @@ static const Expr *spread(Nest *nest, const Point *point, const Loop *loop, cons
 
 static void enter_fixed_loop(Nest *nest, Point point, const Loop *loop, const Job *job) {
   Range *range = range_of(&point, loop->dimension);
+  // Unrolling what seldom runs would only cost compile time, unless it subscripts registers.
+  bool rolled = nest->kir->lanes && point.cold && runs_along(loop, axes_set(nest->body->nested));
   const Expr *counter = loop_is_hardware(loop) ? hardware_counter(nest, loop)
-                                               : kir_open_loop(nest->kir, loop->name, loop->kind,
+                                               : kir_open_loop(nest->kir, loop->name,
+                                                               rolled ? LOOP_SERIAL : loop->kind,
                                                                number(nest, loop->trips), NULL);
   if (loop->interleaved) nest->kir->cursor.parent->interleaved = true;
   if (loop->kind == LOOP_LANE && !range->exact)
@@ -158,8 +161,12 @@ static void enter_fixed_loop(Nest *nest, Point point, const Loop *loop, const Jo
                            number(nest, loop->trips), number(nest, loop->trips + 1));
   const Expr *before = range->position;
   advance(nest, &point, loop, counter);
-  if (loop->spread && loop->trips > 1)
-    range->position = spread(nest, &point, loop, before, counter);
+  if (loop->spread && loop->trips > 1) {
+    const Expr *position = spread(nest, &point, loop, before, counter);
+    range->offset =
+        expr_add(nest->algebra, range->offset, expr_sub(nest->algebra, position, range->position));
+    range->position = position;
+  }
   if (loop->kind == LOOP_LANE || loop->kind == LOOP_VECTOR)
     point.lane_axes = loop_axes(nest->algebra, nest->body, loop);
   if (loop->kind == LOOP_THREAD && !is_pending(&point, loop->dimension, LOOP_THREAD))

@@ -123,9 +123,9 @@ static void call_outlined(Nest *nest, const State *state, const Loop *loop, Merg
                           const char *among, const char *comment) {
   Kir *kir = nest->kir;
   const ReducerInfo *reducer = state->reducer;
-  const char *name =
-      arena_format(kir->arena, "%s_%s%s_over_%s", reducer->name, dtype_name(state->term_type),
-                   reducer->fields[1].is_position ? dtype_name(state->result_type) : "", among);
+  const char *name = arena_format(
+      kir->arena, "%s_%s%s_over_%s", reducer->name, dtype_name(state->term_type),
+      reducer->fields[1].is_position && state->result_type == DTYPE_I64 ? "_wide" : "", among);
   Instruction *references[MAX_FIELDS + 1] = {0};
   for (int field = 0; field < reducer->field_count; field++) {
     references[field] = kir_address(kir, state->fields[field], state->index);
@@ -147,8 +147,7 @@ static void call_outlined(Nest *nest, const State *state, const Loop *loop, Merg
                                    .name = reducer->fields[field].name ? reducer->fields[field].name
                                                                        : "total"});
   }
-  merge(nest, &own, loop,
-        kir_let(kir, "thread", thread_number(nest), number(nest, nest->launch->threads)));
+  merge(nest, &own, loop, thread_number(nest));
   kir->cursor = outside;
 }
 

@@ -122,7 +122,7 @@ void accumulate(Nest *nest, const Point *point, const Value *reduction) {
   if (point->active && point->lane_axes & accumulator->over)
     state.mask =
         KIR_CALL_OF(nest->kir, "first_lanes", DTYPE_BOOL, kir_index(nest->kir, point->active));
-  state.reducer->accumulate(&state, terms, reduction->arg_count / state.reducer->term_size);
+  state_accumulate(&state, terms, reduction->arg_count);
 }
 
 // An argument that comes again, as in a sum of squares, needs no second array.
@@ -140,7 +140,7 @@ Values begin_grouping(Nest *nest, const Point *point, const Loop *loop, Values r
     // A GPU hides the wait for each term, so it groups them only to keep a long sum's chain short.
     bool gains =
         nest->kir->lanes || point->in_serial_loop || accumulator->state.reducer->prefers_groups;
-    if (!gains || !runs_along(loop, accumulator->over) ||
+    if (!gains || !accumulator->state.reducer->accumulate || !runs_along(loop, accumulator->over) ||
         unrolled_trips(point, loop->dimension) == 1)
       continue;
     accumulator->term_indexing =
@@ -173,7 +173,7 @@ static void take_group(Nest *nest, Point *point, const Job *job) {
     range->slot = expr_plus(nest->algebra, range->slot, 1);
   }
   State state = state_at(nest, point, accumulator);
-  state.reducer->accumulate(&state, terms.items, terms.count / state.reducer->term_size);
+  state_accumulate(&state, terms.items, terms.count);
 }
 
 void end_grouping(Nest *nest, const Point *point, Values grouped) {

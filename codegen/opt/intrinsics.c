@@ -62,7 +62,7 @@ static void select_exchange(Kir *kir, Instruction *exchange) {
   kir_replace(exchange, made);
 }
 
-static void select_one(Kir *kir, Instruction *instruction, void *options) {
+void select_intrinsics(Kir *kir, Instruction *instruction, void *options) {
   switch (instruction->kind) {
   case KIR_OP:
     if (instruction->op == OP_CAST)
@@ -79,8 +79,4 @@ static void select_one(Kir *kir, Instruction *instruction, void *options) {
     break;
   default: break;
   }
-}
-
-void select_intrinsics(Kir *kir, const PassOptions *options) {
-  kir_visit(kir, select_one, (void *)options);
 }

@@ -15,11 +15,13 @@ typedef struct {
 // at the start and after each pass that changes it.
 void run_passes(Kir *kir, const PassOptions *options, Text *dump);
 
-typedef void Pass(Kir *kir, const PassOptions *options);
+// Most passes look at one instruction at a time, and are given the PassOptions.
+typedef void Visit(Kir *kir, Instruction *instruction, void *options);
+Visit select_intrinsics, widen_loads, pack_16_bit_arithmetic, select_cuda_accesses;
+Visit split_at_masks, group_stores, select_cpu_accesses;
 
-Pass simplify_kir, select_intrinsics;
-Pass widen_loads, pack_16_bit_arithmetic, widen_stores, hoist_loads, select_cuda_accesses;
-Pass split_at_masks, fission, group_stores, select_cpu_accesses;
+typedef void Pass(Kir *kir);
+Pass simplify_kir, widen_stores, hoist_loads, fission;
 
 // Loop distribution: the selected instructions, which come at or after `position` in its block or
 // lie within what does, run before it instead, in copies of their loops. Arrays carry their values.

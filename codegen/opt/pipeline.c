@@ -5,20 +5,22 @@
 typedef struct {
   const char *name;
   Pass *run;
+  Visit *visit;
 } NamedPass;
 
-#define PASS(name)                                                                                 \
-  { #name, name }
+// clang-format off
+#define WHOLE(pass) {#pass, .run = (pass)}
+#define EACH(pass) {#pass, .visit = (pass)}
 
-static const NamedPass for_cuda[] = {PASS(simplify_kir),           PASS(widen_loads),
-                                     PASS(pack_16_bit_arithmetic), PASS(widen_stores),
-                                     PASS(simplify_kir),           PASS(hoist_loads),
-                                     PASS(select_cuda_accesses),   PASS(select_intrinsics),
-                                     PASS(simplify_kir),           {0}};
+static const NamedPass for_cuda[] = {
+    WHOLE(simplify_kir), EACH(widen_loads), EACH(pack_16_bit_arithmetic), WHOLE(widen_stores),
+    WHOLE(simplify_kir), WHOLE(hoist_loads), EACH(select_cuda_accesses), EACH(select_intrinsics),
+    WHOLE(simplify_kir), {0}};
 
 static const NamedPass for_cpu[] = {
-    PASS(simplify_kir),        PASS(split_at_masks),    PASS(fission),      PASS(group_stores),
-    PASS(select_cpu_accesses), PASS(select_intrinsics), PASS(simplify_kir), {0}};
+    WHOLE(simplify_kir), EACH(split_at_masks), WHOLE(fission), EACH(group_stores),
+    EACH(select_cpu_accesses), EACH(select_intrinsics), WHOLE(simplify_kir), {0}};
+// clang-format on
 
 static void check(Kir *kir, const char *stage, Text *dump, Text *last) {
   const char *problem = kir_verify(kir);
@@ -35,8 +37,11 @@ static void check(Kir *kir, const char *stage, Text *dump, Text *last) {
 void run_passes(Kir *kir, const PassOptions *options, Text *dump) {
   Text last = {0};
   check(kir, "lowering", dump, &last);
-  for (const NamedPass *pass = kir->lanes ? for_cpu : for_cuda; pass->run; pass++) {
-    pass->run(kir, options);
+  for (const NamedPass *pass = kir->lanes ? for_cpu : for_cuda; pass->name; pass++) {
+    if (pass->run)
+      pass->run(kir);
+    else
+      kir_visit(kir, pass->visit, (void *)options);
     check(kir, pass->name, dump, &last);
   }
 }

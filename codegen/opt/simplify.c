@@ -102,8 +102,7 @@ static void remove_dead(Instruction *block, const bool *live) {
   }
 }
 
-void simplify_kir(Kir *kir, const PassOptions *options) {
-  (void)options;
+void simplify_kir(Kir *kir) {
   kir_visit(kir, simplify_one,
             &(Known){.contents = NEW_ARRAY(kir->arena, Instruction *, kir->instructions.count)});
   bool *live = NEW_ARRAY(kir->arena, bool, kir->instructions.count);

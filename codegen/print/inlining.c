@@ -55,7 +55,7 @@ void choose_inlined(Printer *printer) {
   Use *uses = NEW_ARRAY(kir->arena, Use, kir->instructions.count);
   Instructions all = {0};
   int effects = 0;
-  KIR_EACH(instruction, kir->root) {
+  KIR_EACH (instruction, kir->root) {
     ARRAY_PUSH(kir->arena, all, instruction);
     uses[instruction->id].effects_before = effects;
     effects += kir_is_effect(instruction);

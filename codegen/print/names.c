@@ -18,7 +18,7 @@ static const char reserved[] =
     "stderr"
     " math_errhandling threadIdx blockIdx blockDim gridDim warpSize min max"
     // A kernel's other parameters, and what its macros declare.
-    " buffers dims scratch status first_task end_task lane lanes_ left_ ";
+    " buffers dims scratch status first_task end_task lane lanes_ ";
 
 // The functions that merge states are called sum_f32_over_64_threads and so on.
 static bool mentions_a_type(const char *name) {

@@ -97,6 +97,16 @@ static Phrase unguarded_phrase(Printer *printer, const Instruction *value) {
   }
 }
 
+static const char *wanted_name(const Printer *printer, const Instruction *value) {
+  const Instruction *first = value->args[0];
+  if (value->name) return value->name;
+  if (value->kind == KIR_LOAD) return FORMAT(printer, "%s_now", first->name);
+  if (value->kind == KIR_INDEX) return "position";
+  if (value->type == DTYPE_BOOL) return "test";
+  if (value->op) return value->op == OP_SELECT ? "chosen" : op_info(value->op)->name;
+  return value->effect == READS && !value->pack ? "other" : "value";
+}
+
 static void put_value(Printer *printer, const Instruction *value) {
   enum { LONGEST_INLINED = 64 };
   Phrase *phrase = &printer->phrases[value->id];
@@ -108,12 +118,11 @@ static void put_value(Printer *printer, const Instruction *value) {
         FORMAT(printer, "%s ? %s : %s", condition_text(printer, value), phrase->text, zero),
         CONDITIONAL};
   }
-  bool fits =
-      strlen(phrase->text) <= LONGEST_INLINED || value->kind == KIR_LIST || is_trivial(value);
+  bool fits = strlen(phrase->text) <= LONGEST_INLINED || value->kind == KIR_LIST ||
+              is_trivial(value) ||
+              (value->next && value->next->kind == KIR_STORE && value->next->args[1] == value);
   if (printer->inlined[value->id] && fits) return;
-  const char *name = fresh_name(printer, value->name ? value->name
-                                         : value->op ? op_info(value->op)->name
-                                                     : "value");
+  const char *name = fresh_name(printer, wanted_name(printer, value));
   text_line(printer->out, "const %s %s = %s;", type_of(printer, value), name, phrase->text);
   *phrase = (Phrase){name, PRIMARY};
 }
@@ -192,10 +201,11 @@ static void put_block(Printer *printer, const Instruction *block) {
     return;
   }
   int names = printer->in_scope.count;
-  const char *head = block_head(printer, block);
+  const char *lane = printer->lane, *head = block_head(printer, block);
   printer->out = &body;
   put_list(printer, block);
   printer->out = out;
+  printer->lane = lane;
   end_scope(printer, names);
   const char *text = text_string(&body);
   bool has_else = block->next && block->next->kind == KIR_ELSE;

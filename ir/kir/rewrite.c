@@ -128,14 +128,14 @@ static void rename_operands(Renaming renaming, Instruction *instruction) {
 void kir_visit(Kir *kir, void (*visit)(Kir *, Instruction *, void *), void *context) {
   Instructions present = {0};
   ARRAY_RESERVE(kir->arena, present, kir->instructions.count);
-  KIR_EACH(instruction, kir->root) ARRAY_PUSH(kir->arena, present, instruction);
+  KIR_EACH (instruction, kir->root) ARRAY_PUSH(kir->arena, present, instruction);
   ARRAY_EACH (instruction, present) {
     if (!(*instruction)->parent) continue;
     rename_operands((Renaming){.kir = kir}, *instruction);
     kir->cursor = kir_before(*instruction);
     visit(kir, *instruction, context);
   }
-  KIR_EACH(instruction, kir->root) rename_operands((Renaming){.kir = kir}, instruction);
+  KIR_EACH (instruction, kir->root) rename_operands((Renaming){.kir = kir}, instruction);
 }
 
 static void copy_list(Renaming renaming, Instruction *first, const Instruction *last,

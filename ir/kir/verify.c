@@ -79,7 +79,7 @@ static const char *check_kind(Kir *kir, const Instruction *instruction) {
 
 const char *kir_verify(Kir *kir) {
   bool *defined = NEW_ARRAY(kir->arena, bool, kir->instructions.count);
-  KIR_EACH(instruction, kir->root) {
+  KIR_EACH (instruction, kir->root) {
     const char *problem = check_operands(kir, instruction, defined);
     if (!problem) problem = check_kind(kir, instruction);
     if (problem) return arena_format(kir->arena, "%%%d: %s", instruction->id, problem);

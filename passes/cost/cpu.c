@@ -20,19 +20,26 @@ typedef struct {
   CpuCounts counts;
 } Counter;
 
-enum { IRREGULAR = -1, WIDEST_INTERLEAVING = 4 };
+enum { IRREGULAR = INT32_MIN, WIDEST_INTERLEAVING = 4, INSTRUCTION_WINDOW = 60 };
+
+static double spent(const Counter *counter) {
+  int lanes = counter->part->schedule.width;
+  return cpu_instructions(&counter->counts, lanes) / lanes;
+}
 
 static void count(Counter *counter, CpuOperation operation, double times) {
   counter->counts.of[operation] += times;
 }
 
-static void count_by_lane(Counter *counter, CpuOperation operation, double vectors) {
-  count(counter, operation, vectors * counter->part->schedule.width);
+static double run_length(const Counter *counter) {
+  return axes_points(counter->part->body, counter->run, counter->planner->options->dims);
 }
 
-// AVX-512 masks any access for nothing.
-static void count_masked(Counter *counter, CpuOperation operation, double vectors) {
-  if (counter->part->schedule.width < 16) count(counter, operation, vectors);
+// A run that is shorter than a vector spares its other lanes.
+static void count_by_lane(Counter *counter, CpuOperation operation, double vectors) {
+  double length = run_length(counter);
+  count(counter, operation,
+        vectors * length / fmax(1, ceil(length / counter->part->schedule.width)));
 }
 
 static bool interleaves(const Value *access, int64_t stride) {
@@ -44,7 +51,7 @@ static int64_t stride_of(const Counter *counter, const Expr *index) {
   if (!(index->variables & counter->run)) return 0;
   const Expr *stride =
       schedule_lane_stride(counter->planner->algebra, &counter->part->schedule, index);
-  return stride && expr_is_constant(stride) && stride->constant > 0 ? stride->constant : IRREGULAR;
+  return stride && expr_is_constant(stride) ? stride->constant : IRREGULAR;
 }
 
 typedef struct {
@@ -56,9 +63,9 @@ static void count_division(void *context, const Atom *atom) {
   Divisions *divisions = context;
   Counter *counter = divisions->counter;
   if ((atom->kind != ATOM_DIV && atom->kind != ATOM_MOD) || !atom->variables) return;
-  int lanes = atom->variables & counter->run ? counter->part->schedule.width : 1;
-  count(counter, expr_is_constant(atom->extent) ? CPU_INDEX_DIVISION : CPU_INDEX_DYNAMIC_DIVISION,
-        lanes * divisions->trips.vectors);
+  (atom->variables & counter->run ? count_by_lane : count)(
+      counter, expr_is_constant(atom->extent) ? CPU_INDEX_DIVISION : CPU_INDEX_DYNAMIC_DIVISION,
+      divisions->trips.vectors);
 }
 
 static void count_index(Counter *counter, const Expr *index, Trips trips) {
@@ -78,11 +85,10 @@ static void count_load(Counter *counter, const Value *load, Trips trips) {
     count(counter, CPU_LOAD, trips.vectors * fmax(1, bytes / 4.0));
     if (stride > 1) count(counter, CPU_DEINTERLEAVE, trips.vectors * (double)(stride - 1));
     double masked = (load->guard_count ? trips.vectors : trips.masked) * (double)stride;
-    if (bytes < 4)
-      count_masked(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_SHORT_LOAD, masked);
+    if (bytes < 4) count(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_SHORT_LOAD, masked);
   } else {
-    count_by_lane(counter, stride != IRREGULAR && bytes == 4 ? CPU_GATHER_LANE : CPU_LOAD_LANE,
-                  trips.vectors);
+    count_by_lane(counter, stride == IRREGULAR ? CPU_LOAD_LANE : CPU_STRIDED_LANE, trips.vectors);
+    count_by_lane(counter, CPU_MASKED_LANE, load->guard_count ? trips.vectors : trips.masked);
   }
 }
 
@@ -101,10 +107,11 @@ static void count_store(Counter *counter, const Value *store, Trips trips) {
                              stores_to(counter->part->body, store->node) >= stride)) {
     count(counter, CPU_STORE, trips.vectors * fmax(1, bytes / 4.0));
     if (stride > 1) count(counter, CPU_INTERLEAVE, trips.vectors * (double)(stride - 1));
-    count_masked(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_STORE,
-                 trips.masked * fmax(1, bytes / 4.0));
+    count(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_STORE,
+          trips.masked * fmax(1, bytes / 4.0));
   } else {
     count_by_lane(counter, CPU_STORE_LANE, trips.vectors);
+    count_by_lane(counter, CPU_MASKED_LANE, trips.masked);
   }
 }
 
@@ -152,10 +159,11 @@ static void count_operation(Counter *counter, const Value *value, double vectors
   }
 }
 
-static double reducer_weight(const Value *reduction) {
-  enum { WIDE_PENALTY = 6 };
-  return reducer_info(reduction->reducer)->instructions *
-         (dtype_bytes(reduction_type(reduction)) == 8 ? WIDE_PENALTY : 1);
+// For 64-bit terms, the table's next row applies.
+static void count_reducing(Counter *counter, CpuOperation operation, const Value *reduction,
+                           double times) {
+  count(counter, operation + (dtype_bytes(reduction_type(reduction)) == 8),
+        reducer_info(reduction->reducer)->instructions * times);
 }
 
 static void count_value(Counter *counter, const Value *value, Trips trips) {
@@ -177,15 +185,17 @@ static void count_value(Counter *counter, const Value *value, Trips trips) {
   case VALUE_RANDOM: {
     double fours = stride_of(counter, value->index) == 1 ? trips.fours : 0;
     count(counter, CPU_RANDOM_OF_FOUR, fours);
-    count(counter, CPU_RANDOM, trips.vectors - fours);
+    // A step that starts within a block of four numbers takes a vector more.
+    bool straddles = value->axes & ~counter->run && (int64_t)run_length(counter) % 4;
+    count(counter, CPU_RANDOM, trips.vectors - fours + straddles * fours / 4);
     break;
   }
   case VALUE_OP: count_operation(counter, value, trips.vectors); break;
   case VALUE_REDUCE: {
     int terms = value->arg_count / reducer_info(value->reducer)->term_size;
-    count(counter, CPU_ACCUMULATE, reducer_weight(value) * terms * trips.vectors);
-    count(counter, CPU_MASKED_ACCUMULATE, reducer_weight(value) * trips.masked);
-    if (nested > 1) count(counter, CPU_NESTED_ACCUMULATE, reducer_weight(value) * trips.vectors);
+    count_reducing(counter, CPU_ACCUMULATE, value, terms * trips.vectors);
+    count_reducing(counter, CPU_MASKED_ACCUMULATE, value, trips.masked);
+    if (nested > 1) count_reducing(counter, CPU_NESTED_ACCUMULATE, value, trips.vectors);
     break;
   }
   default: count(counter, CPU_ARITHMETIC, value_instructions(value) * trips.vectors);
@@ -211,8 +221,7 @@ static Trips trips_of(const Schedule *schedule, double runs, int64_t length, int
 // One loop over the run, which computes the values in `needed` and all that they need.
 static void count_loop(Counter *counter, const Sweep *sweep, bool *needed, Trips trips,
                        double runs) {
-  enum { INSTRUCTION_WINDOW = 60 };
-  double before = cpu_instructions(&counter->counts, 1);
+  double before = spent(counter);
   for (int i = sweep->each.count - 1; i >= 0; i--) {
     const Value *value = sweep->each.items[i];
     if (!needed[value->id]) continue;
@@ -230,7 +239,7 @@ static void count_loop(Counter *counter, const Sweep *sweep, bool *needed, Trips
                          vectors_in_step(sweep->loops) > 1
                      ? trips.masked
                      : trips.vectors;
-  double length = (cpu_instructions(&counter->counts, 1) - before) / fmax(1, trips.vectors);
+  double length = (spent(counter) - before) / fmax(1, trips.vectors);
   count(counter, CPU_LATENCY, alone * fmax(0, length - INSTRUCTION_WINDOW));
 }
 
@@ -245,11 +254,13 @@ static void count_sweep(Counter *counter, const Sweep *sweep, Trips trips, doubl
       bool *block = NEW_ARRAY(arena, bool, values);
       block[value->id] = true;
       count_loop(counter, sweep, block, trips, runs);
-      count(counter, CPU_MERGE_LANES, reducer_weight(value) * runs);
+      count_reducing(counter, CPU_MERGE_LANES, value, runs);
       count(counter, CPU_ROW_LATENCY, runs);
     } else if (!((value->axes | value->over) & counter->run) &&
                !reduces_row(counter->part->body, value)) {
-      count_value(counter, value, (Trips){.vectors = runs});
+      // A column's own loop is the innermost, so each vector of columns computes this afresh.
+      bool columns = counter->part->schedule.vectors_across_rows;
+      count_value(counter, value, (Trips){.vectors = columns ? trips.vectors : runs});
     } else {
       rest[value->id] = value->kind == VALUE_REDUCE || value_is_effect(value) ||
                         counter->part->storage[value->id].kept;
@@ -262,32 +273,34 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
   const Schedule *schedule = &part->schedule;
   const Body *body = part->body;
   const int64_t *dims = planner->options->dims;
-  Counter counter = {planner, part, axes_set(schedule->vectored), {{0}}};
+  Counter counter = {planner, part, .run = axes_set(schedule->vectored)};
   bool columns = schedule->vectors_across_rows;
-  int64_t length = (int64_t)axes_points(body, counter.run, dims);
+  int64_t length = (int64_t)run_length(&counter);
   double runs = axes_points(body, schedule_axes(schedule) & ~counter.run, dims);
   double chunks =
       (double)planned_value(planner, schedule_blocks(planner->algebra, schedule, ALONG_ROWS));
   double rows = axes_points(body, axes_set(schedule->rows) & ~counter.run, dims) * chunks;
   Trips each_row = columns ? trips_of(schedule, rows, length, 1) : (Trips){.vectors = rows};
+  double between_sweeps = 0;
   for (int number = 0; number < part->sweeps.count; number++) {
     const Sweep *sweep = &part->sweeps.items[number];
+    double before = spent(&counter);
     ARRAY_EACH (each, sweep->before) {
       const Value *value = *each;
       const Partials *partials = part->storage[value->id].partials_in;
       if (partials)
-        count(&counter, CPU_PARTIAL,
-              reducer_weight(value) * each_row.vectors *
-                  (double)planned_value(planner, partials->count));
+        count_reducing(&counter, CPU_PARTIAL, value,
+                       each_row.vectors * (double)planned_value(planner, partials->count));
       if (is_recomputed_in_sweeps(part, value))
         count_value(&counter, value, trips_of(schedule, runs, length, 1));
       else if (value->kind == VALUE_REDUCE && !reduces_nested(body, value))
-        count(&counter, columns ? CPU_COLUMN_STATE : CPU_MERGE_LANES,
-              reducer_weight(value) * each_row.vectors);
+        count_reducing(&counter, columns ? CPU_COLUMN_STATE : CPU_MERGE_LANES, value,
+                       each_row.vectors);
       else if (value->axes || value->phase)
         count_value(&counter, value,
                     value->axes & counter.run ? each_row : (Trips){.vectors = rows});
     }
+    if (number) between_sweeps += spent(&counter) - before;
     if (!sweep->each.count) continue;
     // Where a mask is settled, a sweep does next to nothing. That is taken to be half of each row.
     count_sweep(
@@ -296,16 +309,19 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
         runs);
     if (number && !columns) count(&counter, CPU_ROW_LATENCY, rows);
   }
+  // A row's merges and scalars wait on each other, unless it is so short that the next overlaps it.
+  double exposed = spent(&counter) / fmax(1, rows) / INSTRUCTION_WINDOW - 1;
+  if (!columns) count(&counter, CPU_ROW_CHAIN, between_sweeps * fmin(1, fmax(0, exposed / 2)));
   return counter.counts;
 }
 
 double cpu_instructions(const CpuCounts *counts, int lanes) {
-  static const double costs[] = {
-#define COST(name, cost) cost,
+  static const double costs[][2] = {
+#define COST(name, narrower, avx512) {narrower, avx512},
 #include "passes/cost/cpu.def"
 #undef COST
   };
   double total = 0;
-  for (int i = 0; i < CPU_OPERATIONS; i++) total += counts->of[i] * costs[i];
+  for (int i = 0; i < CPU_OPERATIONS; i++) total += counts->of[i] * costs[i][lanes == 16];
   return total * lanes;
 }

@@ -5,7 +5,7 @@
 #include "passes/planner.h"
 
 typedef enum {
-#define COST(name, cost) CPU_##name,
+#define COST(name, narrower, avx512) CPU_##name,
 #include "passes/cost/cpu.def"
 #undef COST
   CPU_OPERATIONS

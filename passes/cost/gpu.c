@@ -17,15 +17,19 @@ static void count_value(const Planner *planner, Part *part, const Value *value, 
   bool decays = (value->kind == VALUE_OP && value->op == OP_EXP_NONPOSITIVE) ||
                 (value->kind == VALUE_REDUCE && value->reducer == REDUCER_SOFTMAX);
   if (decays && type == DTYPE_F32) instructions /= 2;
-  if (value_is_access(value))
-    instructions = dtype_is_narrow(value->narrow) + 3.0 / part->schedule.width;
+  Variables nested = (value->axes | value->over) & axes_set(part->body->nested);
+  const Expr *stride = nested && value->index
+                           ? expr_stride(planner->algebra, value->index, __builtin_ctz(nested))
+                           : NULL;
+  bool packed = stride && expr_is(stride, 1) && loops_find(part->schedule.nested, LOOP_VECTOR);
+  int width = packed ? 4 : part->schedule.width;
+  if (value_is_access(value)) instructions = dtype_is_narrow(value->narrow) + 3.0 / width;
   if (value->index && (expr_has(value->index, ATOM_DIV) || expr_has(value->index, ATOM_MOD)))
     instructions += 3 * value->index->weight;
-  Variables nested = (value->axes | value->over) & axes_set(part->body->nested);
   lanes *= axes_points(part->body, nested, planner->options->dims);
   // A warp's loads of this are scattered, unless its threads all want one element.
   if (nested && value->kind == VALUE_LOAD && value->axes & axes_set(part->schedule.vectored))
-    instructions += SCATTERED_LOAD;
+    instructions += (double)SCATTERED_LOAD / width;
   part->cost.instructions += (instructions + value->guard_count) * lanes;
   int special = value->kind == VALUE_OP       ? op_info(value->op)->special
                 : value->kind == VALUE_REDUCE ? reducer_info(value->reducer)->special

@@ -184,7 +184,10 @@ static void count_access(Counter *counter, const Value *value, int sweep, bool f
     reading->times =
         fmax(reading->times, times_gathered(bytes, node_bytes(planner, value->node), cache_bytes));
   // A cache's worth of traffic passes between two fetches, so a 64th of that hardly adds to it.
-  if (!access_is_broadcast(schedule, value) || bytes <= fmin(SMALL_OPERAND_BYTES, cache_bytes / 64))
+  bool held_along_rows =
+      part->storage[value->id].place && !(axes_set(schedule->rows) & ~value->axes);
+  if (!access_is_broadcast(schedule, value) || held_along_rows ||
+      bytes <= fmin(SMALL_OPERAND_BYTES, cache_bytes / 64))
     return;
   reading->times = fmax(reading->times, times_fetched(planner, part->body, schedule, value,
                                                       cache_bytes, wave_of(planner, part)));

@@ -4,11 +4,12 @@
 #include "passes/fusion/fusion.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "passes/fusion/moves.h"
 #include "passes/fusion/seed.h"
 
-enum { FEW_READERS = 8, MOST_OPERANDS = 128, LEVEL_SPACING = 1024, SMALL_GROUP_LAUNCHES = 4 };
+enum { FEW_READERS = 8, MOST_OPERANDS = 128, LEVEL_SPACING = 1024 };
 
 // A merge that spares a value its trip may lose this little: it is often a step towards a whole
 // norm. A CPU's arithmetic is predicted only roughly, so there a close call goes to the fewer
@@ -21,12 +22,16 @@ typedef struct {
   MoveQueue queue;
   Map tried;
   Refusal *refusals;
-  double lenience;
+  FuseLevel level;
+  double lenience, conceded; // The seconds that lenience has lost.
 } Fuser;
 
 static void propose(Fuser *fuser, const Node *value, Group *a, Group *b) {
   if (a && (!b || a == b)) return;
-  moves_add(&fuser->queue, (Move){value, a, b}, value ? node_bytes(fuser->planner, value) : 0);
+  // Two readers would share a read. Any other move may spare a write as well.
+  int trips = !value ? 0 : a && fuser->grouping.edges[value->id].producer != a ? 1 : 2;
+  moves_add(&fuser->queue, (Move){value, a, b},
+            trips ? trips * node_bytes(fuser->planner, value) : 0);
 }
 
 // Proposes the moves about `value` that involve `group`, or all of them if that is NULL.
@@ -64,7 +69,7 @@ static bool is_new(Fuser *fuser, const int *key, int length, Refusal **outcome) 
 
 static Refusal may_join(const Fuser *fuser, const Group *a, const Group *b) {
   if (a->library || b->library) return REFUSED_LIBRARY_CALL;
-  if (fuser->planner->options->fuse == FUSE_POINTWISE && !(a->elementwise && b->elementwise))
+  if (fuser->level == FUSE_POINTWISE && !(a->elementwise && b->elementwise))
     return REFUSED_NOT_POINTWISE;
   return NOT_REFUSED;
 }
@@ -117,6 +122,7 @@ static Refusal merge(Fuser *fuser, Group *a, Group *b) {
     set_stored(planner, dropped, true);
     return refusal;
   }
+  fuser->conceded += fmax(0, merged->seconds - a->seconds - b->seconds);
   merged->level = both[1]->level;
   group_retire(grouping, a, merged);
   group_retire(grouping, b, merged);
@@ -196,6 +202,9 @@ static void run_moves(Fuser *fuser) {
 // Groups at the same distance from the inputs are independent, and small ones can share a launch.
 static void propose_unrelated(Fuser *fuser) {
   Grouping *grouping = &fuser->grouping;
+  const Target *target = fuser->planner->options->target;
+  // A few launches' worth. A CPU's launch is dear only when it wakes other threads.
+  double small_seconds = target->kind == TARGET_CUDA ? 4 * target->launch_seconds : 16e-6;
   Groups groups = groups_in_order(grouping);
   int *depths = NEW_ARRAY(grouping->arena, int, grouping->serial + 1);
   Group **latest = NEW_ARRAY(grouping->arena, Group *, groups.count + 1);
@@ -206,9 +215,7 @@ static void propose_unrelated(Fuser *fuser) {
       const Group *producer = grouping->edges[(*input)->id].producer;
       if (producer && depths[producer->serial] >= *depth) *depth = depths[producer->serial] + 1;
     }
-    if (group->library ||
-        group->seconds > SMALL_GROUP_LAUNCHES * fuser->planner->options->target->launch_seconds)
-      continue;
+    if (group->library || group->seconds > small_seconds) continue;
     if (latest[*depth]) propose(fuser, NULL, latest[*depth], group);
     latest[*depth] = group;
   }
@@ -237,10 +244,17 @@ static Nodes better_stored(Fuser *fuser, const Group *group, const bool *unfused
   for (int i = -1; i < results.count && seconds < group->seconds; i++) {
     const Group *apart =
         costed_group(&fuser->grouping, i < 0 ? group->roots.items[0] : results.items[i]);
-    seconds += apart->refusal ? INFINITY : apart->seconds;
+    // Unfused, a result with several users is made once for them all.
+    int users = i < 0 ? 1 : fuser->planner->uses[results.items[i]->id];
+    seconds += apart->refusal ? INFINITY : apart->seconds / users;
   }
   set_stored(fuser->planner, results, false);
-  return seconds < group->seconds ? results : (Nodes){0};
+  // A stored iota is no longer an index, which would spoil the merges to come.
+  bool computes = fuser->lenience == 1;
+  ARRAY_EACH (result, results) computes |= (*result)->op != OP_IOTA;
+  if (computes && seconds * fuser->lenience < group->seconds) return results;
+  fuser->conceded += fmax(0, group->seconds - seconds);
+  return (Nodes){0};
 }
 
 // A seeded group that makes no kernel is broken up for good: first at its reductions, then
@@ -248,7 +262,7 @@ static Nodes better_stored(Fuser *fuser, const Group *group, const bool *unfused
 static bool seed_groups(Fuser *fuser, int round, Groups *seeded) {
   Planner *planner = fuser->planner;
   bool all_work = true;
-  seed_plan(planner, fuser->grouping.scratch, planner->options->fuse);
+  seed_plan(planner, fuser->grouping.scratch, fuser->level);
   arena_free(fuser->grouping.scratch);
   seeded->count = 0;
   ARRAY_EACH (node, planner->graph->nodes) {
@@ -295,9 +309,17 @@ static double total_seconds(Groups groups) {
   return seconds;
 }
 
-static Fusion search(Planner *planner, Arena *arena, double lenience) {
+typedef struct {
+  Fusion fusion;
+  const bool *stored;
+  double seconds, conceded;
+  bool beats_seed; // The strict seed, that is, which is no slower than --fuse none.
+} Outcome;
+
+static Outcome search(Planner *planner, Arena *arena, FuseLevel level, double lenience) {
   int count = planner->graph->nodes.count;
   Fuser fuser = {.planner = planner,
+                 .level = level,
                  .lenience = lenience,
                  .queue = {.arena = arena},
                  .refusals = NEW_ARRAY(arena, Refusal, count),
@@ -307,8 +329,8 @@ static Fusion search(Planner *planner, Arena *arena, double lenience) {
                               .compact = compact_graph_new(planner, arena),
                               .edges = NEW_ARRAY(arena, Edge, count)}};
   enter_seed(&fuser);
-  double seed_seconds = total_seconds(fuser.grouping.all);
-  if (planner->options->fuse != FUSE_NONE) {
+  double seed_seconds = total_seconds(fuser.grouping.all) - fuser.conceded;
+  if (level != FUSE_NONE) {
     ARRAY_EACH (node, planner->graph->nodes) {
       if (planner->stored[(*node)->id]) propose_around(&fuser, *node, NULL);
     }
@@ -317,12 +339,25 @@ static Fusion search(Planner *planner, Arena *arena, double lenience) {
     run_moves(&fuser);
   }
   Groups groups = groups_in_order(&fuser.grouping);
-  // The seed is no slower than --fuse none, and without lenience no move loses.
-  if (lenience > 1 && total_seconds(groups) > seed_seconds * (1 + 1e-9))
-    return search(planner, arena, 1);
-  return (Fusion){groups, fuser.refusals, fuser.grouping.compact};
+  double seconds = total_seconds(groups);
+  return (Outcome){{groups, fuser.refusals, fuser.grouping.compact},
+                   arena_copy(arena, planner->stored, (size_t)count),
+                   seconds,
+                   fuser.conceded,
+                   seconds <= seed_seconds};
 }
 
+// Without lenience no step loses, so that search is the fallback.
 Fusion fuse(Planner *planner, Arena *arena) {
-  return search(planner, arena, LENIENCE[planner->options->target->kind]);
+  double lenience = LENIENCE[planner->options->target->kind];
+  FuseLevel level = planner->options->fuse;
+  Outcome best = search(planner, arena, level, lenience);
+  bool loses = best.conceded && !best.beats_seed &&
+               best.seconds > search(planner, arena, FUSE_NONE, 1).seconds;
+  if (loses || best.conceded > (1 - 1 / lenience) * best.seconds) {
+    Outcome strict = search(planner, arena, level, 1);
+    if (loses || strict.seconds * lenience < best.seconds) best = strict;
+  }
+  memcpy(planner->stored, best.stored, (size_t)planner->graph->nodes.count);
+  return best.fusion;
 }

@@ -10,6 +10,7 @@ enum {
   TASK_ELEMENTS = 1 << 14,
   PLENTY_OF_TASKS = 16,
   PLANNED_THREADS = 4, // Whatever there really are, since another plan would sum in another order.
+  LONG_WORK = 1 << 22, // Vector instructions.
   MOST_CHUNKS = 64,
   COLUMN_UNROLL = 4,
   TILE_SIDE_BYTES = 256,
@@ -49,7 +50,9 @@ static void charge_for_strides(const Planner *planner, Part *part) {
       if (!value_is_access(value)) continue;
       const Expr *stride = schedule_lane_stride(planner->algebra, schedule, value->index);
       int64_t step = stride ? planned_value(planner, stride) : INT32_MAX;
-      if (step > 64 && !part_transposes(part, value) && access_is_streamed(schedule, value))
+      // Columns that stay in the cache use up each line.
+      if (step > 64 && !(schedule->vectors_across_rows && schedule->residence) &&
+          !part_transposes(part, value) && access_is_streamed(schedule, value))
         wasted += 3 * points * dtype_bytes(value->narrow);
     }
   }
@@ -72,7 +75,11 @@ static Candidate finish(SchedulingContext *context, Candidate candidate, const B
                         Schedule schedule, Tiling tiling) {
   const Planner *planner = context->planner;
   const CpuTraits *cpu = &planner->options->target->cpu;
-  bool keeps = schedule.residence && !schedule.vectors_across_rows;
+  // What columns keep must fit in L1 beside their states.
+  double strip_bytes = 4 * (double)tiling.strip *
+                       axes_points(body, axes_set(schedule.along), planner->options->dims);
+  bool keeps = schedule.residence &&
+               (!schedule.vectors_across_rows || 2 * strip_bytes <= (double)cpu->l1_bytes);
   add_parts(context, &candidate, body, schedule, tiling, keeps ? KEEP_IN_CACHE : KEEP_NOTHING,
             merging);
   for (int i = 0; i < candidate.parts.count; i++) {
@@ -81,7 +88,10 @@ static Candidate finish(SchedulingContext *context, Candidate candidate, const B
     shape_loops(context, part, candidate.tilings.items[i]);
     count_costs(planner, context->arena, part);
     charge_for_strides(planner, part);
-    part->cost.parallelism = share_kept_busy(planned_value(planner, part->blocks), PLANNED_THREADS);
+    // Idle threads matter only as far as the work is long enough to share.
+    double idle = 1 - share_kept_busy(planned_value(planner, part->blocks), PLANNED_THREADS);
+    double length = part->cost.instructions / cpu->lanes / LONG_WORK;
+    part->cost.parallelism = 1 - idle * fmin(1, fmax(0, length - 1));
     // A result that outlasts the cache is better sent past it. Likewise, only memory needs
     // prefetching.
     bool beyond_cache =
@@ -220,8 +230,17 @@ static Candidate columns(SchedulingContext *context, Schedule schedule) {
                          (*effect)->phase + ((*effect)->axes & axes_set(schedule.along) ? 1 : 0));
   int64_t fitting = cpu->l2_bytes / 2 / streamed_bytes(body, &schedule) / larger(1, most_height);
   if (sweeps > 1 && fitting >= NARROWEST) {
-    tiling.strip = smaller(tiling.strip, fitting / NARROWEST * NARROWEST);
+    // Strips are the only tasks that such columns have.
+    int64_t share = larger(2 * TASK_ELEMENTS / larger(1, planned),
+                           planned_value(planner, runs) * breadth / PLANNED_THREADS);
+    tiling.strip =
+        smaller(tiling.strip, clamped(share, NARROWEST, fitting) / NARROWEST * NARROWEST);
     schedule.residence = PLACE_CACHE;
+    // Columns that are put together lane by lane are better done so once, and kept.
+    ARRAY_EACH (load, body->values)
+      if (is_scattered_load(algebra, &schedule, *load) &&
+          8 * NARROWEST * most_height <= cpu->l1_bytes)
+        tiling.strip = NARROWEST;
     return finish(context, candidate, body, schedule, tiling);
   }
   int64_t wanted =

@@ -39,7 +39,7 @@ RegisterFootprint footprint_if(SchedulingContext *context, const Body *body,
         (value_is_effect(*value) && !(*value)->needs_grid_reduction))
       ARRAY_PUSH(context->arena, goals, *value);
   }
-  part_arrange(context->arena, &part, goals, policy);
+  part_arrange(context->arena, context->planner->algebra, &part, goals, policy);
   RegisterFootprint footprint = footprint_of(context->arena, &part);
   return (RegisterFootprint){larger(1, footprint.loaded), larger(1, footprint.held),
                              footprint.common};

@@ -165,14 +165,20 @@ void cpu_tiles(LoopBuilder *builder, const Tiling *tiling) {
 }
 
 // Each thread or lane takes all the terms itself.
-static void add_nested(LoopBuilder *builder, AxisList axis) {
+static void add_nested(LoopBuilder *builder, int place) {
+  AxisList all = builder->body->nested, axis = axes_range(all, place, 1);
+  // Later axes lie within this one.
+  const Expr *copies =
+      axes_extent(builder->algebra, builder->body, axes_range(all, place, all.count - place));
   const int longest_unrolled = schedule_is_simd(builder->schedule) ? 16 : 32;
   Dimension dimension = {axis, axes_extent(builder->algebra, builder->body, axis), false};
   int64_t bound = expr_is_constant(dimension.extent) ? dimension.extent->constant : INT64_MAX;
   for (int64_t step = LONGEST_SUM * LONGEST_SUM; step > 1; step /= LONGEST_SUM)
     if (bound > step) LOOP("batch", LOOP_SERIAL, dimension, step, .subtotal = true);
-  if (bound && bound <= longest_unrolled)
-    LOOP("n", LOOP_UNROLLED, dimension, 1, (int)bound);
+  if (bound && bound <= longest_unrolled && expr_is_constant(copies) &&
+      copies->constant <= 2 * longest_unrolled)
+    LOOP("n", builder->schedule->nested_vectors ? LOOP_VECTOR : LOOP_UNROLLED, dimension, 1,
+         (int)bound);
   else
     LOOP("n", LOOP_SERIAL, dimension, 1);
 }
@@ -183,7 +189,7 @@ Schedule lay_out(Arena *arena, Algebra *algebra, const Body *body, Schedule sche
   schedule.outer = schedule.inner = schedule.nested = (Loops){0};
   tiling->layout(&builder, tiling);
   builder.loops = &schedule.nested;
-  for (int i = 0; i < body->nested.count; i++) add_nested(&builder, axes_range(body->nested, i, 1));
+  for (int i = 0; i < body->nested.count; i++) add_nested(&builder, i);
   return schedule;
 }
 

@@ -82,7 +82,7 @@ static Part arranged_part(Splitter *splitter, Schedule schedule, const Tiling *t
       storage->loops = partial_merging_loops(arena, algebra, &part, storage->partials_in,
                                              merge_batch(&part, storage->partials_in));
   }
-  part_arrange(arena, &part, goals, splitter->policy);
+  part_arrange(arena, algebra, &part, goals, splitter->policy);
   return part;
 }
 

@@ -7,6 +7,7 @@
 enum { COSTLY = 5, MOST_HOISTED = 1024 };
 
 typedef struct {
+  Algebra *algebra;
   Part *part;
   Variables along;
   StoragePolicy policy;
@@ -27,6 +28,12 @@ static bool is_per_element(const Arranger *arranger, const Value *value) {
   return value->axes & arranger->along;
 }
 
+bool is_scattered_load(Algebra *algebra, const Schedule *schedule, const Value *value) {
+  if (value->kind != VALUE_LOAD || access_is_broadcast(schedule, value)) return false;
+  const Expr *stride = schedule_lane_stride(algebra, schedule, value->index);
+  return !stride || !expr_is_constant(stride) || stride->constant < 0 || stride->constant > 4;
+}
+
 // What computing a value again would take, back to loads and kept values.
 typedef struct {
   int instructions, streams, bytes;
@@ -39,6 +46,10 @@ static void add_recomputation(Arranger *arranger, const Value *value, Recomputat
   if (is_leaf && !access_is_broadcast(&arranger->part->schedule, value)) {
     total->streams++;
     total->bytes += dtype_bytes(value->narrow);
+    if (arranger->policy == KEEP_IN_CACHE &&
+        is_scattered_load(arranger->algebra, &arranger->part->schedule, value) &&
+        !arranger->part->storage[value->id].kept)
+      total->instructions += COSTLY;
     // On a CPU, widening is an instruction of its own.
     total->instructions += arranger->policy == KEEP_IN_CACHE && value->kind == VALUE_LOAD &&
                            dtype_is_narrow(value->narrow);
@@ -109,7 +120,7 @@ static bool is_worth_hoisting(const Part *part, const Value *value) {
   ARRAY_EACH (loop, part->schedule.nested) {
     const Expr *extent = loop->dimension.extent;
     bool fits = simd ? expr_is_constant(extent) && extent->constant <= MOST_HOISTED
-                     : loop->kind == LOOP_UNROLLED;
+                     : loop->kind >= LOOP_UNROLLED;
     if (axes_set(loop->dimension.axes) & value->axes && !fits) return false;
   }
   return __builtin_popcount(value->axes & axes_set(part->body->nested)) == 1 &&
@@ -139,9 +150,9 @@ static void assign_places(Arena *arena, Part *part) {
   }
 }
 
-void part_arrange(Arena *arena, Part *part, Values goals, StoragePolicy policy) {
+void part_arrange(Arena *arena, Algebra *algebra, Part *part, Values goals, StoragePolicy policy) {
   const Values values = part->body->values;
-  Arranger arranger = {part, axes_set(part->schedule.along), policy,
+  Arranger arranger = {algebra, part, axes_set(part->schedule.along), policy,
                        .walked = NEW_ARRAY(arena, int, values.count)};
   bool *live = NEW_ARRAY(arena, bool, values.count), *wanted = NEW_ARRAY(arena, bool, values.count);
   ARRAY_EACH (goal, goals) live[(*goal)->id] = true;

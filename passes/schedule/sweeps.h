@@ -16,9 +16,12 @@ Part part_new(Arena *arena, const Body *body, const Schedule *schedule);
 
 // Makes the sweeps that bring about `goals`: stores, checks, and reductions that leave partial
 // states. The storage must already say which reductions take those in.
-void part_arrange(Arena *arena, Part *part, Values goals, StoragePolicy policy);
+void part_arrange(Arena *arena, Algebra *algebra, Part *part, Values goals, StoragePolicy policy);
 
 // How many sweeps touch the row's elements.
 int part_sweep_count(const Part *part);
+
+// Whether a vector of it has to be put together lane by lane.
+bool is_scattered_load(Algebra *algebra, const Schedule *schedule, const Value *value);
 
 #endif

@@ -73,7 +73,8 @@ void choose_vector_width(const Planner *planner, const Body *body, Schedule *sch
                          bool may_peel) {
   schedule->width = 1;
   schedule->peeled_for = NULL;
-  // A nested loop lies inside the vector's, and could not move it whole.
+  // A nested loop would lie inside the vector's, and could not move it whole.
+  schedule->nested_vectors = body->nested.count == 1 && !planner->options->unaligned;
   if (planner->options->unaligned || schedule_lane_axis(schedule) < 0 || body->nested.count) return;
   int64_t widest = 0;
   const Value *contiguous = NULL;

@@ -41,6 +41,24 @@ class EmitTest(CommandTest):
                 ["// Pass 1: keep h for later; write h; reduce to sum.", "// Pass 2: write y."],
             )
 
+    def stages(self, *arguments):
+        parts = re.split(r"^# after (\w+)\n", self.fusec(*arguments, "--emit", "kir").stdout, flags=re.M)
+        return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+    def test_kernel_ir_shows_what_each_cuda_pass_does(self):
+        stages = self.stages(example("add_rmsnorm"), "--gpu", "h100")
+        self.assertRegex(stages["lowering"], r"load %\d+\[.*lane\] : bf16 ")
+        self.assertRegex(stages["widen_loads"], r"load %\d+\[[^l]*\] : bf16x8 ")
+        self.assertNotIn("add_pairs", stages["widen_loads"])
+        self.assertIn("call add_pairs_bf16x8", stages["pack_16_bit_arithmetic"])
+        self.assertIn("= fence", stages["widen_stores"])
+        self.assertNotIn("= fence", stages["hoist_loads"])
+
+    def test_kernel_ir_shows_a_cpu_s_loops_being_split(self):
+        stages = self.stages(example("causal_softmax"), "--device", "cpu")
+        before, after = (stages[name].count("= serial") for name in ["lowering", "split_at_masks"])
+        self.assertGreater(after, before)
+
     def test_a_nested_expression_keeps_its_grouping(self):
         source = "input a: f32[64]; input b: f32[64]; input c: f32[64]\n"
         source += "output y = a - (b - c) * -(a + c)\noutput z = b / (a * c) - (b + c * c)\n"

@@ -87,6 +87,7 @@ static inline short model_narrow(float x) {
 #define __builtin_ia32_pmovzxbd512_mask(x, kept, mask) MODEL(kept, mask, (unsigned char)(x)[i_])
 #define __builtin_ia32_pmovsxbd512_mask(x, kept, mask) MODEL(kept, mask, (signed char)(x)[i_])
 #define __builtin_ia32_pmovzxwd512_mask(x, kept, mask) MODEL(kept, mask, (unsigned short)(x)[i_])
+#define __builtin_ia32_pmovdb512_mask(x, kept, mask) MODEL(kept, mask, (char)(x)[i_])
 #define __builtin_ia32_pmovsxbw256(x) MODEL((vi16){0}, -1, (signed char)(x)[i_])
 #define __builtin_ia32_vcvtps2ph512_mask(x, _, kept, mask) MODEL(kept, mask, model_narrow((x)[i_]))
 #define __builtin_ia32_vcvtph2ps512_mask(x, kept, mask, _) MODEL(kept, mask, model_widen((x)[i_]))
@@ -102,8 +103,6 @@ static inline short model_narrow(float x) {
 #define __builtin_ia32_loaddqusi512_mask(from, kept, mask)                                         \
   MODEL(kept, mask, ((const int *)(from))[i_])
 #define __builtin_ia32_storedqusi512_mask(to, x, mask) MODEL_STORE(int, to, x, mask)
-#define __builtin_ia32_gathersiv16si(kept, from, at, mask, scale)                                  \
-  MODEL(kept, mask, *(const int *)((const char *)(from) + (long)(at)[i_] * (scale)))
 #define __builtin_ia32_movntdq512(to, x)                                                           \
   ((__UINTPTR_TYPE__)(to) % sizeof(x)                                                              \
        ? __builtin_trap()                                                                          \

@@ -12,21 +12,25 @@
 typedef void Access(void *memory, void *values, const int *mask, const int *offsets);
 
 typedef enum { LOAD, LOAD_ONE, LOAD_SOME, GATHER, STORE, STORE_SOME, STREAM, ACCESSES } Kind;
-static const char *const names[] = {"load",  "load_one",   "load_some", "gather",
+static const char *const names[] = {"load",  "load_one",   "load_some", "lanes",
                                     "store", "store_some", "stream"};
 
 static void write_access(Text *out, DType dtype, Kind kind) {
   const char *name = names[kind], *stored = dtype_name(dtype),
              *held = dtype_name(dtype_computed(dtype));
-  const char *offsets = kind == GATHER ? ", load_i32(offsets)" : "";
   const char *mask = kind == LOAD_SOME || kind == GATHER || kind == STORE_SOME
                          ? ", bool_from_i32(load_i32(mask))"
                          : "";
   text_open(out, "void do_%s_%s(void *memory, void *values, int *mask, int *offsets)", name,
             stored);
   text_line(out, "(void)mask, (void)offsets;");
-  if (kind < STORE)
-    text_line(out, "store_%s(values, %s_%s(memory%s%s));", held, name, stored, offsets, mask);
+  static const char *const units[] = {[1] = "char", [2] = "short", [4] = "int", [8] = "long long"};
+  if (kind == GATHER)
+    text_line(out,
+              "store_%s(values, LOAD_LANES(load_%s, (%s *)memory, offsets[lane], lane_bits(%s)));",
+              held, stored, units[dtype_bytes(dtype)], mask + 1);
+  else if (kind < STORE)
+    text_line(out, "store_%s(values, %s_%s(memory%s));", held, name, stored, mask);
   else
     text_line(out, "%s_%s(memory, load_%s(values)%s), stream_fence();", name, stored, held, mask);
   text_close(out);

@@ -52,13 +52,14 @@ const Source **example_sources(Arena *arena) {
   return sources;
 }
 
-static double largest_tensor(const Program *program) {
-  double largest = 0;
+// The elements by which its tensors exceed the limit.
+static double excess(const Program *program, double most) {
+  double total = 0;
   ARRAY_EACH (node, program->graph->nodes) {
     double elements = shape_count((*node)->shape, program->dims);
-    if (elements > largest && (*node)->op != OP_BROADCAST) largest = elements;
+    if (elements > most && (*node)->op != OP_BROADCAST) total += elements - most;
   }
-  return largest;
+  return total;
 }
 
 const Program *example_program(Arena *arena, const Source *source, double most) {
@@ -67,14 +68,14 @@ const Program *example_program(Arena *arena, const Source *source, double most) 
   for (const char *at = source->text; most && (at = strstr(at, "\ndim ")); at++) {
     const char *name = at + strlen("\ndim "), *number = strchr(name, '=') + 1;
     ARRAY_PUSH(arena, defines, {arena_string(arena, name, strcspn(name, " ="))});
-    for (long size = strtol(number, NULL, 10) / 2; size >= 2 && largest_tensor(program) > most;
+    for (long size = strtol(number, NULL, 10) / 2; size >= 2 && excess(program, most) > 0;
          size /= 2) {
       Define *define = &ARRAY_LAST(defines), before = *define;
       define->value = arena_format(arena, "%ld", size);
       Bindings bindings = {.defines = defines.items, .define_count = defines.count};
       const Program *smaller =
           compile_program(arena, source, &bindings, &(Diagnostics){.arena = arena});
-      if (smaller && largest_tensor(smaller) < largest_tensor(program))
+      if (smaller && excess(smaller, most) < excess(program, most))
         program = smaller;
       else
         *define = before;

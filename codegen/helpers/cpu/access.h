@@ -5,27 +5,14 @@
 #define UNALIGNED(Type, address)                                                                   \
   (((struct __attribute__((packed, may_alias)) { Type value; } *)(address))->value)
 
-// A loop over the lanes of a mask, which no compiler vectorises. GCC 12 does vectorise a plain loop
-// with an `if` inside, and gets the mask wrong where the condition is the same in every lane.
-#define FOR_EACH_LANE_IN(mask)                                                                     \
-  for (int left_ = (int)lane_bits(mask), lane; left_ && (lane = __builtin_ctz(left_), 1);          \
-       left_ &= left_ - 1)
-
-// For the masked accesses that have no instruction.
+// For the masked accesses that have no instruction. GCC 12 would vectorise a plain loop with an
+// `if` inside, and get the mask wrong where the condition is the same in every lane.
 INLINE void copy_lanes(void *to, const void *from, int size, vbool mask) {
-  FOR_EACH_LANE_IN (mask)
-    __builtin_memcpy((char *)to + lane * size, (const char *)from + lane * size, size);
+  for (unsigned left = lane_bits(mask); left; left &= left - 1) {
+    int at = __builtin_ctz(left) * size;
+    __builtin_memcpy((char *)to + at, (const char *)from + at, size);
+  }
 }
-
-// Lanes outside the mask read a zero instead, so that there is no branch.
-#define GATHER(Vector, Element, from, offsets, mask)                                               \
-  __extension__({                                                                                  \
-    static const Element zero_;                                                                    \
-    unsigned live_ = lane_bits(mask);                                                              \
-    EACH_LANE(Vector,                                                                              \
-              UNALIGNED(Element,                                                                   \
-                        live_ >> lane & 1 ? (const Element *)(from) + (offsets)[lane] : &zero_));  \
-  })
 
 INLINE vu8 read_some_8(const void *from, vbool mask) {
 #if LANES == 16
@@ -89,28 +76,6 @@ INLINE vbool doubled_mask(vbool mask, int high) {
 INLINE vi64 read_some_64(const void *from, vbool mask) {
   return join_halves((half_i64)read_some_32(from, doubled_mask(mask, 0)),
                      (half_i64)read_some_32((const int *)from + LANES, doubled_mask(mask, 1)));
-}
-
-INLINE vi32 gather_32(const void *from, vi32 offsets, vbool mask) {
-#if LANES == 16
-  return __builtin_ia32_gathersiv16si(splat_i32(0), from, offsets, mask, 4);
-#elif LANES == 8 && defined __clang__
-  return __builtin_ia32_gatherd_d256(splat_i32(0), from, offsets, mask, 4);
-#elif LANES == 8
-  return __builtin_ia32_gathersiv8si(splat_i32(0), from, offsets, mask, 4);
-#else
-  return GATHER(vi32, int, from, offsets, mask);
-#endif
-}
-
-INLINE vu8 gather_8(const void *from, vi32 offsets, vbool mask) {
-  return GATHER(vu8, unsigned char, from, offsets, mask);
-}
-INLINE vu16 gather_16(const void *from, vi32 offsets, vbool mask) {
-  return GATHER(vu16, unsigned short, from, offsets, mask);
-}
-INLINE vi64 gather_64(const void *from, vi32 offsets, vbool mask) {
-  return GATHER(vi64, long long, from, offsets, mask);
 }
 
 INLINE vu8 read_8(const void *from) { return UNALIGNED(vu8, from); }
@@ -226,40 +191,27 @@ INLINE void stream_fence(void) {
 #endif
 }
 
-// Accesses that go a lane at a time, through an array. The index names `lane`.
-#define LANE_ARRAY(array) __typeof__((void)0, *(array)) lanes_[LANES]
+#define EVERY_LANE 0xffff
 
-#define LOAD_LANES(load, array, index)                                                             \
+// Scattered elements, whose index names `lane`, in the lanes whose bits are set in `live`. This is
+// about as quick as a gather instruction, and serves every type and every index.
+#define LOAD_LANES(load, array, index, live)                                                       \
   __extension__({                                                                                  \
-    LANE_ARRAY(array);                                                                             \
-    for (int lane = 0; lane < LANES; lane++) lanes_[lane] = (array)[index];                        \
-    load(lanes_);                                                                                  \
+    __typeof__((void)0, *(array)) __attribute__((vector_size(LANES * sizeof *(array))))            \
+    lanes_ = {LANE_LIST((live) >> lane & 1 ? (array)[index] : 0)};                                 \
+    load(&lanes_);                                                                                 \
   })
 
-#define LOAD_SOME_LANES(load, array, index, mask)                                                  \
+#define STORE_LANES(store, array, index, x, live)                                                  \
   __extension__({                                                                                  \
-    LANE_ARRAY(array) = {0};                                                                       \
-    FOR_EACH_LANE_IN (mask) lanes_[lane] = (array)[index];                                         \
-    load(lanes_);                                                                                  \
-  })
-
-#define STORE_LANES(store, array, index, x)                                                        \
-  __extension__({                                                                                  \
-    LANE_ARRAY(array);                                                                             \
+    __typeof__(*(array)) lanes_[LANES];                                                            \
     store(lanes_, x);                                                                              \
-    for (int lane = 0; lane < LANES; lane++) (array)[index] = lanes_[lane];                        \
-  })
-
-#define STORE_SOME_LANES(store, array, index, x, mask)                                             \
-  __extension__({                                                                                  \
-    LANE_ARRAY(array);                                                                             \
-    store(lanes_, x);                                                                              \
-    FOR_EACH_LANE_IN (mask) (array)[index] = lanes_[lane];                                         \
+    LANE_LIST((live) >> lane & 1 ? (void)((array)[index] = lanes_[lane]) : (void)0);               \
   })
 
 #define STORE_FIRST_LANE(store, array, index, x)                                                   \
   __extension__({                                                                                  \
-    LANE_ARRAY(array);                                                                             \
+    __typeof__(*(array)) lanes_[LANES];                                                            \
     store(lanes_, x);                                                                              \
     (array)[index] = lanes_[0];                                                                    \
   })

@@ -60,7 +60,7 @@ INLINE vi32 interleave(const vi32 *members, int count, int part) {
 }
 
 // For a value that is an f8e5m2 already. Unlike a cast, it keeps an infinity.
-INLINE vi32 f8e5m2_bits(vf32 x) { return __builtin_convertvector(f16_from_f32(x), vi32) >> 8; }
+INLINE vi32 f8e5m2_bits(vf32 x) { return i32_from_u16(f16_from_f32(x)) >> 8; }
 
 // Out of line, since Philox is long and this is for the ends of rows.
 static __attribute__((noinline, unused)) void random_vector(long long seed, int call,

@@ -59,7 +59,9 @@ INLINE vi32 pick_bytes(vi32 x, long long from) {
 #endif
 
 INLINE vu8 low_bytes(vi32 x) {
-#if LANES == 8
+#if LANES == 16 // GCC 12 would narrow each lane alone.
+  return (vu8)__builtin_ia32_pmovdb512_mask(x, (Bytes16){0}, 0xffff);
+#elif LANES == 8
   vi32 picked = pick_bytes(x, 0x0c080400);
   return (Packed){__builtin_ia32_permvarsi256(picked, (vi32){0, 4})}.bytes;
 #else
@@ -154,8 +156,14 @@ INLINE vi32 byte_of_bool(vbool x) { return i32_from_bool(x); }
 INLINE vi32 byte_of_i8(vi32 x) { return x; }
 INLINE vi32 byte_of_u8(vi32 x) { return x; }
 
+INLINE vbool bool_from_u8(vu8 x) { return bool_from_i32(i32_from_u8(x)); }
+INLINE vu8 u8_from_bool(vbool x) { return low_bytes(i32_from_bool(x)); }
 INLINE vu8 f8e4m3_from_f32(vf32 x) { return low_bytes(byte_of_f8e4m3(x)); }
 INLINE vu8 f8e5m2_from_f32(vf32 x) { return low_bytes(byte_of_f8e5m2(x)); }
+
+INLINE vi32 join_low(vi32 low, vi32 high, int bits) {
+  return (low & ((1 << bits) - 1)) | (vi32)((vu32)high << bits);
+}
 
 // The lowest bytes of four vectors, in order. If `paired`, a and c hold even elements, b and d odd.
 INLINE vi32 join_bytes(vi32 a, vi32 b, vi32 c, vi32 d, int paired) {
@@ -170,13 +178,9 @@ INLINE vi32 join_bytes(vi32 a, vi32 b, vi32 c, vi32 d, int paired) {
       (half_i64)__builtin_ia32_pshufb256((Bytes32)bytes, (Bytes32)(half_i64){low, high, low, high}),
       0xd8);
 #else
-  union {
-    vu8 parts[4];
-    vi32 whole;
-  } joined = {
-      {low_bytes(paired ? zip_low_i32(a, b) : a), low_bytes(paired ? zip_high_i32(a, b) : b),
-       low_bytes(paired ? zip_low_i32(c, d) : c), low_bytes(paired ? zip_high_i32(c, d) : d)}};
-  return joined.whole;
+  vi32 first = paired ? join_low(a, b, 8) : join_low(unzip_even_i32(a, b), unzip_odd_i32(a, b), 8);
+  vi32 last = paired ? join_low(c, d, 8) : join_low(unzip_even_i32(c, d), unzip_odd_i32(c, d), 8);
+  return join_low(unzip_even_i32(first, last), unzip_odd_i32(first, last), 16);
 #endif
 }
 

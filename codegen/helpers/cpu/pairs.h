@@ -10,8 +10,4 @@ INLINE vf32 load_alternate_bf16(const void *p, int odd) {
 INLINE vi32 pair_bf16(vf32 even, vf32 odd) { return (vi32)((vu32)even >> 16) | (vi32)odd; }
 
 // For values that are bf16 already, and so need no rounding.
-INLINE void store_exact_bf16(void *p, vf32 x) { write_16(p, high_shorts((vi32)x)); }
-INLINE void stream_exact_bf16(void *p, vf32 x) { stream_16(p, high_shorts((vi32)x)); }
-INLINE void store_some_exact_bf16(void *p, vf32 x, vbool mask) {
-  write_some_16(p, high_shorts((vi32)x), mask);
-}
+INLINE vu16 bf16_from_exact(vf32 x) { return high_shorts((vi32)x); }

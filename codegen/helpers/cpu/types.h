@@ -64,17 +64,28 @@ INLINE vf64 splat_f64(double x) {
 INLINE vbool splat_bool(int x) { return (vbool)(-(x != 0) - (vbool){0}); }
 
 // 0, 1, 2, ...
-INLINE vi32 lane_numbers(void) {
-#if LANES == 16
-  return (vi32){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-#elif LANES == 8
-  return (vi32){0, 1, 2, 3, 4, 5, 6, 7};
-#else
-  return (vi32){0, 1, 2, 3};
-#endif
-}
+INLINE vi32 lane_numbers(void) { return LANES_OF(vi32, lane); }
 
-// A vector whose lane `lane` is `expression`, for what has no vector instruction.
+// The expression for each value of `lane`. Unlike a loop, a list lets a vector be built in
+// registers.
+#define AT_LANE(number, expression)                                                                \
+  __extension__({                                                                                  \
+    enum { lane = (number) };                                                                      \
+    (expression);                                                                                  \
+  })
+#define FOUR_LANES(n, e)                                                                           \
+  AT_LANE(n, e), AT_LANE((n) + 1, e), AT_LANE((n) + 2, e), AT_LANE((n) + 3, e)
+#if LANES == 16
+#define LANE_LIST(e) FOUR_LANES(0, e), FOUR_LANES(4, e), FOUR_LANES(8, e), FOUR_LANES(12, e)
+#elif LANES == 8
+#define LANE_LIST(e) FOUR_LANES(0, e), FOUR_LANES(4, e)
+#else
+#define LANE_LIST(e) FOUR_LANES(0, e)
+#endif
+
+#define LANES_OF(Vector, expression) ((Vector){LANE_LIST(expression)})
+
+// The same as a loop, which is shorter where each lane calls a function.
 #define EACH_LANE(Vector, expression)                                                              \
   __extension__({                                                                                  \
     Vector lanes_;                                                                                 \

@@ -45,15 +45,17 @@ struct Byte {
   __device__ operator int() const { return word >> shift & 0xff; }
 };
 
+struct AnyByte {
+  Byte in;
+  __device__ AnyByte(Byte byte) : in(byte) {}
+  __device__ AnyByte(int alone) : in{unsigned(alone), 0} {}
+};
+
 // Bits [shift, shift + width) of a byte, as a number, less a whole zero point. Under an exponent at
 // which the lowest of them is worth 1 they are a float already, and one exact subtraction is left.
-template <class Bits>
-DEVICE float f32_from_field(Bits byte, int shift, int width, float zero_point) {
-  unsigned word, joined;
-  if constexpr (sizeof byte == sizeof(Byte))
-    word = byte.word >> (byte.shift & 16), shift += byte.shift & 8;
-  else
-    word = byte;
+DEVICE float f32_from_field(AnyByte byte, int shift, int width, float zero_point) {
+  unsigned word = byte.in.word >> (byte.in.shift & 16), joined;
+  shift += byte.in.shift & 8;
   const unsigned exponent = (150 - shift) << 23;
   asm("lop3.b32 %0, %1, %2, %3, 0xea;"
       : "=r"(joined)

@@ -34,15 +34,15 @@ static void split_stages(Kir *kir, Instruction *loop, void *unused) {
   loop->stage = 0;
   for (int stage = 1; stage < count; stage++) {
     Instructions selected = {0};
-    KIR_EACH(instruction, loop)
-    if (instruction->stage == stage) ARRAY_PUSH(kir->arena, selected, instruction);
+    KIR_EACH (instruction, loop)
+      if (instruction->stage == stage) ARRAY_PUSH(kir->arena, selected, instruction);
     distribute(kir, loop, selected);
   }
 }
 
-void fission(Kir *kir, const PassOptions *options) {
+void fission(Kir *kir) {
   kir_visit(kir, strip_mine, NULL);
   kir_visit(kir, split_stages, NULL);
   // Most of what is carried has no user in a later stage.
-  simplify_kir(kir, options);
+  simplify_kir(kir);
 }

@@ -1,6 +1,7 @@
 // Stores that fill a dense stretch of memory between them are made together: those of one step's
-// unrolled loops, and those that interleave. Bytes and pairs then go as whole vectors, and one
-// branch decides whether they all bypass the cache.
+// unrolled loops, and those that interleave. No store then stands between one vector's
+// arithmetic and the next's loads, bytes and pairs go as whole vectors, and one branch decides
+// whether they all bypass the cache.
 #include "codegen/opt/cpu/vectors.h"
 
 enum { MOST_VECTORS = 4 };
@@ -116,19 +117,13 @@ static void group_step(Kir *kir, Instruction *store, Instruction *pairing) {
   kir_remove(store);
 }
 
-static void group_store(Kir *kir, Instruction *store, void *unused) {
+void group_stores(Kir *kir, Instruction *store, void *unused) {
   (void)unused;
   if (store->kind != KIR_STORE || store->args[0]->kind != KIR_PARAMETER) return;
   Instruction *pairing = pairing_loop(kir, store);
   AccessSpan span = span_of(kir, store);
-  if (pairing || (span.count == 1 && !store->active &&
-                  (store->non_temporal || dtype_bytes(store->narrow) == 1)))
+  if (pairing || (span.count == 1 && !store->active))
     group_step(kir, store, pairing);
   else if (span.count > 1)
     group_span(kir, store, span);
-}
-
-void group_stores(Kir *kir, const PassOptions *options) {
-  (void)options;
-  kir_visit(kir, group_store, NULL);
 }

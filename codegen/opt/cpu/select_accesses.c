@@ -1,6 +1,5 @@
-// A vector of elements may be one element, contiguous, interleaved with others, evenly spaced or
-// scattered. Each has its own instructions, and the last goes lane by lane. So do indices and
-// tests.
+// A vector of elements may be one element, contiguous, or interleaved with others. Each has its own
+// instructions, and any other goes lane by lane. So do indices and tests.
 #include <stdlib.h>
 
 #include "codegen/opt/cpu/vectors.h"
@@ -16,10 +15,6 @@ static Instruction *first_lane(Kir *kir, const Expr *index) {
   return kir_index(kir, at_first_lane(kir->algebra, index));
 }
 
-static Instruction *lane_steps(Kir *kir, int64_t stride) {
-  return KIR_CALL_OF(kir, "lane_steps", DTYPE_I32, kir_number(kir, stride));
-}
-
 static Instruction *test_lanes(Kir *kir, const Expr *index) {
   int64_t stride = lane_stride(kir->algebra, index);
   if (!stride) return KIR_CALL_OF(kir, "splat_bool", DTYPE_BOOL, scalar_test(kir, index));
@@ -28,7 +23,7 @@ static Instruction *test_lanes(Kir *kir, const Expr *index) {
     return KIR_CALL_OF(kir, "lanes_not_negative", DTYPE_BOOL, first, kir_number(kir, stride));
   }
   Instruction *type = kir_symbol(kir, "vi32");
-  return kir_cast(kir, KIR_CALL_OF(kir, "EACH_LANE", DTYPE_I32, type, scalar_test(kir, index)),
+  return kir_cast(kir, KIR_CALL_OF(kir, "LANES_OF", DTYPE_I32, type, scalar_test(kir, index)),
                   DTYPE_BOOL);
 }
 
@@ -36,12 +31,13 @@ static Instruction *index_lanes(Kir *kir, const Expr *index, DType type) {
   int64_t stride = lane_stride(kir->algebra, index);
   if (!is_modest(stride)) {
     Instruction *vector = kir_symbol(kir, type == DTYPE_I32 ? "vi32" : "vi64");
-    return KIR_CALL_OF(kir, "EACH_LANE", type, vector, kir_index(kir, index));
+    return KIR_CALL_OF(kir, "LANES_OF", type, vector, kir_index(kir, index));
   }
   Instruction *first =
       KIR_CALL_OF(kir, typed_name(kir, "splat", type), type, first_lane(kir, index));
-  return stride ? KIR_OP_OF(kir, OP_ADD, first, kir_cast(kir, lane_steps(kir, stride), type))
-                : first;
+  if (!stride) return first;
+  Instruction *steps = KIR_CALL_OF(kir, "lane_steps", DTYPE_I32, kir_number(kir, stride));
+  return KIR_OP_OF(kir, OP_ADD, first, kir_cast(kir, steps, type));
 }
 
 // The lanes that are real and pass the tests in which lanes differ, or NULL for all. The
@@ -60,6 +56,15 @@ static Instruction *take_mask(Kir *kir, Instruction *instruction) {
   instruction->tests = uniform;
   instruction->active = NULL;
   return mask;
+}
+
+// A bit for each lane of the mask.
+static Instruction *live_lanes(Kir *kir, Instruction *mask) {
+  if (!mask) return kir_symbol(kir, "EVERY_LANE");
+  Instruction *bits = KIR_CALL_OF(kir, "lane_bits", DTYPE_I32, mask);
+  bits->scalar = true;
+  bits->name = "live";
+  return bits;
 }
 
 static Instruction *load_member(Kir *kir, const Instruction *load, const Expr *start, int count,
@@ -98,24 +103,14 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
   // Lane 0 is always real.
   if (!stride) load->active = NULL;
   Instruction *mask = take_mask(kir, load), *array = load->args[0];
-  if (!is_modest(stride)) {
-    Instruction *widen = kir_symbol(kir, typed_name(kir, "load", load->narrow)),
-                *index = kir_index(kir, load->index);
-    return KIR_CALL_OF(kir, mask ? "LOAD_SOME_LANES" : "LOAD_LANES", load->type, widen, array,
-                       index, mask);
+  if (stride == 1 || (!stride && !mask)) {
+    const char *verb = mask ? "load_some" : stride ? "load" : "load_one";
+    return KIR_CALL_OF(kir, typed_name(kir, verb, load->narrow), load->type,
+                       kir_address(kir, array, base), mask);
   }
-  Instruction *address = kir_address(kir, array, base);
-  if (stride == 1 || (!stride && !mask))
-    return KIR_CALL_OF(kir,
-                       typed_name(kir,
-                                  mask     ? "load_some"
-                                  : stride ? "load"
-                                           : "load_one",
-                                  load->narrow),
-                       load->type, address, mask);
-  if (!mask) mask = kir_constant(kir, DTYPE_BOOL, (Scalar){.integer = 1});
-  return KIR_CALL_OF(kir, typed_name(kir, "gather", load->narrow), load->type, address,
-                     lane_steps(kir, stride), mask);
+  Instruction *widen = kir_symbol(kir, typed_name(kir, "load", load->narrow)),
+              *index = kir_index(kir, load->index);
+  return KIR_CALL_OF(kir, "LOAD_LANES", load->type, widen, array, index, live_lanes(kir, mask));
 }
 
 static Instruction *select_store(Kir *kir, Instruction *store) {
@@ -129,8 +124,7 @@ static Instruction *select_store(Kir *kir, Instruction *store) {
   Instruction *narrow = kir_symbol(kir, store_helper(kir, "store", store->narrow)),
               *index = kir_index(kir, store->index);
   if (!stride) return KIR_EFFECT_OF(kir, "STORE_FIRST_LANE", narrow, array, index, vector);
-  return KIR_EFFECT_OF(kir, mask ? "STORE_SOME_LANES" : "STORE_LANES", narrow, array, index, vector,
-                       mask);
+  return KIR_EFFECT_OF(kir, "STORE_LANES", narrow, array, index, vector, live_lanes(kir, mask));
 }
 
 // Philox makes four numbers at a time, so a step of four vectors wastes none.
@@ -167,7 +161,7 @@ static void select_branch(Kir *kir, Instruction *branch) {
   branch->args[0]->scalar = true;
 }
 
-static void select_one(Kir *kir, Instruction *instruction, void *unused) {
+void select_cpu_accesses(Kir *kir, Instruction *instruction, void *unused) {
   (void)unused;
   const Instruction *first = instruction->args[0];
   Instruction *made = NULL;
@@ -184,9 +178,4 @@ static void select_one(Kir *kir, Instruction *instruction, void *unused) {
   if (!made) return;
   made->tests = instruction->tests;
   kir_replace(instruction, made);
-}
-
-void select_cpu_accesses(Kir *kir, const PassOptions *options) {
-  (void)options;
-  kir_visit(kir, select_one, NULL);
 }

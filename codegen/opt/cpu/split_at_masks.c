@@ -20,7 +20,7 @@ static const Expr *holds_throughout(Kir *kir, const Instruction *test, const Ins
   return index;
 }
 
-static void split_loop(Kir *kir, Instruction *test, void *unused) {
+void split_at_masks(Kir *kir, Instruction *test, void *unused) {
   (void)unused;
   Algebra *algebra = kir->algebra;
   if (!test->splits_loop) return;
@@ -48,9 +48,4 @@ static void split_loop(Kir *kir, Instruction *test, void *unused) {
   Instruction *settled = stride < 0 ? copies[test->id] : test;
   settled->kind = KIR_CONSTANT;
   settled->index = NULL;
-}
-
-void split_at_masks(Kir *kir, const PassOptions *options) {
-  (void)options;
-  kir_visit(kir, split_loop, NULL);
 }

@@ -10,10 +10,9 @@ static int times_issued(const Instruction *load) {
   return times;
 }
 
-void hoist_loads(Kir *kir, const PassOptions *options) {
-  (void)options;
+void hoist_loads(Kir *kir) {
   Instructions fences = {0}, *loads = NEW_ARRAY(kir->arena, Instructions, kir->instructions.count);
-  KIR_EACH(instruction, kir->root) {
+  KIR_EACH (instruction, kir->root) {
     if (instruction->kind == KIR_FENCE) ARRAY_PUSH(kir->arena, fences, instruction);
     if (instruction->fence && times_issued(instruction))
       ARRAY_PUSH(kir->arena, loads[instruction->fence->id], instruction);
@@ -28,5 +27,5 @@ void hoist_loads(Kir *kir, const PassOptions *options) {
     if (issued > 2) KIR_EFFECT_OF(kir, "keep_loads_above", NULL);
     kir_remove(*fence);
   }
-  KIR_EACH(instruction, kir->root) instruction->fence = NULL;
+  KIR_EACH (instruction, kir->root) instruction->fence = NULL;
 }

@@ -2,7 +2,7 @@
 // the loop over their elements, which then sees its result as one more pack.
 #include "codegen/opt/cuda/packs.h"
 
-static void pack_operation(Kir *kir, Instruction *cast, void *unused) {
+void pack_16_bit_arithmetic(Kir *kir, Instruction *cast, void *unused) {
   (void)unused;
   if (cast->kind != KIR_OP || cast->op != OP_CAST || dtype_bytes(cast->narrow) != 2 ||
       !is_vector_loop(cast->parent))
@@ -24,9 +24,4 @@ static void pack_operation(Kir *kir, Instruction *cast, void *unused) {
   pack->name = pack_name(kir, cast->name ? cast->name : op_info(operation->op)->name, pack->pack);
   kir->cursor = kir_before(cast);
   kir_replace(cast, kir_extract(kir, pack, operation->args[0]->index));
-}
-
-void pack_16_bit_arithmetic(Kir *kir, const PassOptions *options) {
-  (void)options;
-  kir_visit(kir, pack_operation, NULL);
 }

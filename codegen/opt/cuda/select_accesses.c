@@ -1,7 +1,7 @@
 // A pack moves by a call of the helper for its type, in pieces as wide as its alignment allows.
 #include "codegen/opt/cuda/packs.h"
 
-static void select_one(Kir *kir, Instruction *instruction, void *unused) {
+void select_cuda_accesses(Kir *kir, Instruction *instruction, void *unused) {
   (void)unused;
   if (instruction->kind == KIR_RANDOM) {
     Instruction *stream = kir_number(kir, instruction->constant.integer);
@@ -25,9 +25,4 @@ static void select_one(Kir *kir, Instruction *instruction, void *unused) {
   call->pack = stores ? 0 : count;
   call->tests = instruction->tests;
   kir_replace(instruction, call);
-}
-
-void select_cuda_accesses(Kir *kir, const PassOptions *options) {
-  (void)options;
-  kir_visit(kir, select_one, NULL);
 }

@@ -83,7 +83,7 @@ static void widen_random(Kir *kir, Instruction *random) {
   kir_replace(random, own);
 }
 
-static void visit_for_loads(Kir *kir, Instruction *instruction, void *unused) {
+void widen_loads(Kir *kir, Instruction *instruction, void *unused) {
   (void)unused;
   if (is_vector_loop(instruction->parent) && is_invariant(kir, instruction)) {
     kir->cursor = kir_before(instruction->parent);
@@ -92,11 +92,6 @@ static void visit_for_loads(Kir *kir, Instruction *instruction, void *unused) {
   }
   if (instruction->kind == KIR_LOAD && !instruction->pack) widen_load(kir, instruction);
   if (instruction->kind == KIR_RANDOM) widen_random(kir, instruction);
-}
-
-void widen_loads(Kir *kir, const PassOptions *options) {
-  (void)options;
-  kir_visit(kir, visit_for_loads, NULL);
 }
 
 // Packing again would change an f8e5m2's infinity, or a bool that is neither 0 nor 1.
@@ -168,7 +163,4 @@ static void widen_store(Kir *kir, Instruction *store, void *context) {
   kir_remove(store);
 }
 
-void widen_stores(Kir *kir, const PassOptions *options) {
-  (void)options;
-  kir_visit(kir, widen_store, &(Cursor){0});
-}
+void widen_stores(Kir *kir) { kir_visit(kir, widen_store, &(Cursor){0}); }
