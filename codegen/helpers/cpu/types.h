@@ -63,9 +63,6 @@ INLINE vf64 splat_f64(double x) {
 
 INLINE vbool splat_bool(int x) { return (vbool)(-(x != 0) - (vbool){0}); }
 
-// 0, 1, 2, ...
-INLINE vi32 lane_numbers(void) { return LANES_OF(vi32, lane); }
-
 // The expression for each value of `lane`. Unlike a loop, a list lets a vector be built in
 // registers.
 #define AT_LANE(number, expression)                                                                \
@@ -92,3 +89,6 @@ INLINE vi32 lane_numbers(void) { return LANES_OF(vi32, lane); }
     for (int lane = 0; lane < LANES; lane++) lanes_[lane] = (expression);                          \
     lanes_;                                                                                        \
   })
+
+// 0, 1, 2, ...
+INLINE vi32 lane_numbers(void) { return LANES_OF(vi32, lane); }
