@@ -18,3 +18,14 @@ function(fusec_embed target symbol file)
     VERBATIM)
   target_sources(${target} PRIVATE "${output}")
 endfunction()
+
+# Likewise for several files, which are joined into one text.
+function(fusec_embed_joined target symbol)
+  set(joined "${CMAKE_CURRENT_BINARY_DIR}/${symbol}.txt")
+  add_custom_command(
+    OUTPUT "${joined}"
+    COMMAND "${CMAKE_COMMAND}" -E cat ${ARGN} > "${joined}"
+    DEPENDS ${ARGN}
+    VERBATIM)
+  fusec_embed(${target} ${symbol} "${joined}")
+endfunction()

@@ -12,4 +12,5 @@ fusec_stage(frontend DEPENDS fusec_ir Iconv::Iconv)
 target_sources(fusec_frontend PRIVATE ${BISON_parser_OUTPUTS} ${FLEX_lexer_OUTPUTS})
 set_source_files_properties(${BISON_parser_OUTPUT_SOURCE} ${FLEX_lexer_OUTPUTS} PROPERTIES
   COMPILE_OPTIONS "-Wno-unused;-Wno-unused-parameter;-Wno-missing-prototypes;-Wno-sign-compare")
-fusec_embed(fusec_frontend fusec_prelude prelude.ex)
+file(GLOB prelude CONFIGURE_DEPENDS prelude/*.ex)
+fusec_embed_joined(fusec_frontend fusec_prelude ${prelude})

@@ -56,11 +56,14 @@ static void flop_counts_are_true(void **state) {
   }
 }
 
+extern const char fusec_prelude[];
+
 static void every_library_function_has_a_count(void **state) {
-  const char *table = flop_table(*state), *at = read_source_file(*state, "frontend/prelude.ex");
-  const char *aliases = strstr(at, "# Other spellings");
-  while ((at = strstr(at + 1, "\ndef ")) && at < aliases) {
+  const char *table = flop_table(*state), *at = fusec_prelude;
+  const char *aliases = read_source_file(*state, "frontend/prelude/spellings.ex");
+  while ((at = strstr(at + 1, "\ndef "))) {
     const char *name = between(*state, at, "def ", "(");
+    if (strstr(aliases, arena_format(*state, "def %s(", name))) continue;
     if (name[0] != '_') assert_mentions(table, arena_format(*state, "%s(", name));
   }
 }

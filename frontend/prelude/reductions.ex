@@ -1,0 +1,62 @@
+# Reductions.
+
+def sum(x, axis=None, keepdims=false) = ...
+def prod(x, axis=None, keepdims=false) = ...
+def any(x, axis=None, keepdims=false) = ...
+def all(x, axis=None, keepdims=false) = ...
+def argmax(x, axis=None, keepdims=false) = ...
+def argmin(x, axis=None, keepdims=false) = ...
+def _max(x, axis, keepdims) = ...
+def _min(x, axis, keepdims) = ...
+def _centre(x, axis, keepdims) = ...  # The mean, but exact for a constant row.
+def _peak(x, axis) = ...  # The max, keeping its axes. It is -inf where there are no elements.
+def _squeeze(x, axis, keepdims) = ...
+
+# Whether the second argument of max or min is a value to compare with, or axes to reduce.
+def _compares(name, x, b, keepdims, axis) {
+  if ~_given(b) { return false }
+  require ~_given(axis), "give a second value or axis=, not both"
+  require ~(_is(x, "tensor") & _is(b, "integer")), (
+    "{}(x, {}) is ambiguous: write {}imum(x, {}) to compare, or {}(x, axis={}) to reduce"
+  ), name, b, name, b, name, b
+  require _is(b, "list") | _same(keepdims, false), "compare two values, or reduce one with axis="
+  return ~_is(b, "list")
+}
+
+def max(x, b=None, keepdims=false, axis=None) {
+  if _compares("max", x, b, keepdims, axis) { return maximum(x, b) }
+  if _given(b) { axis = b }
+  return _max(x, axis, keepdims)
+}
+
+def min(x, b=None, keepdims=false, axis=None) {
+  if _compares("min", x, b, keepdims, axis) { return minimum(x, b) }
+  if _given(b) { axis = b }
+  return _min(x, axis, keepdims)
+}
+
+def mean(x, axis=None, keepdims=false) = sum(_real(x), axis, keepdims) / _count(x, axis)
+
+def centre(x, axis=None, keepdims=false) = _centre(_real(x), axis, keepdims)
+
+def var(x, axis=None, keepdims=false, correction=None, dim=None) {
+  if _given(dim) {
+    require ~_given(axis), "give axis= or dim=, not both"
+    require _given(correction), (
+      "with dim=, state correction=1 for PyTorch's default or correction=0 for NumPy's"
+    )
+    axis = dim
+  }
+  n = _count(x, axis)
+  if _given(correction) & ~_same(correction, 0) { n = maximum(n - correction, 0) }
+  d = x - _centre(_real(x), axis, true)
+  return _like(sum(d * d, axis, keepdims) / n, d)
+}
+
+def _log_sum(shifted, axis) = log(sum(_exp_nonpositive(_wide(shifted)), axis, true))
+
+def logsumexp(x, axis=None, keepdims=false) {
+  x = _real(x)
+  m = _peak(x, axis)
+  return _squeeze(_like(where(isinf(m), m, m + _log_sum(x - m, axis)), x), axis, keepdims)
+}
