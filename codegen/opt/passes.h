@@ -11,8 +11,8 @@ typedef struct {
   bool named_rounding; // For an nvcc that may be left to contract, as it does by default.
 } PassOptions;
 
-// Runs the target's passes, and verifies the result of each. Unless `dump` is NULL, it gets the IR
-// at the start and after each pass that changes it.
+// Runs the target's passes, and verifies the IR before and after. Unless `dump` is NULL, each pass
+// is verified, and it gets the IR at the start and after each that changes it.
 void run_passes(Kir *kir, const PassOptions *options, Text *dump);
 
 // Most passes look at one instruction at a time, and are given the PassOptions.

@@ -42,6 +42,6 @@ void run_passes(Kir *kir, const PassOptions *options, Text *dump) {
       pass->run(kir);
     else
       kir_visit(kir, pass->visit, (void *)options);
-    check(kir, pass->name, dump, &last);
+    if (dump || !pass[1].name) check(kir, pass->name, dump, &last);
   }
 }

@@ -1,4 +1,4 @@
-// The rules of kir.h, checked after lowering and after each pass.
+// The rules of kir.h, as checks.
 #include "ir/kir/kir.h"
 
 static bool is_in_vector_loop(const Instruction *instruction) {
