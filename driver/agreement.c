@@ -10,8 +10,9 @@ const bool *graph_may_differ(Arena *arena, const Graph *graph, bool fast_math) {
   bool *differs = NEW_ARRAY(arena, bool, graph->nodes.count);
   ARRAY_EACH (each, graph->nodes) {
     const Node *node = *each;
-    differs[node->id] = dtype_is_float(node->dtype) &&
-                        (fast_math || op_is(node->op, CLASS_REDUCTION) || node->op == OP_MATMUL);
+    differs[node->id] =
+        dtype_is_float(node->dtype) && (fast_math || op_is(node->op, CLASS_REDUCTION) ||
+                                        op_is(node->op, CLASS_SCAN) || node->op == OP_MATMUL);
     for (int i = 0; i < node->arg_count; i++) differs[node->id] |= differs[node->args[i]->id];
   }
   return differs;

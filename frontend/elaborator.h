@@ -254,6 +254,8 @@ Primitive build_reshape, build_transpose, build_permute, build_broadcast, build_
     build_along;
 // indexing.c
 Primitive build_index, build_take, build_take_along;
+// sequences.c
+Primitive build_scan, build_windows;
 // matmul.c
 Primitive build_matmul;
 

@@ -143,6 +143,7 @@ static const struct {
     {"index", build_index},
     {"take", build_take},
     {"take_along", build_take_along},
+    {"windows", build_windows},
     {"matmul", build_matmul},
     {"iota", build_iota},
     {"rand", build_random},
@@ -158,5 +159,7 @@ void bind_primitive(Function *function) {
     }
   while (function->op < OP_COUNT && strcmp(name, op_info(function->op)->name) != 0) function->op++;
   INVARIANT(function->op < OP_COUNT);
-  function->primitive = op_is(function->op, CLASS_REDUCTION) ? build_reduction : build_elementwise;
+  function->primitive = op_is(function->op, CLASS_REDUCTION) ? build_reduction
+                        : op_is(function->op, CLASS_SCAN)    ? build_scan
+                                                             : build_elementwise;
 }

@@ -49,7 +49,9 @@ bool body_reduces(const Body *body, bool (*kind)(const Body *, const Value *)) {
 
 const ReducerInfo *reducer_of(const Value *reduction, bool simd) {
   const ReducerInfo *info = reducer_info(reduction->reducer);
-  return simd && info->simd_f32 && reduction_type(reduction) == DTYPE_F32 ? info->simd_f32 : info;
+  return simd && !reduction->is_carry && info->simd_f32 && reduction_type(reduction) == DTYPE_F32
+             ? info->simd_f32
+             : info;
 }
 
 int reduction_field_bytes(const Value *reduction) {

@@ -27,6 +27,7 @@ typedef enum {
   VALUE_OP,     // `op`. A cast converts to `narrow`, and keeps the result in `type`.
   VALUE_CALL,   // The f32 helper `callee`.
   VALUE_REDUCE, // `reducer` along the axes `over`. The arguments are its terms.
+  VALUE_SCAN,   // The result so far of its first argument, a carry, whose terms are the others.
   VALUE_STORE,  // The first argument becomes element `index` of `node`.
   VALUE_CHECK, // Reports the gather `node` where the first argument is false and no guard negative.
 } ValueKind;
@@ -56,6 +57,7 @@ struct Value {
   const char *callee;
   Reducer reducer;
   Variables over;
+  bool is_carry;    // A reduction that takes its terms in order, for a scan.
   const char *name; // The user's, or NULL.
 };
 
@@ -70,6 +72,7 @@ typedef struct {
   Values effects;             // The stores and checks.
   Values reductions;          // Those that an effect needs, last first.
   bool could_be_online;
+  enum { NO_SCANS, SCANS_FORWARDS, SCANS_BACKWARDS } scans; // Which way rows must be walked.
 } Body;
 
 Variables axes_set(AxisList axes);

@@ -48,6 +48,16 @@ typedef union {
     int64_t step;
     int axis;
   } slice;
+  // WINDOWS adds a last axis: element [i, j] is the argument's i * step + j along `axis`.
+  struct {
+    int64_t step;
+    int axis;
+  } windows;
+  // A scan's arguments have its shape and its dtype.
+  struct {
+    int axis;
+    bool backwards;
+  } scan;
   // GATHER(table, index): the index is i32 or i64 and has the result's shape. The table has the
   // result's sizes on every axis but `axis`; both get there by BROADCAST.
   struct {

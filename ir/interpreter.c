@@ -92,6 +92,8 @@ static bool compute(const Interpreter *in, const Node *node, const Strided *out)
   default:
     if (op_is(node->op, CLASS_REDUCTION))
       strided_reduce(in->scratch, node, out, &args[0]);
+    else if (op_is(node->op, CLASS_SCAN))
+      strided_scan(node, out, args);
     else
       strided_elementwise(node, out, args);
   }

@@ -81,6 +81,10 @@ bool strided_view(Strided *view, const Node *node, const int64_t *dims) {
     if (shape.sizes[node->as.slice.axis] > 1)
       view->strides[node->as.slice.axis] *= node->as.slice.step;
     break;
+  case OP_WINDOWS:
+    view->strides[view->rank++] = from.strides[node->as.windows.axis];
+    view->strides[node->as.windows.axis] *= node->as.windows.step;
+    break;
   case OP_PERMUTE:
     for (int axis = 0; axis < view->rank; axis++)
       view->strides[axis] = from.strides[node->as.order[axis]];

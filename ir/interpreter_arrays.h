@@ -62,4 +62,13 @@ void strided_random(const Strided *out, int64_t seed, int call);
 bool strided_gather(const Node *node, const Strided *out, const Strided *table,
                     const Strided *index, int64_t *stray);
 
+// In interpreter_scans.c.
+
+void strided_scan(const Node *node, const Strided *out, const Strided *args);
+// The array with the scan's axis last, and in the order of its terms.
+Strided strided_for_scan(Strided array, const Node *scan);
+// The op that joins two terms of a cumulative sum, product or extreme.
+Op scan_step(Op scan);
+double log_add_exp(double a, double b);
+
 #endif

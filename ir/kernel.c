@@ -73,8 +73,9 @@ const Expr *part_array_bytes(Algebra *algebra, const Part *part, Place place) {
     if (value->kind != VALUE_REDUCE) continue;
     // Its states, and those of a subtotal.
     const Expr *field = array_bytes(algebra, elements, reduction_field_bytes(value));
+    int starts = value->is_carry ? part->sweeps.count : 1;
     total = expr_add(algebra, total,
-                     expr_times(algebra, field, 2 * reducer_of(value, true)->field_count));
+                     expr_times(algebra, field, 2 * starts * reducer_of(value, true)->field_count));
   }
   return total;
 }

@@ -15,6 +15,7 @@ typedef enum {
   CLASS_SOURCE,
   CLASS_ELEMENTWISE,
   CLASS_REDUCTION,
+  CLASS_SCAN,
   CLASS_VIEW,
   CLASS_MOVEMENT,
   CLASS_LIBRARY,
@@ -43,5 +44,9 @@ typedef struct {
 const OpInfo *op_info(Op op);
 
 static inline bool op_is(Op op, OpClass class) { return op_info(op)->class == class; }
+// Whether it has a state that takes terms along some axes.
+static inline bool op_combines(Op op) {
+  return op_is(op, CLASS_REDUCTION) || op_is(op, CLASS_SCAN);
+}
 
 #endif

@@ -39,12 +39,17 @@ static void print_attributes(const Graph *graph, const Node *node, Text *out) {
     text_format(out, " axis=%d start=%s step=%" PRId64, as->slice.axis,
                 expr_string(out->arena, as->slice.start), as->slice.step);
     break;
+  case OP_WINDOWS:
+    text_format(out, " axis=%d step=%" PRId64, as->windows.axis, as->windows.step);
+    break;
   case OP_GATHER:
     text_format(out, " axis=%d%s", as->gather.axis, as->gather.has_fill ? " fill=" : "");
     if (as->gather.has_fill) scalar_print(out, node->dtype, as->gather.fill);
     break;
   default:
     if (node->op == OP_PERMUTE || op_is(node->op, CLASS_REDUCTION)) print_axes(out, node);
+    if (op_is(node->op, CLASS_SCAN))
+      text_format(out, " axis=%d%s", as->scan.axis, as->scan.backwards ? " backwards" : "");
     if (op_is(node->op, CLASS_ELEMENTWISE) && as->coarse) text_put(out, " coarse");
   }
 }

@@ -187,6 +187,16 @@ static Instruction *finish_exponentials(const State *state) {
   return OP(SELECT, empty, REAL(NAN), total);
 }
 
+static Instruction *finish_logarithm(const State *state) {
+  Instruction *top = state_get(state, 0);
+  return OP(ADD, top, OP(LOG, state_get(state, 1)));
+}
+
+static void merge_linear(const State *state, Instruction *const *later) {
+  state_set(state, 0, OP(MUL, state_get(state, 0), later[0]));
+  state_set(state, 1, OP(FMA, later[0], state_get(state, 1), later[1]));
+}
+
 // Each few terms are centred on their own mean, and the distance between two means is added.
 static void add_moments(const State *state, Instruction *const *x, int count) {
   Instruction *centre = x[0], *part = REAL(0);
@@ -248,6 +258,11 @@ static const ReducerInfo reducers[] = {
   [REDUCER_MOMENTS] = {"moments", 1, 3, {{.name = "count"}, {.name = "mean"}, {.name = "spread"}},
                        add_moments, merge_moments,
                        .instructions = 5, .prefers_groups = true, .online = true},
+  [REDUCER_LOG_SUM] = {"log_sum", 1, 2, {{"top", .identity = LOWEST_FINITE}, {.name = "total"}},
+                       add_exponentials, merge_exponentials, finish_logarithm,
+                       .instructions = 20, .special = 2},
+  [REDUCER_LINEAR]  = {"linear", 2, 2, {{"scale", .identity = ONE}, {.name = "offset"}}, NULL, merge_linear,
+                       .instructions = 2},
 };
 // clang-format on
 

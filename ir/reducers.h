@@ -20,6 +20,8 @@ typedef enum {
   REDUCER_ARGMIN,  //
   REDUCER_SOFTMAX, // sum(exp(x - max(x))) in one sweep, rescaling as the maximum grows.
   REDUCER_MOMENTS, // sum((x - mean(x))^2) in one sweep, after Welford.
+  REDUCER_LOG_SUM, // log(sum(exp(x))), in the same way as a softmax's sum.
+  REDUCER_LINEAR,  // Terms are pairs of a and b, and each turns h into a * h + b.
 } Reducer;
 
 enum { MAX_FIELDS = 3 };
@@ -51,8 +53,8 @@ struct ReducerInfo {
   Field fields[MAX_FIELDS];
   // Takes `count` terms, whose arguments lie one after another. NULL if a term is itself a state.
   void (*accumulate)(const State *state, struct Instruction *const *terms, int count);
-  // `later` has the fields of a state whose terms come after this one's. A reducer whose terms are
-  // shared among threads must give the same bits the other way round, so that they all end alike.
+  // `later` has the fields of a state whose terms come after this one's. Only a scan keeps to
+  // that order. Otherwise the other way round must give the same bits, so that threads end alike.
   void (*merge)(const State *state, struct Instruction *const *later);
   // NULL if the result is the last field.
   struct Instruction *(*finish)(const State *state);

@@ -86,6 +86,25 @@ static const char *check_reduction(const Node *node) {
   return NULL;
 }
 
+static const char *check_scan(const Node *node) {
+  CHECK(has_axis(node, node->as.scan.axis), "its axis is out of range");
+  return check_elementwise(node);
+}
+
+static const char *check_windows(const Verifier *v, const Node *node) {
+  const Shape *from = node->args[0]->shape;
+  Shape outer = *node->shape;
+  int axis = node->as.windows.axis;
+  outer.rank--;
+  CHECK(has_axis(node->args[0], axis) && same_except(&outer, from, 1U << axis),
+        "it changes another axis");
+  int64_t last = (expr_value(outer.sizes[axis], v->dims) - 1) * node->as.windows.step;
+  CHECK(last + expr_value(outer.sizes[outer.rank], v->dims) <=
+            expr_value(from->sizes[axis], v->dims),
+        "it reaches outside its argument");
+  return NULL;
+}
+
 static const char *check_slice(const Verifier *v, const Node *node) {
   int axis = node->as.slice.axis;
   const Shape *from = node->args[0]->shape;
@@ -104,6 +123,7 @@ static const char *check_view(const Verifier *v, const Node *node) {
   const Shape *from = node->args[0]->shape, *to = node->shape;
   CHECK(node->dtype == node->args[0]->dtype, "it changes the dtype");
   if (node->op == OP_SLICE) return check_slice(v, node);
+  if (node->op == OP_WINDOWS) return check_windows(v, node);
   if (node->op == OP_RESHAPE) {
     CHECK(shape_count(from, v->dims) == shape_count(to, v->dims),
           "it changes the number of elements");
@@ -173,6 +193,7 @@ static const char *check_node(const Verifier *v, const Node *node, int place) {
   case CLASS_SOURCE: return check_source(v, node);
   case CLASS_ELEMENTWISE: return check_elementwise(node);
   case CLASS_REDUCTION: return check_reduction(node);
+  case CLASS_SCAN: return check_scan(node);
   case CLASS_VIEW: return check_view(v, node);
   case CLASS_MOVEMENT: return node->op == OP_CONCAT ? check_concat(v, node) : check_gather(node);
   default: return check_matmul(node);

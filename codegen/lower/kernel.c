@@ -22,6 +22,7 @@ static void comment_on_sweep(Nest *nest, const Job *job) {
   for (int i = 0; i < COUNT_OF(lists); i++)
     ARRAY_EACH (each, lists[i]) {
       const Value *value = *each;
+      if (value->is_carry && !storage_of(nest, value)->partials_out) continue;
       if (!i && value->kind != VALUE_STORE && (value->kind == VALUE_CHECK || !value->name))
         continue;
       const char *result = arena_format(nest->arena,
@@ -42,8 +43,21 @@ static void comment_on_sweep(Nest *nest, const Job *job) {
 static void lower_branch(Nest *nest, const Point *root, Loops branch, Job job) {
   Kir *kir = nest->kir;
   Point point = point_with_branch(nest, root, branch), pieces[PIECES];
-  ARRAY_EACH (reduction, job.reductions)
-    if (!nest->accumulators[(*reduction)->id]) begin_reduction(nest, &point, *reduction, branch);
+  ARRAY_EACH (each, job.reductions) {
+    const Value *reduction = *each;
+    Accumulator *begun = nest->accumulators[reduction->id];
+    if (!begun) begin_reduction(nest, &point, reduction, branch);
+    if (!reduction->is_carry || !storage_of(nest, reduction)->partials_in) continue;
+    // A carry merges the chunks before this one, and then goes on with this one's terms.
+    if (begun) {
+      begun->over = reduction->over;
+      begun->loops = branch;
+    } else {
+      Range *earlier = range_of(&point, branch.items[0].dimension);
+      earlier->end = own_chunk(nest, reduction->over);
+      earlier->inside = false;
+    }
+  }
   int count = split_into_pieces(nest, &point, pieces);
   ARRAY_EACH (goal, job.goals)
     for (int i = 0; i < count && storage_of(nest, *goal)->place; i++)
@@ -65,9 +79,11 @@ static void lower_branch(Nest *nest, const Point *root, Loops branch, Job job) {
   }
   kir->cursor = outside;
   ARRAY_EACH (goal, job.goals) nest->kept[(*goal)->id].filled = storage_of(nest, *goal)->place;
-  ARRAY_EACH (reduction, job.reductions)
+  ARRAY_EACH (reduction, job.reductions) {
     if (storage_of(nest, *reduction)->partials_in || !reduces_across_rows(nest->body, *reduction))
       end_reduction(nest, &point, *reduction);
+    if ((*reduction)->is_carry && job.is_sweep) nest->accumulators[(*reduction)->id] = NULL;
+  }
 }
 
 // What a row has only one of.
@@ -78,6 +94,7 @@ static void lower_row_values(Nest *nest, const Point *root, Values values) {
     const Storage *storage = storage_of(nest, *each);
     if (storage->partials_in)
       lower_branch(nest, root, storage->loops, (Job){.reductions = {each, 1, 1}});
+    if ((*each)->is_carry) continue;
     if (storage->place) declare_kept(nest, &point, *each);
     if (storage->place || value_is_effect(*each) || !((*each)->axes & axes_set(nest->body->nested)))
       ARRAY_PUSH(nest->arena, job.goals, *each);

@@ -151,6 +151,11 @@ Instruction *load_kept(Nest *nest, const Point *point, const Value *value);
 void fill_tiles(Nest *nest, const Point *point);
 
 // In reductions.c.
+State state_at(const Nest *nest, const Point *point, const Accumulator *accumulator);
+// Where its terms at this point are real, or NULL if all are.
+Instruction *real_terms(Nest *nest, const Point *point, const Accumulator *accumulator);
+// Which of a row's chunks this block or task has.
+const Expr *own_chunk(Nest *nest, Variables over);
 void begin_reduction(Nest *nest, const Point *point, const Value *reduction, Loops branch);
 void accumulate(Nest *nest, const Point *point, const Value *reduction);
 // Merges what threads and lanes hold, and leaves partial states if the storage says so.
@@ -161,6 +166,10 @@ void begin_subtotals(Nest *nest, const Point *point, const Loop *loop, Values re
 void end_subtotals(Nest *nest, const Point *point, const Loop *loop, Values reductions);
 Values begin_grouping(Nest *nest, const Point *point, const Loop *loop, Values reductions);
 void end_grouping(Nest *nest, const Point *point, Values grouped);
+
+// In scans.c. These take one more state or term into a carry, and return the result so far.
+Instruction *advance_scan(Nest *nest, const Point *point, const Value *carry, Instruction **own);
+Instruction *scan_term(Nest *nest, const Point *point, const Value *carry);
 
 // In merges.c. Afterwards each of `count` neighbouring trips of a hardware loop has all their
 // terms.

@@ -1,7 +1,7 @@
 // A reduction's states: where they begin, how they take terms, and where they end.
 #include "codegen/lower/nest.h"
 
-static State state_at(const Nest *nest, const Point *point, const Accumulator *accumulator) {
+State state_at(const Nest *nest, const Point *point, const Accumulator *accumulator) {
   State state = accumulator->state;
   state.index = subscript_at(nest, point, &accumulator->indexing);
   return state;
@@ -100,14 +100,31 @@ static void merge_partial(Nest *nest, const Point *point, const Value *reduction
     later[field]->active = point->active;
     later[field]->fence = point->fence;
   }
-  state->reducer->merge(state, later);
+  if (reduction->is_carry)
+    advance_scan(nest, point, reduction, later);
+  else
+    state->reducer->merge(state, later);
+}
+
+// Where lanes or threads are separate results, those past the end are never stored.
+Instruction *real_terms(Nest *nest, const Point *point, const Accumulator *accumulator) {
+  if (point->active && point->lane_axes & accumulator->over)
+    return KIR_CALL_OF(nest->kir, "first_lanes", DTYPE_BOOL, kir_index(nest->kir, point->active));
+  if (!point->is_real || accumulator->over & axes_set(nest->body->nested)) return NULL;
+  return kir_add(nest->kir,
+                 (Instruction){KIR_TEST, DTYPE_BOOL, DTYPE_BOOL, .index = point->is_real});
 }
 
 void accumulate(Nest *nest, const Point *point, const Value *reduction) {
   const Accumulator *accumulator = nest->accumulators[reduction->id];
   State state = state_at(nest, point, accumulator);
-  if (storage_of(nest, reduction)->partials_in) {
+  state.mask = real_terms(nest, point, accumulator);
+  if (accumulator->over == VARIABLE(AXIS_OF_PARTIALS)) {
     merge_partial(nest, point, reduction, &state);
+    return;
+  }
+  if (reduction->is_carry) {
+    if (!point->values[reduction->id]) scan_term(nest, point, reduction);
     return;
   }
   Instruction **terms = NEW_ARRAY(nest->arena, Instruction *, reduction->arg_count);
@@ -118,10 +135,6 @@ void accumulate(Nest *nest, const Point *point, const Value *reduction) {
                 subscript_at(nest, point, &accumulator->term_indexing), terms[i]);
   }
   if (accumulator->terms) return;
-  // Where lanes are separate results, those past the end are never stored and need no mask.
-  if (point->active && point->lane_axes & accumulator->over)
-    state.mask =
-        KIR_CALL_OF(nest->kir, "first_lanes", DTYPE_BOOL, kir_index(nest->kir, point->active));
   state_accumulate(&state, terms, reduction->arg_count);
 }
 
@@ -140,8 +153,8 @@ Values begin_grouping(Nest *nest, const Point *point, const Loop *loop, Values r
     // A GPU hides the wait for each term, so it groups them only to keep a long sum's chain short.
     bool gains =
         nest->kir->lanes || point->in_serial_loop || accumulator->state.reducer->prefers_groups;
-    if (!gains || !accumulator->state.reducer->accumulate || !runs_along(loop, accumulator->over) ||
-        unrolled_trips(point, loop->dimension) == 1)
+    if (!gains || reduction->is_carry || !accumulator->state.reducer->accumulate ||
+        !runs_along(loop, accumulator->over) || unrolled_trips(point, loop->dimension) == 1)
       continue;
     accumulator->term_indexing =
         indexing_at(nest, point, reduction, reduction->axes | reduction->over, PLACE_REGISTERS);
@@ -210,16 +223,21 @@ void end_subtotals(Nest *nest, const Point *point, const Loop *loop, Values redu
   }
 }
 
+const Expr *own_chunk(Nest *nest, Variables over) {
+  const Expr *chunk = number(nest, 0);
+  ARRAY_EACH (loop, nest->schedule->outer) {
+    if (!loop_is_hardware(loop) || !runs_along(loop, over)) continue;
+    chunk = expr_mul(nest->algebra, chunk, loop->blocks ? loop->blocks : number(nest, loop->trips));
+    chunk = expr_add(nest->algebra, chunk, hardware_counter(nest, loop));
+  }
+  return chunk;
+}
+
 // The hardware loops that a reduction is not merged across each leave a state of their own.
 static void leave_partial(Nest *nest, const Point *point, const Value *reduction,
                           const State *state) {
   const Accumulator *accumulator = nest->accumulators[reduction->id];
-  const Expr *chunk = number(nest, 0);
-  ARRAY_EACH (loop, nest->schedule->outer) {
-    if (!loop_is_hardware(loop) || !runs_along(loop, accumulator->over)) continue;
-    chunk = expr_mul(nest->algebra, chunk, loop->blocks ? loop->blocks : number(nest, loop->trips));
-    chunk = expr_add(nest->algebra, chunk, hardware_counter(nest, loop));
-  }
+  const Expr *chunk = own_chunk(nest, accumulator->over);
   const Expr *index = partial_index(nest, point, storage_of(nest, reduction)->partials_out, chunk);
   Tests tests = writer_tests(nest, point, reduction->axes, accumulator->over);
   for (int field = 0; field < state->reducer->field_count; field++) {
@@ -235,7 +253,8 @@ static void complete(Nest *nest, Point *point, const Job *job) {
   const Accumulator *accumulator = nest->accumulators[reduction->id];
   State state = state_at(nest, point, accumulator);
   ARRAY_EACH (loop, accumulator->loops) {
-    if (!loop_is_hardware(loop) || !runs_along(loop, accumulator->over)) continue;
+    if (reduction->is_carry || !loop_is_hardware(loop) || !runs_along(loop, accumulator->over))
+      continue;
     // A block of a row lies in only a few of its threads.
     bool is_block = axes_set(loop->dimension.axes) & ~accumulator->over;
     int64_t count = is_block

@@ -26,11 +26,24 @@ static LoopMap loop_map_at(const Nest *nest, const Point *point) {
   return loop_map;
 }
 
+// Loops always count up, so a row that is scanned backwards is addressed from its end.
+static const Expr *mirrored(const Nest *nest, const Expr *index) {
+  const Expr *values[MAX_VARIABLES] = {0};
+  for (Variables left = axes_set(nest->body->reduced); left; left &= left - 1) {
+    int slot = __builtin_ctz(left);
+    const Expr *extent = nest->body->extents[slot];
+    values[slot] = expr_sub(nest->algebra, expr_plus(nest->algebra, extent, -1),
+                            expr_variable(nest->algebra, slot, extent));
+  }
+  return expr_substitute(nest->algebra, index, values);
+}
+
 static const Expr *bind_with(const Nest *nest, const Point *point, const Expr *index,
                              const Expr *(*bind)(const LoopMap *, const Expr *)) {
   LoopMap loop_map = loop_map_at(nest, point);
   if (expr_has(index, ATOM_VALUE))
     index = expr_rewrite(nest->algebra, index, bind_value_atom, &(Binder){nest, point});
+  if (nest->body->scans == SCANS_BACKWARDS) index = mirrored(nest, index);
   return bind(&loop_map, index);
 }
 
@@ -82,6 +95,7 @@ const char *name_of(const Nest *nest, const Value *value, const char *role) {
   const char *stem = value_is_access(value)        ? parameter_of(nest, value->node, NULL)->name
                      : value->name                 ? value->name
                      : value->kind == VALUE_REDUCE ? reducer_info(value->reducer)->name
+                     : value->kind == VALUE_SCAN   ? "scanned"
                      : value->kind == VALUE_OP     ? op_info(value->op)->name
                                                    : "value";
   return role ? arena_format(nest->arena, "%s_%s", stem, role) : stem;
@@ -169,6 +183,10 @@ static Instruction *lower_value(Nest *nest, const Point *point, const Value *val
   case VALUE_LOAD: made = lower_load(nest, point, value); break;
   case VALUE_CHECK: made = lower_check(nest, point, value); break;
   case VALUE_REDUCE: made = reduction_result(nest, point, value); break;
+  case VALUE_SCAN:
+    made = point->values[value->args[0]->id] = scan_term(nest, point, value->args[0]);
+    made->name = name_of(nest, value, NULL);
+    break;
   case VALUE_STORE:
     made = lower_access(nest, point, value);
     made->non_temporal = bypasses_cache(nest, point, value);
@@ -188,7 +206,7 @@ static const bool *find_needed(const Nest *nest, const Point *point, const Job *
       needed[(*reduction)->args[i]->id] = true;
   for (int id = nest->body->values.count - 1; id >= 0; id--) {
     const Value *value = nest->body->values.items[id];
-    needed[id] &= !point->values[id];
+    needed[id] &= !point->values[id] && !value->is_carry;
     bool is_known = nest->kept[id].filled ||
                     (value->kind == VALUE_REDUCE && !reduces_nested(nest->body, value));
     for (int i = 0; needed[id] && !is_known && i < value->arg_count; i++)

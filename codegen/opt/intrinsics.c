@@ -50,13 +50,13 @@ static void select_operation(Kir *kir, Instruction *instruction, const PassOptio
   instruction->text = callee ? callee : typed_name(kir, info->name, type);
 }
 
-static void select_exchange(Kir *kir, Instruction *exchange) {
-  Instruction *value = exchange->args[0], *distance = exchange->args[1], *mask = exchange->args[2];
+static void select_exchange(Kir *kir, Instruction *exchange, const char *on_cpu,
+                            const char *on_gpu) {
+  Instruction *value = exchange->args[0], *which = exchange->args[1], *mask = exchange->args[2];
   Instruction *made =
-      kir->lanes ? KIR_CALL_OF(kir, typed_name(kir, "lanes_swap", value->type), value->type, value,
-                               distance)
-                 : KIR_CALL_OF(kir, "__shfl_xor_sync", value->type,
-                               mask ? mask : kir_symbol(kir, "0xffffffff"), value, distance);
+      kir->lanes ? KIR_CALL_OF(kir, typed_name(kir, on_cpu, value->type), value->type, value, which)
+                 : KIR_CALL_OF(kir, on_gpu, value->type,
+                               mask ? mask : kir_symbol(kir, "0xffffffff"), value, which);
   made->effect = READS;
   made->name = NULL;
   kir_replace(exchange, made);
@@ -70,7 +70,8 @@ void select_intrinsics(Kir *kir, Instruction *instruction, void *options) {
     else
       select_operation(kir, instruction, options);
     break;
-  case KIR_EXCHANGE: select_exchange(kir, instruction); break;
+  case KIR_EXCHANGE: select_exchange(kir, instruction, "lanes_swap", "__shfl_xor_sync"); break;
+  case KIR_SHUFFLE: select_exchange(kir, instruction, "lanes_from", "__shfl_sync"); break;
   case KIR_BARRIER: kir_replace(instruction, KIR_EFFECT_OF(kir, "__syncthreads", NULL)); break;
   case KIR_PREFETCH:
     kir_replace(instruction,

@@ -8,6 +8,7 @@
 #include "driver/bounds/matmul.h"
 #include "driver/bounds/reduction.h"
 #include "driver/bounds/sample.h"
+#include "driver/bounds/scan.h"
 
 enum { WIDEST_INDEX = 256 }; // An index with more values than this picks anything.
 
@@ -147,6 +148,8 @@ static bool bound_owner(Bounder *bounder, const Node *node, Arena *memory) {
   default:
     if (op_is(node->op, CLASS_REDUCTION))
       bound_reduction(node, options.fast_math, &args[0], out);
+    else if (op_is(node->op, CLASS_SCAN))
+      bound_scan(node, args, out);
     else
       bound_elementwise(node, options.fast_math, args, out);
   }
@@ -277,7 +280,7 @@ double bounds_bytes(Arena *arena, const Graph *graph, const int64_t *dims, bool 
     bool widens = op_is(node->op, CLASS_ELEMENTWISE) && !shares_memory(node)
                       ? !elementwise_is_exact(node, fast_math)
                       : node->op == OP_SUM || node->op == OP_CENTRE || node->op == OP_PROD ||
-                            node->op == OP_MATMUL;
+                            node->op == OP_MATMUL || op_is(node->op, CLASS_SCAN);
     for (int i = 0; i < node->arg_count; i++) widens |= ends[node->args[i]->id] == 2;
     ends[node->id] = 1 + widens;
     if (!shares_memory(node)) held += ends[node->id] * shape_count(node->shape, dims);

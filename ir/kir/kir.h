@@ -37,6 +37,7 @@ typedef enum {
   KIR_EXTRACT,  // Element `index` of a pack, or of a CPU's vector.
   KIR_LIST,     // Its arguments, as an array.
   KIR_EXCHANGE, // The first argument, from the lane whose number is this one's ^ the second.
+  KIR_SHUFFLE,  // Likewise, from the lane that the second names.
   // Statements.
   KIR_BARRIER, // For a block's threads.
   KIR_FENCE,   // The loads that name it are to be issued above it.

@@ -20,7 +20,8 @@ bool kir_is_effect(const Instruction *instruction) {
 bool kir_reads_mutable(const Instruction *instruction) {
   if (instruction->kind == KIR_LOAD)
     return !instruction->write_once && !instruction->args[0]->write_once;
-  return instruction->kind == KIR_EXCHANGE || instruction->effect == READS;
+  return instruction->kind == KIR_EXCHANGE || instruction->kind == KIR_SHUFFLE ||
+         instruction->effect == READS;
 }
 
 // Calls `apply` on the place of each of its indices.

@@ -5,12 +5,12 @@ static void propagate_back(IndexMaps *maps, const Node *node, const Index *index
   Planner *planner = maps->planner;
   if (node->op == OP_CONSTANT || note_on(&planner->visits, node)) return;
   note_put(&planner->visits, node, index);
-  if (planner_loads(planner, node) || node->op == OP_SLICE) return;
+  if (planner_loads(planner, node) || node->op == OP_SLICE || node->op == OP_WINDOWS) return;
   if (op_is(node->op, CLASS_VIEW)) {
     if (!node->args[0]->shape->rank) return;
     Index behind = index_behind_view(planner->algebra, node, index);
     propagate_back(maps, node->args[0], arena_copy(maps->arena, &behind, sizeof behind));
-  } else if (op_is(node->op, CLASS_ELEMENTWISE)) {
+  } else if (op_is(node->op, CLASS_ELEMENTWISE) || op_is(node->op, CLASS_SCAN)) {
     for (int i = 0; i < node->arg_count; i++) propagate_back(maps, node->args[i], index);
   } else if (node->op == OP_GATHER) {
     propagate_back(maps, node->args[1], index);

@@ -191,7 +191,6 @@ static const Value *inline_reduction(Inliner *inliner, const Node *node, const I
   }
   Reduction reduction = {.op = node->op,
                          .count = shape_elements(algebra, &reduced),
-                         .online = inliner->online,
                          .owns_products = source->op == OP_MUL &&
                                           inliner->planner->uses[source->id] == 1 &&
                                           !inliner->planner->stored[source->id]};
@@ -231,6 +230,44 @@ static const Value *inline_reduction(Inliner *inliner, const Node *node, const I
   return value_cast(builder, value_reduce(builder, &reduction), node->dtype);
 }
 
+// A recurrence's first factor has nothing to scale, so not even a NaN there may show.
+static const Value *after_first(Inliner *inliner, const Node *scan, const Expr *at,
+                                const Value *factor) {
+  Builder *builder = &inliner->builder;
+  Algebra *algebra = builder->algebra;
+  const Expr *last = expr_plus(algebra, scan->shape->sizes[scan->as.scan.axis], -1);
+  const Expr *earlier = scan->as.scan.backwards ? expr_sub(algebra, last, at) : at;
+  const Value *follows = value_test(builder, expr_plus(algebra, earlier, -1));
+  return VALUE_OP_OF(builder, OP_SELECT, follows, factor,
+                     value_constant(builder, factor->type, (Scalar){0}));
+}
+
+// Each element needs all those before it, so the body's rows must be the scan's own.
+static const Value *inline_scan(Inliner *inliner, const Node *node, const Index *index) {
+  const Domain *domain = inliner->domain;
+  Body *body = inliner->builder.body;
+  int axis = node->as.scan.axis;
+  Variables reduced = domain_reduced(domain);
+  Index row = *index;
+  row.at[axis] = NULL;
+  unsigned direction = node->as.scan.backwards ? SCANS_BACKWARDS : SCANS_FORWARDS;
+  for (int other = 0; other < node->shape->rank; other++)
+    if (domain_request_split(inliner->domain, index->at[other])) return NULL;
+  if (index->at[axis] != domain_position(domain, reduced) || reduced & domain_unrolled(domain) ||
+      node->shape->sizes[axis] != domain_extent(domain, reduced) ||
+      index_variables(&row) & ~domain_parallel(domain) || (body->scans && body->scans != direction))
+    return refuse(inliner, REFUSED_SCAN_OUT_OF_ORDER);
+  body->scans = direction;
+  const Value *terms[2];
+  for (int i = 0; i < node->arg_count; i++) {
+    if (!(terms[i] = inline_interned(inliner, node->args[i], index))) return NULL;
+    if (terms[i]->needs_grid_reduction) return refuse(inliner, REFUSED_COLUMNS_END_LAST);
+  }
+  if (node->op == OP_LINEAR_SCAN) terms[0] = after_first(inliner, node, index->at[axis], terms[0]);
+  return value_scan(&inliner->builder, node->op, axes_set(body->parallel) | reduced,
+                    (Values){terms, node->arg_count, 2});
+}
+
 static const Value *make_value(Inliner *inliner, const Node *node, const Index *index) {
   Builder *builder = &inliner->builder;
   if (planner_loads(inliner->planner, node))
@@ -251,6 +288,7 @@ static const Value *make_value(Inliner *inliner, const Node *node, const Index *
   default: break;
   }
   if (op_is(node->op, CLASS_REDUCTION)) return inline_reduction(inliner, node, index);
+  if (op_is(node->op, CLASS_SCAN)) return inline_scan(inliner, node, index);
   if (op_is(node->op, CLASS_ELEMENTWISE)) return inline_elementwise(inliner, node, index);
   INVARIANT(op_is(node->op, CLASS_VIEW));
   const Node *base = behind_views(node);

@@ -10,7 +10,6 @@ typedef struct {
   Planner *planner;
   Domain *domain;
   Builder builder;
-  bool online;
   bool may_cross; // The root being lowered has one element for each column.
   Map indices, inlined;
   Refusal refusal;

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
   Planner *planner;
   Arena *arena;
-  bool online;
+  BodyForm form;
   ARRAY(Goal) goals;
   Refusal refusal;
 } Lowering;
@@ -39,13 +39,20 @@ static void add_goals(Lowering *lowering, const Node *root) {
   }
 }
 
-// More elements win; then rows over columns, which can ride along; then longer rows over blocks.
+static unsigned combined_axes(const Node *node) {
+  return op_is(node->op, CLASS_SCAN) ? 1U << node->as.scan.axis : node->as.axes;
+}
+
+// A scan wins, since it fits no other domain. Then more elements; then rows over columns, which can
+// ride along; then longer rows over blocks.
 static bool anchors_better(const Planner *planner, const Node *a, const Node *b) {
+  if (op_is(a->op, CLASS_SCAN) != op_is(b->op, CLASS_SCAN)) return op_is(a->op, CLASS_SCAN);
   const int64_t *dims = planner->options->dims;
   double a_count = shape_count(a->args[0]->shape, dims),
          b_count = shape_count(b->args[0]->shape, dims);
   if (a_count != b_count) return a_count > b_count;
-  bool a_rows = a->as.axes >> (a->shape->rank - 1), b_rows = b->as.axes >> (b->shape->rank - 1);
+  bool a_rows = combined_axes(a) >> (a->shape->rank - 1),
+       b_rows = combined_axes(b) >> (b->shape->rank - 1);
   if (a_rows != b_rows) return a_rows;
   return shape_count(a->shape, dims) < shape_count(b->shape, dims);
 }
@@ -54,7 +61,7 @@ static bool anchors_better(const Planner *planner, const Node *a, const Node *b)
 static void find_reduction(Planner *planner, const Node *node, bool outermost, const Node **best) {
   if (note_on(&planner->visits, node) || planner_loads(planner, node)) return;
   note_put(&planner->visits, node, node);
-  bool reduces = op_is(node->op, CLASS_REDUCTION);
+  bool reduces = op_combines(node->op);
   if (reduces && (!*best || anchors_better(planner, node, *best))) *best = node;
   for (int i = 0; i < node->arg_count && !(reduces && outermost); i++)
     find_reduction(planner, node->args[i], outermost, best);
@@ -153,19 +160,23 @@ static const Body *lower_in_domain(Lowering *lowering, Domain *domain, const Nod
   Body *body = empty_body(lowering->arena, domain);
   Inliner inliner = {.planner = planner,
                      .domain = domain,
-                     .online = lowering->online,
                      .builder = {lowering->arena,
                                  planner->scratch,
                                  planner->algebra,
                                  body,
                                  {0},
-                                 planner->options->target->kind}};
+                                 planner->options->target->kind,
+                                 lowering->form}};
   ARRAY_EACH (goal, lowering->goals) {
     if (goal->placed && !store_goal(&inliner, goal)) break;
   }
   lowering->refusal = inliner.refusal ? inliner.refusal : check_levels(body);
   if (lowering->refusal || domain->request.kind) return NULL;
   list_reductions(lowering, body);
+  if (body->scans && (body->block || body_reduces(body, reduces_across_rows))) {
+    lowering->refusal = REFUSED_SCAN_WITH_OTHER_LOOPS;
+    return NULL;
+  }
   mark_large_accesses(planner, body);
   return body;
 }
@@ -179,15 +190,17 @@ static const Body *lower_improving(Lowering *lowering, Domain *domain, const Nod
 
 static const Body *lower_anchored(Lowering *lowering, const Node *reduction, const Node *largest) {
   Planner *planner = lowering->planner;
-  const Node *anchor = reduction ? reduction->args[0] : largest;
-  Domain domain = domain_of(planner->algebra, anchor->shape, reduction ? reduction->as.axes : 0);
+  const Node *anchor = !reduction                         ? largest
+                       : op_is(reduction->op, CLASS_SCAN) ? reduction
+                                                          : reduction->args[0];
+  Domain domain =
+      domain_of(planner->algebra, anchor->shape, reduction ? combined_axes(reduction) : 0);
   const Body *body = lower_improving(lowering, &domain, anchor);
-  int short_axis = body && planner->options->target->kind == TARGET_CPU
-                       ? short_axis_to_unroll(planner, &domain, body)
-                       : -1;
-  if (short_axis >= 0) {
+  Variables short_axes = body ? short_axes_to_unroll(planner, &domain, body) : 0;
+  if (short_axes) {
     Domain unrolled = domain;
-    unrolled.axes[short_axis].unrolled = true;
+    for (int slot = 0; slot < domain.count; slot++)
+      unrolled.axes[slot].unrolled |= short_axes >> slot & 1;
     body = lower_improving(lowering, &unrolled, anchor);
     if (!body) body = lower_improving(lowering, &domain, anchor);
   }
@@ -213,8 +226,8 @@ static const Body *lower_next(Lowering *lowering) {
   return body;
 }
 
-Lowered lower_group(Planner *planner, Arena *arena, Nodes roots, bool online) {
-  Lowering lowering = {.planner = planner, .arena = arena, .online = online};
+Lowered lower_group(Planner *planner, Arena *arena, Nodes roots, BodyForm form) {
+  Lowering lowering = {.planner = planner, .arena = arena, .form = form};
   notes_forget(&planner->roots);
   ARRAY_EACH (root, roots) {
     note_put(&planner->roots, *root, *root);

@@ -2,6 +2,7 @@
 #ifndef FUSEC_PASSES_BODY_LOWER_H
 #define FUSEC_PASSES_BODY_LOWER_H
 
+#include "passes/body/values.h"
 #include "passes/planner.h"
 
 typedef struct {
@@ -9,7 +10,7 @@ typedef struct {
   Refusal refusal; // Why these roots cannot be one kernel.
 } Lowered;
 
-// Both forms give the same bodies in the same order, but for the online reductions.
-Lowered lower_group(Planner *planner, Arena *arena, Nodes roots, bool online);
+// Every form gives the same bodies in the same order, but for their reductions.
+Lowered lower_group(Planner *planner, Arena *arena, Nodes roots, BodyForm form);
 
 #endif

@@ -6,9 +6,21 @@
 #include <math.h>
 
 static const Reducer reducers[OP_COUNT] = {
-    [OP_SUM] = REDUCER_SUM,       [OP_PROD] = REDUCER_PRODUCT,  [OP_MAX] = REDUCER_MAX,
-    [OP_MIN] = REDUCER_MIN,       [OP_ANY] = REDUCER_ANY,       [OP_ALL] = REDUCER_ALL,
-    [OP_CENTRE] = REDUCER_COMMON, [OP_ARGMAX] = REDUCER_ARGMAX, [OP_ARGMIN] = REDUCER_ARGMIN,
+    [OP_SUM] = REDUCER_SUM,
+    [OP_PROD] = REDUCER_PRODUCT,
+    [OP_MAX] = REDUCER_MAX,
+    [OP_MIN] = REDUCER_MIN,
+    [OP_ANY] = REDUCER_ANY,
+    [OP_ALL] = REDUCER_ALL,
+    [OP_CENTRE] = REDUCER_COMMON,
+    [OP_ARGMAX] = REDUCER_ARGMAX,
+    [OP_ARGMIN] = REDUCER_ARGMIN,
+    [OP_CUMSUM] = REDUCER_SUM,
+    [OP_CUMPROD] = REDUCER_PRODUCT,
+    [OP_CUMMAX] = REDUCER_MAX,
+    [OP_CUMMIN] = REDUCER_MIN,
+    [OP_LOGCUMSUMEXP] = REDUCER_LOG_SUM,
+    [OP_LINEAR_SCAN] = REDUCER_LINEAR,
 };
 
 static bool is_op(const Value *value, Op op) { return value->kind == VALUE_OP && value->op == op; }
@@ -77,7 +89,7 @@ static const Value *reduce_terms(Builder *builder, const Reduction *reduction) {
     const Value *inner =
         float_sum && reduces_row(builder->body, &value) ? match_online(reduction, online) : NULL;
     builder->body->could_be_online |= inner != NULL;
-    if (!inner || !reduction->online) continue;
+    if (!inner || builder->form != FORM_ONLINE) continue;
     value.reducer = online;
     value.args = inner->args;
     value.arg_count = inner->arg_count;
@@ -114,6 +126,27 @@ const Value *value_reduce(Builder *builder, const Reduction *reduction) {
                                          real_constant(builder, result->type, INFINITY));
   return VALUE_OP_OF(builder, OP_SELECT, is_constant, result,
                      mean_of(builder, reduce_terms(builder, &sum), sum.count));
+}
+
+const Value *value_scan(Builder *builder, Op op, Variables axes, Values terms) {
+  Variables over = axes_set(builder->body->reduced);
+  DType type = terms.items[0]->type;
+  const Value *carry = value_add(builder, (Value){.kind = VALUE_REDUCE,
+                                                  .type = type,
+                                                  .narrow = type,
+                                                  .axes = axes & ~over,
+                                                  .arg_count = terms.count,
+                                                  .args = terms.items,
+                                                  .reducer = reducers[op],
+                                                  .over = over,
+                                                  .is_carry = true});
+  const Value *args[] = {carry, terms.items[0], ARRAY_LAST(terms)};
+  return value_add(builder, (Value){.kind = VALUE_SCAN,
+                                    .type = type,
+                                    .narrow = type,
+                                    .axes = axes,
+                                    .arg_count = 1 + terms.count,
+                                    .args = args});
 }
 
 static const Value *combine_centre(Builder *builder, Values terms) {

@@ -12,12 +12,14 @@ typedef struct {
   Values terms;
   Values positions;   // Of the terms, for argmax and argmin.
   bool owns_products; // Nothing else uses the terms, so their products need no rounding.
-  bool online;        // Save a sweep over the row where the numerics allow.
 } Reduction;
 
 const Value *value_reduce(Builder *builder, const Reduction *reduction);
 
-// The same, written out as elementwise operations. Not for argmax and argmin.
+// A scan along the body's reduced axes. `axes` are all of the body's.
+const Value *value_scan(Builder *builder, Op op, Variables axes, Values terms);
+
+// A reduction, written out as elementwise operations. Not for argmax and argmin.
 const Value *value_combine(Builder *builder, Op op, Values terms);
 
 #endif

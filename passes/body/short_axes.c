@@ -2,7 +2,7 @@
 
 #include "ir/access.h"
 
-enum { WIDEST_SPAN = 4, FEWEST_POINTS = 1024, LARGEST_BODY = 100 };
+enum { WIDEST_SPAN = 4, FEWEST_POINTS = 1024, LARGEST_BODY = 100, MOST_WINDOW_TERMS = 32 };
 
 static bool is_contiguous_along(Algebra *algebra, const Body *body, Variables all, int slot) {
   ARRAY_EACH (value, body->values) {
@@ -13,11 +13,30 @@ static bool is_contiguous_along(Algebra *algebra, const Body *body, Variables al
   return false;
 }
 
-int short_axis_to_unroll(const Planner *planner, const Domain *domain, const Body *body) {
+// A few terms that overlap those of the next result, as a stencil's do, are better written out.
+static bool reduces_windows(const Planner *planner, const Body *body) {
+  const int64_t *dims = planner->options->dims;
+  const Expr *terms = axes_extent(planner->algebra, body, body->reduced);
+  if (!body->reduced.count || !expr_is_constant(terms) || terms->constant > MOST_WINDOW_TERMS)
+    return false;
+  bool overlaps = false;
+  ARRAY_EACH (each, body->values) {
+    const Value *value = *each;
+    if (value->kind == VALUE_STORE && value->axes & axes_set(body->reduced)) return false;
+    overlaps |= value->kind == VALUE_LOAD && !value->arg_count &&
+                value->axes & axes_set(body->reduced) &&
+                axes_points(body, value->axes, dims) > 1.25 * shape_count(value->node->shape, dims);
+  }
+  return overlaps;
+}
+
+Variables short_axes_to_unroll(const Planner *planner, const Domain *domain, const Body *body) {
   Variables all = axes_set(body->parallel) | axes_set(body->reduced);
-  if (domain_unrolled(domain) || body->values.count > LARGEST_BODY ||
+  if (domain_unrolled(domain) || body->values.count > LARGEST_BODY) return 0;
+  if (reduces_windows(planner, body)) return axes_set(body->reduced);
+  if (planner->options->target->kind != TARGET_CPU ||
       axes_points(body, all, planner->options->dims) < FEWEST_POINTS)
-    return -1;
+    return 0;
   for (int slot = domain->count - 1; slot >= 0; slot--) {
     const Axis *axis = &domain->axes[slot];
     if (!expr_is_constant(axis->extent) || axis->extent->constant > WIDEST_SPAN ||
@@ -26,7 +45,7 @@ int short_axis_to_unroll(const Planner *planner, const Domain *domain, const Bod
     bool joins_outer = slot > 0 && slot == domain->count - 1 && axis[-1].reduced == axis->reduced &&
                        body->block != VARIABLE(slot) &&
                        axes_merge_everywhere(planner->algebra, body, slot - 1, slot);
-    if (!joins_outer) return slot;
+    if (!joins_outer) return VARIABLE(slot);
   }
-  return -1;
+  return 0;
 }

@@ -62,7 +62,7 @@ static void **interned_slot(Builder *builder, const Value *value) {
   int length = FIXED + value->arg_count + value->guard_count;
   int64_t *key = length <= USUAL ? usual : NEW_ARRAY(builder->arena, int64_t, length);
   key[0] = (int64_t)value->kind | value->type << 4 | value->narrow << 8 | value->reducer << 12 |
-           value->coarse << 18 | value->op << 20;
+           value->coarse << 18 | value->is_carry << 19 | value->op << 20;
   key[1] = value->axes | (int64_t)value->over << 32;
   key[2] = (int64_t)(intptr_t)value->index;
   key[3] = (int64_t)(intptr_t)value->node;
@@ -84,7 +84,7 @@ static bool has_canonical_nan(const Value *value) {
   if (!dtype_is_float(value->type) || value->narrow == DTYPE_BF16) return true;
   if (value->kind == VALUE_CONSTANT || value->kind == VALUE_RANDOM) return true;
   bool canonical_nan = value->type == DTYPE_F32 && value->narrow == DTYPE_F32 &&
-                       value->kind != VALUE_LOAD &&
+                       value->kind != VALUE_LOAD && value->kind != VALUE_SCAN &&
                        (value->kind != VALUE_OP || passes_on[value->op]);
   for (int i = 0; i < value->arg_count; i++) canonical_nan &= value->args[i]->canonical_nan;
   return canonical_nan;
@@ -102,7 +102,9 @@ const Value *value_add(Builder *builder, Value value) {
     if (value.args[i]->phase > value.phase) value.phase = value.args[i]->phase;
     value.needs_grid_reduction |= value.args[i]->needs_grid_reduction;
   }
-  if (reduces_row(builder->body, &value)) value.phase++;
+  // A carry is read while it runs, unless its row is in chunks that must first all be summed.
+  if (reduces_row(builder->body, &value) && (!value.is_carry || builder->form == FORM_CHUNKED))
+    value.phase++;
   value.canonical_nan = has_canonical_nan(&value);
   value.id = builder->body->values.count;
   if (value.arg_count)

@@ -5,6 +5,13 @@
 #include "ir/body.h"
 #include "ir/target.h"
 
+typedef enum {
+  FORM_PLAIN,
+  FORM_ONLINE,  // Two reductions share a sweep where the numerics allow.
+  FORM_CHUNKED, // A scan waits for the totals of its row's chunks.
+  FORM_COUNT,
+} BodyForm;
+
 typedef struct {
   Arena *arena;   // For the body.
   Arena *scratch; // For what is only needed to make it.
@@ -12,6 +19,7 @@ typedef struct {
   Body *body;
   Map interned;
   TargetKind target;
+  BodyForm form;
 } Builder;
 
 // Fills in the id, the axes, the phase, the guards that the index implies, and the

@@ -81,7 +81,7 @@ static void count_load(Counter *counter, const Value *load, Trips trips) {
   if (bytes == 1 && dtype_is_float(load->narrow)) count(counter, CPU_WIDEN_F8, trips.vectors);
   if (part_transposes(counter->part, load)) {
     count(counter, CPU_TRANSPOSE, trips.vectors);
-  } else if (stride == 0 || stride == 1 || interleaves(load, stride)) {
+  } else if ((stride >= -1 && stride <= 1) || interleaves(load, stride)) {
     count(counter, CPU_LOAD, trips.vectors * fmax(1, bytes / 4.0));
     if (stride > 1) count(counter, CPU_DEINTERLEAVE, trips.vectors * (double)(stride - 1));
     double masked = (load->guard_count ? trips.vectors : trips.masked) * (double)stride;
@@ -193,6 +193,8 @@ static void count_value(Counter *counter, const Value *value, Trips trips) {
   case VALUE_OP: count_operation(counter, value, trips.vectors); break;
   case VALUE_REDUCE: {
     int terms = value->arg_count / reducer_info(value->reducer)->term_size;
+    if (value->is_carry && value->over & counter->run) // A shuffle and a merge for each doubling.
+      terms = 2 * __builtin_ctz((unsigned)counter->part->schedule.width);
     count_reducing(counter, CPU_ACCUMULATE, value, terms * trips.vectors);
     count_reducing(counter, CPU_MASKED_ACCUMULATE, value, trips.masked);
     if (nested > 1) count_reducing(counter, CPU_NESTED_ACCUMULATE, value, trips.vectors);

@@ -13,6 +13,10 @@ static void count_value(const Planner *planner, Part *part, const Value *value, 
     weight = target->f32_flops_per_second / target->f64_flops_per_second *
              (value_instructions(value) > 8 ? 3 : 1);
   double instructions = value_instructions(value) * weight;
+  if (value->is_carry) // A shuffle, a select and a merge for each doubling.
+    instructions +=
+        (instructions + 2) *
+        __builtin_ctz((unsigned)schedule_trips(&part->schedule, LOOP_THREAD, ALONG_ROWS));
   // The special-function unit does most of an exponential.
   bool decays = (value->kind == VALUE_OP && value->op == OP_EXP_NONPOSITIVE) ||
                 (value->kind == VALUE_REDUCE && value->reducer == REDUCER_SOFTMAX);

@@ -9,6 +9,7 @@ int value_instructions(const Value *value) {
                          : op_info(value->op)->instructions;
   case VALUE_CALL: return value->arg_count == 4 ? 2 : 4;
   case VALUE_RANDOM: return op_info(OP_RANDOM)->instructions;
+  case VALUE_SCAN: return 2 * value_instructions(value->args[0]) + 3;
   case VALUE_REDUCE: {
     const ReducerInfo *info = reducer_info(value->reducer);
     return info->instructions * value->arg_count / info->term_size;

@@ -61,7 +61,7 @@ static Traits *operator_traits(const Graph *graph, Arena *scratch) {
     if (!node->origin || op_is(node->op, CLASS_VIEW)) continue;
     Traits *own = &traits[node->origin->id];
     own->weight += node->op == OP_CONCAT ? node->arg_count : 1 + (node->arg_count > 2);
-    own->reduces |= op_is(node->op, CLASS_REDUCTION);
+    own->reduces |= op_combines(node->op);
     own->elementwise &= op_is(node->op, CLASS_ELEMENTWISE) || op_is(node->op, CLASS_SOURCE);
   }
   return traits;
@@ -104,7 +104,8 @@ void seed_plan(Planner *planner, Arena *scratch, FuseLevel level) {
     }
     for (int i = 0; i < node->arg_count; i++) {
       Reading reading = passed;
-      bool repeats = node->op == OP_BROADCAST || (node->op == OP_GATHER && i == 0) ||
+      bool repeats = node->op == OP_BROADCAST || node->op == OP_WINDOWS ||
+                     (node->op == OP_GATHER && i == 0) ||
                      (is_free[id] && !node->shape->rank && !op_is(node->op, CLASS_VIEW));
       if (!op_is(node->op, CLASS_ELEMENTWISE)) {
         reading.path = (reading.path + (uint64_t)id * (uint64_t)node->arg_count + (uint64_t)i + 1) *

@@ -61,6 +61,9 @@ Index index_behind_view(Algebra *algebra, const Node *view, const Index *index) 
     if (view->op == OP_BROADCAST && expr_is(behind->sizes[axis], 1)) at = expr_constant(algebra, 0);
     if (view->op == OP_SLICE && axis == view->as.slice.axis)
       at = expr_add(algebra, view->as.slice.start, expr_times(algebra, at, view->as.slice.step));
+    if (view->op == OP_WINDOWS && axis == view->as.windows.axis)
+      at = expr_add(algebra, expr_times(algebra, at, view->as.windows.step),
+                    index->at[behind->rank]);
     result.at[view->op == OP_PERMUTE ? view->as.order[axis] : axis] = at;
   }
   return result;

@@ -139,7 +139,7 @@ static const Node *simplify_reduction(Graph *graph, const Node *node) {
 
 // Makes `view` look through `inner`, its argument, if one view can do the work of both.
 static void merge_views(Graph *graph, Node *view, const Node *inner) {
-  if (inner->op != view->op) return;
+  if (inner->op != view->op || view->op == OP_WINDOWS) return;
   // The result of another operator may be skipped, but what lies inside one may not be exposed.
   if (inner->origin != view->origin && inner->args[0]->origin == inner->origin) return;
   if (view->op == OP_PERMUTE) {
@@ -181,6 +181,8 @@ static const Node *rewrite(Graph *graph, Node *node, const Node **args) {
   switch (op_info(node->op)->class) {
   case CLASS_ELEMENTWISE: return simplify_elementwise(graph, node);
   case CLASS_REDUCTION: return simplify_reduction(graph, node);
+  case CLASS_SCAN:
+    return expr_is(node->shape->sizes[node->as.scan.axis], 1) ? args[node->arg_count - 1] : NULL;
   case CLASS_VIEW: return simplify_view(graph, node);
   default: return node->op == OP_CONCAT ? simplify_concat(node, args) : NULL;
   }

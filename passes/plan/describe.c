@@ -68,6 +68,8 @@ static void describe_part(const Planner *planner, const Part *part, Text *out) {
   else if (sweeps > 1)
     text_format(out, "; read %d times", sweeps);
   if (online) text_put(out, "; two reductions share one online pass");
+  if (body->scans)
+    text_put(out, body->scans == SCANS_FORWARDS ? "; scanned in order" : "; scanned from the end");
   if (body->block) text_put(out, "; also reduces blocks within a row");
   for (; nested; nested &= nested - 1)
     text_format(out, "; an inner loop reduces %s terms",

@@ -54,7 +54,7 @@ static Part part_copy(Arena *arena, const Part *part) {
 
 CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots, Alternative alternative) {
   const Target *target = planner->options->target;
-  Lowered lowered = lower_group(planner, arena, roots, false);
+  Lowered lowered = lower_group(planner, arena, roots, FORM_PLAIN);
   CompiledGroup made = {.refusal = lowered.refusal};
   SchedulingContext context = {.planner = planner,
                                .arena = planner->drafts,

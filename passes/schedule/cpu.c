@@ -96,6 +96,7 @@ static Candidate finish(SchedulingContext *context, Candidate candidate, const B
     // prefetching.
     bool beyond_cache =
         part->cost.bytes_read + part->cost.bytes_written > (double)cpu->last_cache_bytes;
+    if (body->scans == SCANS_BACKWARDS) continue; // These hints are for rising addresses.
     part->schedule.non_temporal =
         beyond_cache != (context->alternative == ALTERNATIVE_OTHER_CACHE_POLICY);
     if (beyond_cache != (context->alternative == ALTERNATIVE_OTHER_PREFETCHING))
@@ -143,28 +144,34 @@ static int64_t chunk_for(int64_t steps, int64_t most_steps, int64_t longest, int
   return most_steps <= longest && (wanted <= 1 || steps < 4 * chunk) ? 0 : smaller(chunk, longest);
 }
 
-static int64_t chunks_wanted(int64_t other_tasks) {
-  return other_tasks >= PLENTY_OF_TASKS ? 1 : MOST_CHUNKS / larger(1, other_tasks);
+// A scan that is cut into chunks reads its terms twice, so it makes do with fewer tasks.
+static int64_t chunks_wanted(const Body *body, int64_t other_tasks) {
+  return other_tasks >= (body->scans ? PLANNED_THREADS : PLENTY_OF_TASKS)
+             ? 1
+             : MOST_CHUNKS / larger(1, other_tasks);
 }
 
 // Batches and chunks the axes outside the run, and the run's strips, so that no sum is too long.
-static void split_row(const Planner *planner, Tiling *tiling, int64_t outer, int64_t most_outer,
-                      int64_t run, int64_t most_run, int64_t tasks) {
+static void split_row(const SchedulingContext *context, Tiling *tiling, int64_t outer,
+                      int64_t most_outer, int64_t run, int64_t most_run, int64_t tasks) {
+  const Body *body = context->body;
   int64_t strip = tiling->strip,
-          terms =
-              divide_up(larger(1, most_run), strip ? strip : planner->options->target->cpu.lanes);
+          terms = divide_up(larger(1, most_run),
+                            strip ? strip : context->planner->options->target->cpu.lanes);
   int64_t batch = larger(1, LONGEST_SUM / terms);
   tiling->batch = most_outer > batch ? batch : 0;
   if (!tasks) return;
   tiling->outer_chunk =
-      chunk_for(outer, most_outer, LONGEST_SUM * batch, run, chunks_wanted(tasks));
-  if (strip && outer < PLENTY_OF_TASKS && most_outer > 1 && tasks < PLENTY_OF_TASKS &&
+      chunk_for(outer, most_outer, LONGEST_SUM * batch, run, chunks_wanted(body, tasks));
+  if (strip && outer < PLENTY_OF_TASKS && most_outer > 1 && chunks_wanted(body, tasks) > 1 &&
       run >= 2 * TASK_ELEMENTS)
     tiling->outer_chunk = 1;
   if (tiling->outer_chunk) tasks *= divide_up(outer, tiling->outer_chunk);
   if (strip)
-    tiling->chunk =
-        strip * chunk_for(divide_up(run, strip), terms, LONGEST_SUM, strip, chunks_wanted(tasks));
+    tiling->chunk = strip * chunk_for(divide_up(run, strip), terms, LONGEST_SUM, strip,
+                                      chunks_wanted(body, tasks));
+  // Each of a scan's chunks must be all of a piece.
+  if (body->scans && tiling->chunk) tiling->outer_chunk = 1;
 }
 
 static Candidate rows(SchedulingContext *context, Schedule schedule) {
@@ -190,7 +197,7 @@ static Candidate rows(SchedulingContext *context, Schedule schedule) {
   bool across = body_reduces(body, reduces_across_rows), fits = row_bytes <= (double)cpu->l2_bytes;
   if (across && !fits) return (Candidate){.refusal = REFUSED_ROWS_TOO_LONG};
   if (across) tiling.rows_per_group = clamped(row_count / PLENTY_OF_TASKS, 32, LONGEST_SUM);
-  split_row(planner, &tiling, planned_value(planner, outer), most_outer,
+  split_row(context, &tiling, planned_value(planner, outer), most_outer,
             planned_value(planner, run), most_run, across ? 0 : larger(1, row_count));
   bool resident = fits && !tiling.chunk && !tiling.outer_chunk;
   schedule.residence = resident ? PLACE_CACHE : PLACE_NONE;
@@ -243,8 +250,12 @@ static Candidate columns(SchedulingContext *context, Schedule schedule) {
         tiling.strip = NARROWEST;
     return finish(context, candidate, body, schedule, tiling);
   }
+  if (body->scans)
+    tiling.strip =
+        smaller(tiling.strip, NARROWEST * larger(4, planned_value(planner, runs) * breadth /
+                                                        PLANNED_THREADS / NARROWEST));
   int64_t wanted =
-      smaller(chunks_wanted(planned_value(planner, runs) * divide_up(breadth, tiling.strip)),
+      smaller(chunks_wanted(body, planned_value(planner, runs) * divide_up(breadth, tiling.strip)),
               (int64_t)sqrt((double)planned) / 2);
   int64_t chunk = chunk_for(planned, most_height, LONGEST_SUM * LONGEST_SUM,
                             smaller(breadth, tiling.strip), wanted);

@@ -66,7 +66,7 @@ static int unroll_for(const SchedulingContext *context, const Part *part, const 
 static bool suits_pairs(const Planner *planner, const Part *part) {
   const Schedule *schedule = &part->schedule;
   AxisList run = schedule->vectored;
-  if (is_little(planner, part) || part->body->nested.count ||
+  if (is_little(planner, part) || part->body->nested.count || part->body->scans ||
       run_length(planner, part) < 2 * (int64_t)schedule->width)
     return false;
   int balance = 0;
@@ -179,8 +179,8 @@ static bool takes_terms(const Part *part, const Sweep *sweep) {
 void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling) {
   const Planner *planner = context->planner;
   bool columns = part->schedule.vectors_across_rows;
-  bool worth_more_loops =
-      !columns && !is_little(planner, part) && run_length(planner, part) >= LONG_RUN;
+  bool worth_more_loops = !columns && !part->body->scans && !is_little(planner, part) &&
+                          run_length(planner, part) >= LONG_RUN;
   tiling.paired = !columns && tiling.layout != cpu_tiles && suits_pairs(planner, part);
   ARRAY_EACH (sweep, part->sweeps) {
     if (!sweep->each.count) continue;

@@ -1,26 +1,17 @@
 // On a GPU a row lives in the registers of a few threads, a block or a cluster, if it fits. If not,
 // it is streamed, and cut into chunks when there are too few rows to fill the card. Throughout, a
 // thread asks for enough bytes at once to keep the memory busy.
-#include "passes/schedule/cuda_rating.h"
+#include "passes/schedule/cuda.h"
+
 #include "passes/schedule/vector_width.h"
 
 enum {
   LARGEST_CLUSTER = 8, // The portable limit.
   USUAL_HELD_BYTES = 128,
-  MOST_UNROLLED = 16,
   BLOCKS_PER_SM = 4,
 };
 
-static const GpuTraits *gpu_of(const SchedulingContext *context) {
-  return &context->planner->options->target->gpu;
-}
-
-static int64_t planned_extent(const SchedulingContext *context, AxisList axes) {
-  return planned_value(context->planner,
-                       axes_extent(context->planner->algebra, context->body, axes));
-}
-
-static int64_t usual_held_bytes(const SchedulingContext *context) {
+int64_t usual_held_bytes(const SchedulingContext *context) {
   return altered_unroll(context, USUAL_HELD_BYTES) >> context->planner->options->spill_backoff;
 }
 
@@ -76,8 +67,8 @@ static void place_tiles(SchedulingContext *context, Part *part) {
   }
 }
 
-static Candidate finish(SchedulingContext *context, Candidate candidate, const Body *body,
-                        Schedule schedule, Tiling tiling, StoragePolicy policy) {
+Candidate with_gpu_parts(SchedulingContext *context, Candidate candidate, const Body *body,
+                         Schedule schedule, Tiling tiling, StoragePolicy policy) {
   add_parts(context, &candidate, body, schedule, tiling, policy, merging);
   ARRAY_EACH (part, candidate.parts) {
     if (tiling.layout == gpu_tiles) place_tiles(context, part);
@@ -103,7 +94,7 @@ static Candidate elementwise(SchedulingContext *context, Schedule schedule) {
       tiling.unroll /= 2;
     tiling.chunk = (int64_t)tiling.threads * tiling.unroll * schedule.width;
   }
-  return finish(context, (Candidate){0}, body, schedule, tiling, KEEP_NOTHING);
+  return with_gpu_parts(context, (Candidate){0}, body, schedule, tiling, KEEP_NOTHING);
 }
 
 // The lanes that share a block of a row, or 0 if a warp cannot merge it.
@@ -184,7 +175,7 @@ static Candidate resident_rows(SchedulingContext *context, Candidate candidate, 
                                                              : BLOCK / 2};
   if (cluster > 1) tiling.chunk = threads * tiling.unroll * schedule.width;
   tiling.rows_per_group = rows_per_group(context, &schedule, &tiling, footprint);
-  return finish(context, candidate, context->body, schedule, tiling, policy);
+  return with_gpu_parts(context, candidate, context->body, schedule, tiling, policy);
 }
 
 static Candidate streamed_rows(SchedulingContext *context, Candidate candidate, Schedule schedule,
@@ -205,7 +196,7 @@ static Candidate streamed_rows(SchedulingContext *context, Candidate candidate, 
     tiling.chunk = schedule.width *
                    clamped(chunk, context->planner->options->general ? 4 * step : step, longest);
   }
-  return finish(context, candidate, body, schedule, tiling, KEEP_NOTHING);
+  return with_gpu_parts(context, candidate, body, schedule, tiling, KEEP_NOTHING);
 }
 
 // Where there are no clusters, a row too long for registers may still fit in shared memory. Each
@@ -299,7 +290,7 @@ static Candidate resident_columns(SchedulingContext *context, Schedule schedule)
   schedule.residence = PLACE_REGISTERS;
   Tiling tiling = {gpu_columns, (int)divide_up(height, down), .threads = (int)(BLOCK / down),
                    .block_threads = BLOCK};
-  candidate = finish(context, candidate, body, schedule, tiling, KEEP_WORK);
+  candidate = with_gpu_parts(context, candidate, body, schedule, tiling, KEEP_WORK);
   return part_sweep_count(&candidate.parts.items[0]) > 1 ? candidate : (Candidate){0};
 }
 
@@ -334,14 +325,15 @@ static Candidate streamed_columns(SchedulingContext *context, Schedule schedule)
   Candidate best = {0};
   if (most_height <= longest)
     best = pick_cheaper(planner, best,
-                        finish(context, candidate, body, schedule, tiling, KEEP_NOTHING));
+                        with_gpu_parts(context, candidate, body, schedule, tiling, KEEP_NOTHING));
   if (most_height <= longest && chunk >= planned) return best;
   tiling.chunk = chunk;
   return pick_cheaper(planner, best,
-                      finish(context, candidate, body, schedule, tiling, KEEP_NOTHING));
+                      with_gpu_parts(context, candidate, body, schedule, tiling, KEEP_NOTHING));
 }
 
 static Candidate reduction(SchedulingContext *context, Schedule schedule) {
+  if (context->body->scans) return schedule_gpu_scan(context, schedule);
   if (!schedule.vectors_across_rows) return rows(context, schedule);
   Candidate streamed = streamed_columns(context, schedule);
   Candidate resident =

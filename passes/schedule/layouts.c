@@ -39,6 +39,11 @@ static Dimension part_of(const LoopBuilder *builder, bool swept, int skipped) {
 static Dimension rows_of(const LoopBuilder *builder) { return part_of(builder, false, 0); }
 static Dimension along_of(const LoopBuilder *builder) { return part_of(builder, true, 0); }
 
+// A scan's threads shuffle at every step, so those past the end of a row must take part.
+static Tail thread_tail(const LoopBuilder *builder) {
+  return builder->body->scans ? TAIL_CLAMP : TAIL_GUARD;
+}
+
 // Thread n of T takes vectors n, n + T and so on, so that a warp's accesses are contiguous.
 void gpu_rows(LoopBuilder *builder, const Tiling *tiling) {
   const Schedule *schedule = builder->schedule;
@@ -60,9 +65,12 @@ void gpu_rows(LoopBuilder *builder, const Tiling *tiling) {
   begin_branch(builder);
   bool streamed = schedule->residence != PLACE_REGISTERS;
   bool ragged = schedule->peeled_for || expr_divisor(along.extent) % width;
-  if (streamed) LOOP("step", LOOP_SERIAL, along, tiling->unroll * threads * width);
+  if (tiling->batch) LOOP("batch", LOOP_SERIAL, along, tiling->batch, .subtotal = true);
+  if (streamed)
+    LOOP("step", LOOP_SERIAL, along, tiling->unroll * threads * width,
+         .tail = builder->body->scans ? TAIL_REMAINDER : TAIL_GUARD);
   LOOP("t", LOOP_UNROLLED, along, threads * width, tiling->unroll);
-  LOOP("thread", LOOP_THREAD, along, width, threads, 1);
+  LOOP("thread", LOOP_THREAD, along, width, threads, 1, .tail = thread_tail(builder));
   LOOP("v", LOOP_VECTOR, along, 1, width, .tail = ragged ? TAIL_REMAINDER : TAIL_GUARD,
        .groups_terms = true);
 }
@@ -78,11 +86,12 @@ void gpu_columns(LoopBuilder *builder, const Tiling *tiling) {
   LOOP("across", LOOP_THREAD, columns, width, across, 1,
        .tail = down > 1 ? TAIL_CLAMP : TAIL_GUARD);
   begin_branch(builder);
+  if (tiling->batch) LOOP("batch", LOOP_SERIAL, along, tiling->batch, .subtotal = true);
   if (streamed)
     LOOP("step", LOOP_SERIAL, along, tiling->unroll * down,
          .tail = tiling->unroll > 1 ? TAIL_REMAINDER : TAIL_GUARD);
   LOOP("t", LOOP_UNROLLED, along, down, tiling->unroll, .groups_terms = streamed);
-  LOOP("down", LOOP_THREAD, along, 1, down, across);
+  LOOP("down", LOOP_THREAD, along, 1, down, across, .tail = thread_tail(builder));
   LOOP("v", LOOP_VECTOR, columns, 1, width);
 }
 
@@ -154,7 +163,8 @@ void cpu_columns(LoopBuilder *builder, const Tiling *tiling) {
   LOOP("step", LOOP_SERIAL, along, tiling->unroll, .tail = TAIL_REMAINDER);
   LOOP("i", LOOP_SERIAL, run, width, .tail = TAIL_REMAINDER);
   LOOP("lane", LOOP_LANE, run, 1, width);
-  LOOP("u", LOOP_UNROLLED, along, 1, tiling->unroll, .groups_terms = true, .spread = true);
+  LOOP("u", LOOP_UNROLLED, along, 1, tiling->unroll, .groups_terms = true,
+       .spread = !builder->body->scans);
 }
 
 void cpu_tiles(LoopBuilder *builder, const Tiling *tiling) {
@@ -223,7 +233,8 @@ Loops partial_merging_loops(Arena *arena, Algebra *algebra, const Part *part,
   } else {
     LOOP("step", LOOP_SERIAL, states, batch * threads->trips);
     LOOP("t", LOOP_UNROLLED, states, threads->trips, batch);
-    LOOP(threads->name, LOOP_THREAD, states, 1, threads->trips, threads->thread_stride);
+    LOOP(threads->name, LOOP_THREAD, states, 1, threads->trips, threads->thread_stride,
+         .tail = threads->tail);
   }
   ARRAY_EACH (loop, part->schedule.inner)
     if (!loop->dimension.swept) add_loop(builder, *loop);

@@ -16,6 +16,7 @@ struct Tiling {
   int unroll;             // Vectors in one step.
   int64_t rows_per_group; // That one task, or one group of threads, takes in turn.
   int64_t chunk;          // Of a row, for one block or task.
+  int64_t batch;          // Of a row, or of its axes outside a CPU's run, that is summed apart.
 
   // On a GPU:
   int threads, block_threads; // Those side by side in the vectors' direction, and all.
@@ -24,7 +25,6 @@ struct Tiling {
   // On a CPU, where a row has a run of vectored axes, and others outside it:
   int64_t strip;       // Of the run.
   int64_t outer_chunk; // Of the axes outside the run.
-  int64_t batch;       // Of those, or of a column, that is summed apart.
   bool paired;         // Vectors go in twos, one of even elements and one of odd.
 };
 

@@ -95,7 +95,9 @@ static int elect_innermost(const Planner *planner, const Body *body, const Value
     int axis = value_is_access(value) && (value->axes == all || votes_too)
                    ? densest_axis(planner, value, all)
                    : -1;
-    if (axis < 0) continue;
+    // Where a gather's indices pick its neighbouring elements, no axis is dense.
+    bool gathers = value->kind == VALUE_LOAD && value->arg_count;
+    if (axis < 0 || (gathers && stride_along(planner, value, axis) > 1)) continue;
     // Scattered stores cost more than scattered loads, so they break ties. Along an axis that it
     // lacks, an operand is one element for a whole vector, which is as good as dense.
     for (Variables liked = VARIABLE(axis) | (all & ~value->axes); liked; liked &= liked - 1)
@@ -143,7 +145,7 @@ Schedule order_loops(const Planner *planner, const Body *body) {
   int winner = must_be_rows(body) ? -1 : elect_innermost(planner, body, &leader);
   if (winner >= 0) {
     sort_by_stride(planner, &schedule.rows, leader);
-    sort_by_stride(planner, &schedule.along, leader);
+    if (!body->scans) sort_by_stride(planner, &schedule.along, leader);
     schedule.vectors_across_rows = axes_set(schedule.rows) & VARIABLE(winner);
     int fixed =
         schedule.vectors_across_rows ? longest_run(planner->algebra, body, schedule.rows) : 0;

@@ -13,8 +13,8 @@ typedef struct {
   Arena *arena;   // For the candidates. The winner is copied out.
   Arena *lasting; // For the bodies and buffers that it may refer to.
   Nodes roots;
-  Lowered online; // Made when first wanted.
-  int number;     // Of the body, among its group's.
+  Lowered forms[FORM_COUNT]; // Each is made when first wanted.
+  int number;                // Of the body, among its group's.
   const Body *body;
   bool shares_launch;
   Alternative alternative;

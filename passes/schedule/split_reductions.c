@@ -5,11 +5,16 @@
 // With more chunks than this, merging once in a launch of its own beats merging in every block.
 enum { FEW_CHUNKS = 8 };
 
+static const Body *body_in_form(SchedulingContext *context, BodyForm form) {
+  Lowered *lowered = &context->forms[form];
+  if (!lowered->bodies.count)
+    *lowered = lower_group(context->planner, context->lasting, context->roots, form);
+  return lowered->bodies.items[context->number];
+}
+
 const Body *online_body(SchedulingContext *context) {
   if (!context->body->could_be_online) return context->body;
-  if (!context->online.bodies.count)
-    context->online = lower_group(context->planner, context->lasting, context->roots, true);
-  const Body *online = context->online.bodies.items[context->number];
+  const Body *online = body_in_form(context, FORM_ONLINE);
   // The schedule was drawn up for the plain body's axes, and one of these may have been unrolled.
   bool same_axes = axes_set(online->parallel) == axes_set(context->body->parallel) &&
                    axes_set(online->reduced) == axes_set(context->body->reduced);
@@ -121,7 +126,8 @@ static void add_chunked_parts(Splitter *splitter) {
   SchedulingContext *context = splitter->context;
   const Schedule *schedule = &splitter->schedule;
   const Expr *chunks = schedule_blocks(context->planner->algebra, schedule, ALONG_ROWS);
-  bool merges_apart = schedule->vectors_across_rows && !schedule_is_simd(schedule) &&
+  bool merges_apart = !splitter->body->scans && schedule->vectors_across_rows &&
+                      !schedule_is_simd(schedule) &&
                       planned_value(context->planner, chunks) > FEW_CHUNKS;
   Values unmerged = {0};
   for (int phase = 0; phase == 0 || unmerged.count; phase++) {
@@ -149,11 +155,13 @@ void add_parts(SchedulingContext *context, Candidate *candidate, const Body *bod
                Schedule schedule, Tiling tiling, StoragePolicy policy, Merging *merging) {
   Arena *arena = context->arena;
   Algebra *algebra = context->planner->algebra;
+  bool chunked = (tiling.chunk || tiling.outer_chunk) && tiling.cluster <= 1 &&
+                 body_reduces(body, reduces_row);
+  if (chunked && body->scans) body = body_in_form(context, FORM_CHUNKED);
   Splitter splitter = {
       context, candidate, body,    lay_out(arena, algebra, body, schedule, &tiling),
       tiling,  policy,    merging, NEW_ARRAY(arena, const Partials *, body->values.count)};
-  if ((tiling.chunk || tiling.outer_chunk) && tiling.cluster <= 1 &&
-      body_reduces(body, reduces_row)) {
+  if (chunked) {
     add_chunked_parts(&splitter);
     return;
   }

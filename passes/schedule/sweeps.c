@@ -31,7 +31,7 @@ static bool is_per_element(const Arranger *arranger, const Value *value) {
 bool is_scattered_load(Algebra *algebra, const Schedule *schedule, const Value *value) {
   if (value->kind != VALUE_LOAD || access_is_broadcast(schedule, value)) return false;
   const Expr *stride = schedule_lane_stride(algebra, schedule, value->index);
-  return !stride || !expr_is_constant(stride) || stride->constant < 0 || stride->constant > 4;
+  return !stride || !expr_is_constant(stride) || stride->constant < -1 || stride->constant > 4;
 }
 
 // What computing a value again would take, back to loads and kept values.
@@ -63,7 +63,7 @@ static void add_recomputation(Arranger *arranger, const Value *value, Recomputat
 static bool worth_keeping(Arranger *arranger, const Value *value) {
   // An index is cheap to make again, and a loaded one must keep its own name.
   if (arranger->policy == KEEP_NOTHING || value->kind == VALUE_INDEX || value->kind == VALUE_TEST ||
-      value->axes & axes_set(arranger->part->body->nested))
+      value->is_carry || value->axes & axes_set(arranger->part->body->nested))
     return false;
   Recomputation again = {0};
   arranger->walk++;
@@ -86,7 +86,9 @@ static void arrange_sweep(Arena *arena, Arranger *arranger, int sweep, const boo
   for (int id = values.count - 1; id >= 0; id--) {
     const Value *value = values.items[id];
     Storage *storage = &part->storage[id];
-    if (takes_terms(part, value))
+    if (value->is_carry)
+      wanted[id] |= arranger->is_goal[id] && value->phase - 1 == sweep;
+    else if (takes_terms(part, value))
       wanted[id] = live[id] && value->phase - reduces_row(part->body, value) == sweep;
     else if (!is_per_element(arranger, value))
       wanted[id] = false;
@@ -105,7 +107,8 @@ static void arrange_sweep(Arena *arena, Arranger *arranger, int sweep, const boo
   Sweep made = {.loops = part->schedule.inner};
   ARRAY_EACH (value, values) {
     if (wanted[(*value)->id]) ARRAY_PUSH(arena, made.each, *value);
-    bool is_unfinished = takes_terms(part, *value) && arranger->is_goal[(*value)->id];
+    bool is_unfinished =
+        takes_terms(part, *value) && (arranger->is_goal[(*value)->id] || (*value)->is_carry);
     if (live[(*value)->id] && !is_per_element(arranger, *value) && !is_unfinished &&
         (*value)->phase == sweep)
       ARRAY_PUSH(arena, made.before, *value);

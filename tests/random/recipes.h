@@ -63,6 +63,13 @@ static const Recipe recipes[] = {
     {5, "reshape({block_scaled|block_centred}(reshape($f, $B), $a + 1), $S)"},
     {3, "{max|sum|argmin}(reshape({$x|rmsnorm($x)}, $B), axis=$a + 1)"},
     {8, "{sum|sum|max}($x * {mean|max}($x, axis=-1, keepdims=true), axis=0, keepdims=true)"},
+    // Scans and windows.
+    {6, "{cumsum|cumsum|cummax|cummin|logcumsumexp}($x, $a, reverse={false|false|true})"},
+    {1, "cumprod({1 + f32($x) / 1024|$i * 2 + 1}, $a, reverse={false|true})"},
+    {3, "linear_scan({0.9|sigmoid($f)|tanh($y)}, {$f|$f * $y}, $a, reverse={false|true})"},
+    {2, "{cumsum(softmax($f, $a), $a)|softmax(cumsum($f, $a), $a)|sum(cummax($x, $a), $a)}"},
+    {2, "windows($x, {1|2|3|$k}, $a, step={1|1|2|3})"},
+    {3, "{sum|max|mean}(windows($x, {2|3|5|$k}, $a, step={1|1|2|$k}), axis=-1)"},
     // Views.
     {6, "$x[$:{1:|:-1|::2|1::2|1::3|2::4|3:|4:|:$k|-$k:|:$n // 2|$n // 2:|5:3}]"},
     {2, "$x[$:{0|-1|1|None}]"},
@@ -81,6 +88,7 @@ static const Recipe recipes[] = {
     {4, "take($x, {$I|$I|$I - 2, fill=1|$I * 2, fill=0})"},
     {4, "take_along($x, {$J|$J|argmax($x, $a, true)}, $a)"},
     {2, "take_along($x, {$J + 1|$i}, $a, fill=3)"},
+    {3, "sum({max|sum}(take($x, {$I|$I * 2, fill=0}), axis=1), axis=0)"},
     {3, "dropout($x, {0.1|0.5}, $R)"},
     {2, "$x {+|*} rand({$S|[size($x, -1)]}, $R)"},
     {5,

@@ -69,6 +69,23 @@ INLINE vi64 lanes_swap_i64(vi64 x, int distance) {
 
 INLINE vf64 lanes_swap_f64(vf64 x, int distance) { return (vf64)lanes_swap_i64((vi64)x, distance); }
 
+// Lane i gets lane from[i].
+INLINE vi32 lanes_from_i32(vi32 x, vi32 from) { return shuffle_i32(x, x, from); }
+
+INLINE vf32 lanes_from_f32(vf32 x, vi32 from) { return (vf32)lanes_from_i32((vi32)x, from); }
+
+INLINE vi64 lanes_from_i64(vi64 x, vi32 from) {
+  vi32 low = (vi32)low_half(x), high = (vi32)high_half(x), first = 2 * from, second = first + 1;
+  return join_halves((half_i64)shuffle_i32(low, high, zip_low_i32(first, second)),
+                     (half_i64)shuffle_i32(low, high, zip_high_i32(first, second)));
+}
+
+INLINE vf64 lanes_from_f64(vf64 x, vi32 from) { return (vf64)lanes_from_i64((vi64)x, from); }
+
+INLINE vbool lanes_from_bool(vbool x, vi32 from) {
+  return bool_from_i32(lanes_from_i32(i32_from_bool(x), from));
+}
+
 // Zips runs of `run` lanes within each group of `group` lanes: the group's first half, or its
 // second if `high`. With groups of four lanes, or with whole runs of four, that is one instruction.
 INLINE vf32 zip_runs(vf32 a, vf32 b, int run, int group, int high) {

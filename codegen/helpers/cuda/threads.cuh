@@ -19,6 +19,11 @@ DEVICE unsigned group_mask(int lanes) {
   return (0xffffffff >> (32 - lanes)) << (threadIdx.x % 32 / lanes * lanes);
 }
 
+// The lanes that share this one's column, where `count` of them go down each.
+DEVICE unsigned column_mask(int count) {
+  return (unsigned)(0xffffffffULL / ((1ULL << 32 / count) - 1)) << threadIdx.x % (32 / count);
+}
+
 // Says that this block has started, which orders no memory and so needs no fence.
 DEVICE void cluster_arrive_relaxed() {
   asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");

@@ -67,6 +67,16 @@ static Instruction *live_lanes(Kir *kir, Instruction *mask) {
   return bits;
 }
 
+// Elements at falling addresses move as the vector that ends at lane 0's, turned round.
+static Instruction *reversed(Kir *kir, Instruction *vector) {
+  if (!vector) return NULL;
+  const Expr *lane =
+      expr_variable(kir->algebra, SLOT_LANE, expr_constant(kir->algebra, kir->lanes));
+  const Expr *from = expr_plus(kir->algebra, expr_times(kir->algebra, lane, -1), kir->lanes - 1);
+  return KIR_CALL_OF(kir, typed_name(kir, "lanes_from", vector->type), vector->type, vector,
+                     index_lanes(kir, from, DTYPE_I32));
+}
+
 static Instruction *load_member(Kir *kir, const Instruction *load, const Expr *start, int count,
                                 const Expr *member) {
   if (load->narrow == DTYPE_BF16 && count == 2 && !load->active) {
@@ -103,6 +113,12 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
   // Lane 0 is always real.
   if (!stride) load->active = NULL;
   Instruction *mask = take_mask(kir, load), *array = load->args[0];
+  if (stride == -1) {
+    Instruction *address = kir_address(kir, array, expr_plus(algebra, base, 1 - kir->lanes));
+    return reversed(kir,
+                    KIR_CALL_OF(kir, typed_name(kir, mask ? "load_some" : "load", load->narrow),
+                                load->type, address, reversed(kir, mask)));
+  }
   if (stride == 1 || (!stride && !mask)) {
     const char *verb = mask ? "load_some" : stride ? "load" : "load_one";
     return KIR_CALL_OF(kir, typed_name(kir, verb, load->narrow), load->type,
@@ -116,8 +132,14 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
 static Instruction *select_store(Kir *kir, Instruction *store) {
   int64_t stride = lane_stride(kir->algebra, store->index);
   Instruction *mask = take_mask(kir, store), *array = store->args[0], *vector = store->args[1];
-  if (stride == 1) {
-    Instruction *address = kir_address(kir, array, at_first_lane(kir->algebra, store->index));
+  if (stride == 1 || stride == -1) {
+    const Expr *first = at_first_lane(kir->algebra, store->index);
+    if (stride < 0) {
+      first = expr_plus(kir->algebra, first, 1 - kir->lanes);
+      vector = reversed(kir, vector);
+      mask = reversed(kir, mask);
+    }
+    Instruction *address = kir_address(kir, array, first);
     return KIR_EFFECT_OF(kir, store_helper(kir, mask ? "store_some" : "store", store->narrow),
                          address, vector, mask);
   }
