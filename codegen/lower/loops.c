@@ -193,16 +193,22 @@ static void enter_loop(Nest *nest, const Point *point, const Loop *loop, const J
 
 void walk(Nest *nest, Point point, Job job) {
   job = lower_ready(nest, &point, job);
-  Variables axes = job.axes;
-  ARRAY_EACH (goal, job.goals) axes |= (*goal)->axes;
+  Variables axes = 0, pending = 0;
   ARRAY_EACH (reduction, job.reductions)
     axes |= (*reduction)->axes | nest->accumulators[(*reduction)->id]->over;
+  ARRAY_EACH (loop, point.pending) pending |= loop_axes(nest->algebra, nest->body, loop);
+  // A goal may need loops that the terms do not vary in, and each term is to be taken once.
+  if (!(axes & pending)) {
+    ARRAY_EACH (reduction, job.reductions) accumulate(nest, &point, *reduction);
+    job.reductions = (Values){0};
+  }
+  axes |= job.axes;
+  ARRAY_EACH (goal, job.goals) axes |= (*goal)->axes;
   ARRAY_EACH (loop, point.pending) {
     if (job.axes != EVERY_LOOP && !(loop_axes(nest->algebra, nest->body, loop) & axes)) continue;
     enter_loop(nest, &point, loop, &job);
     return;
   }
-  ARRAY_EACH (reduction, job.reductions) accumulate(nest, &point, *reduction);
   if (job.at_each_point) job.at_each_point(nest, &point, &job);
 }
 
