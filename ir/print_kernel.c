@@ -34,7 +34,8 @@ static void print_loops(Text *out, Loops loops) {
 static const char *verb_of(const Value *value) {
   static const char *const verbs[] = {
       [VALUE_INDEX] = "index",   [VALUE_TEST] = "not_negative", [VALUE_LOAD] = "load",
-      [VALUE_RANDOM] = "random", [VALUE_STORE] = "store",       [VALUE_CHECK] = "check"};
+      [VALUE_RANDOM] = "random", [VALUE_STORE] = "store",       [VALUE_CHECK] = "check",
+      [VALUE_SCAN] = "scan"};
   switch (value->kind) {
   case VALUE_OP: return op_info(value->op)->name;
   case VALUE_CALL: return value->callee;
@@ -98,6 +99,12 @@ static void print_part(Text *out, const Launch *launch, const Part *part) {
   int depth = out->depth;
   print_loops(out, part->schedule.outer);
   ARRAY_EACH (sweep, part->sweeps) print_sweep(out, launch, part, sweep);
+  out->depth = depth;
+  if (body->nested.count)
+    text_line(out, "round each value that varies in %s:",
+              axes_string(out->arena, axes_set(body->nested)));
+  out->depth++;
+  print_loops(out, part->schedule.nested);
   out->depth = depth;
 }
 

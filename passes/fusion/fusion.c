@@ -275,7 +275,7 @@ static bool seed_groups(Fuser *fuser, int round, Groups *seeded) {
     ARRAY_EACH (id, summary->members) {
       const Node *member = planner->graph->nodes.items[*id];
       bool computes = !op_is(member->op, CLASS_VIEW) && member->arg_count;
-      planner->pinned[*id] |= round ? computes : op_is(member->op, CLASS_REDUCTION);
+      planner->pinned[*id] |= round ? computes : op_combines(member->op);
     }
   }
   return all_work;
@@ -347,17 +347,22 @@ static Outcome search(Planner *planner, Arena *arena, FuseLevel level, double le
                    seconds <= seed_seconds};
 }
 
-// Without lenience no step loses, so that search is the fallback.
+// Without lenience no step loses, so that search is the first fallback. Its seed only estimates
+// what sharing a result saves, so a graph that is quick to plan is also compared with no fusion.
 Fusion fuse(Planner *planner, Arena *arena) {
+  enum { QUICK_TO_PLAN = 2000 };
   double lenience = LENIENCE[planner->options->target->kind];
   FuseLevel level = planner->options->fuse;
-  Outcome best = search(planner, arena, level, lenience);
-  bool loses = best.conceded && !best.beats_seed &&
-               best.seconds > search(planner, arena, FUSE_NONE, 1).seconds;
+  Outcome best = search(planner, arena, level, lenience), unfused = {.seconds = INFINITY};
+  if (level != FUSE_NONE &&
+      (planner->graph->nodes.count <= QUICK_TO_PLAN || (best.conceded && !best.beats_seed)))
+    unfused = search(planner, arena, FUSE_NONE, 1);
+  bool loses = best.seconds > unfused.seconds;
   if (loses || best.conceded > (1 - 1 / lenience) * best.seconds) {
     Outcome strict = search(planner, arena, level, 1);
     if (loses || strict.seconds * lenience < best.seconds) best = strict;
   }
+  if (best.seconds > unfused.seconds) best = unfused;
   memcpy(planner->stored, best.stored, (size_t)planner->graph->nodes.count);
   return best.fusion;
 }

@@ -59,8 +59,8 @@ const char *report_verdict(Arena *arena, const Report *report) {
     return arena_format(arena, "Fusion %s this %sx faster, because %s.",
                         timed ? "made" : "is predicted to make", show_number(arena, gain),
                         why_faster(arena, before, after));
-  const char *outcome = !timed                  ? "is predicted to gain little"
-                        : gain > 1 / WORTHWHILE ? "made little difference"
-                                                : "made this slower";
+  const char *outcome = gain > 1 / WORTHWHILE
+                            ? (timed ? "made little difference" : "is predicted to gain little")
+                            : (timed ? "made this slower" : "is predicted to make this slower");
   return arena_format(arena, "Fusion %s, because %s.", outcome, why_not_faster(arena, report));
 }
