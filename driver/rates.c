@@ -14,6 +14,7 @@ bool device_rates(Arena *arena, const Device *device, bool fresh, Target *rates,
   const Target *typical = device_target(device);
   *rates = *typical;
   if (device_kind(device) == DEVICE_SIM) return true;
+  if (!cache_limit(&(int64_t){0}, diagnostics)) return false;
 
   CacheKey key = cache_mix_string(
       (CacheKey){0}, arena_format(arena, "rates " FUSEC_VERSION " %s %ld %d %d %d",

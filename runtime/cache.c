@@ -3,6 +3,7 @@
 // each with a sixteenth of the room, so that a store has few files to look through.
 #include "runtime/cache.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #define XXH_INLINE_ALL
@@ -46,6 +48,45 @@ const char *cache_folder(Arena *arena) {
     if (home && *home) return arena_format(arena, "%s%s", home, homes[i][1]);
   }
   return NULL;
+}
+
+// As in GNU's tools, K and KiB are 1024 and kB is 1000. 0 if it is no unit.
+static double unit_bytes(const char *unit) {
+  static const char prefixes[] = "KMGT";
+  if (!*unit || strcasecmp(unit, "B") == 0) return 1;
+  const char *prefix = strchr(prefixes, toupper((unsigned char)*unit++));
+  bool decimal = strcasecmp(unit, "B") == 0;
+  if (!prefix || (*unit && !decimal && strcasecmp(unit, "i") != 0 && strcasecmp(unit, "iB") != 0))
+    return 0;
+  double bytes = 1;
+  for (const char *step = prefixes; step <= prefix; step++) bytes *= decimal ? 1000 : 1024;
+  return bytes;
+}
+
+// Not strtod, which follows the locale of the process that the library is in.
+static bool parse_size(Arena *arena, const char *text, int64_t *bytes) {
+  text += strspn(text, " ");
+  text += *text == '+';
+  if (!isdigit((unsigned char)*text)) return false;
+  double number = 0, scale = 1;
+  for (; isdigit((unsigned char)*text); text++) number = 10 * number + (*text - '0');
+  if (*text == '.')
+    for (text++; isdigit((unsigned char)*text); scale *= 10) number = 10 * number + (*text++ - '0');
+  text += strspn(text, " ");
+  size_t length = strcspn(text, " ");
+  double unit = unit_bytes(arena_string(arena, text, length)), size = number * unit / scale;
+  *bytes = size < 0x1p63 ? (int64_t)size : INT64_MAX;
+  return unit > 0 && !text[length + strspn(text + length, " ")];
+}
+
+bool cache_limit(int64_t *bytes, Diagnostics *diagnostics) {
+  const char *setting = getenv("FUSEC_CACHE_BYTES");
+  *bytes = DEFAULT_BYTES;
+  if (!setting || !*setting || parse_size(diagnostics->arena, setting, bytes)) return true;
+  diag_fail(diagnostics, STATUS_ENVIRONMENT, "FUSEC_CACHE_BYTES is '%s', which is not a size",
+            setting);
+  diag_help(diagnostics, "write a number of bytes, or one with a unit, such as 500M or 2G");
+  return false;
 }
 
 static char *entry_path(Arena *arena, CacheKey key) {
@@ -128,8 +169,8 @@ static void evict_down_to(Arena *arena, const char *shelf, int64_t room) {
 }
 
 static void store(Arena *arena, CacheKey key, Blob blob) {
-  const char *setting = getenv("FUSEC_CACHE_BYTES");
-  int64_t limit = setting && *setting ? strtoll(setting, NULL, 10) : DEFAULT_BYTES;
+  int64_t limit;
+  if (!cache_limit(&limit, &(Diagnostics){.arena = arena})) return;
   int64_t room = limit / SHELVES - (int64_t)(blob.bytes + sizeof(CacheKey));
   char *path = entry_path(arena, key);
   if (!path || room < 0) return;

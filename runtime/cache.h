@@ -10,7 +10,7 @@
 
 #include <stdint.h>
 
-#include "support/arena.h"
+#include "support/diagnostics.h"
 
 // Start from a zeroed key, and mix in one thing after another.
 typedef struct {
@@ -30,6 +30,10 @@ typedef struct {
 
 Blob cache_get(Arena *arena, CacheKey key);
 void cache_put(Arena *arena, CacheKey key, Blob blob);
+
+// Reads $FUSEC_CACHE_BYTES, which may have a unit. A store cannot report a bad value, and only does
+// nothing, so whoever is about to use the cache asks first.
+bool cache_limit(int64_t *bytes, Diagnostics *diagnostics);
 
 // NULL if there is no home for it.
 const char *cache_folder(Arena *arena);

@@ -231,6 +231,7 @@ static bool build(Arena *arena, Arena *scratch, const Host *host, const Code *co
                   void **libraries, Diagnostics *diagnostics) {
   static const char *const library_flags[] = {
       "-shared", "-fPIC", "-pipe", "-fno-stack-protector", "-fno-asynchronous-unwind-tables", NULL};
+  if (!cache_limit(&(int64_t){0}, diagnostics)) return false;
   Words command = find_compiler(scratch, diagnostics);
   if (!command.count) return false;
   const char *const *lists[] = {code->flags, host->flags, library_flags};

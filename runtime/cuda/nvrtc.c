@@ -142,6 +142,7 @@ static bool collect(Arena *arena, Arena *scratch, const Job *job, CudaOptions op
 
 static bool compile(Arena *arena, Arena *scratch, const Code *code, CudaOptions wanted,
                     CudaImage *images, Diagnostics *diagnostics) {
+  if (!cache_limit(&(int64_t){0}, diagnostics)) return false;
   const char *path = find_nvrtc(scratch, wanted, diagnostics);
   if (!path) return false;
   Options options = options_for(scratch, code, wanted);

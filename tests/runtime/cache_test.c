@@ -126,6 +126,42 @@ static void a_cache_that_cannot_be_written_only_costs_time(void **state) {
   assert_fine(bench, runs(bench));
 }
 
+static void the_limit_may_have_a_unit(void **state) {
+  static const struct {
+    const char *text;
+    int64_t bytes;
+  } cases[] = {{"", 512 << 20},     {"0", 0},
+               {" +64000 ", 64000}, {"100B", 100},
+               {"4k", 4096},        {"4kB", 4000},
+               {"500M", 500 << 20}, {"500Mi", 500 << 20},
+               {"2G", 2LL << 30},   {"2 gib", 2LL << 30},
+               {"2GB", 2000000000}, {"1.5G", 3 << 29},
+               {"1T", 1LL << 40},   {"99999999999999999999T", INT64_MAX}};
+  Bench *bench = *state;
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    int64_t bytes;
+    setenv("FUSEC_CACHE_BYTES", cases[i].text, 1);
+    assert_true(cache_limit(&bytes, &bench->diagnostics));
+    assert_int_equal(bytes, cases[i].bytes);
+  }
+  setenv("FUSEC_CACHE_BYTES", "2G", 1);
+  stored(bench, key_for(1));
+}
+
+static void a_limit_that_is_no_size_is_an_error(void **state) {
+  static const char *const cases[] = {"lots", "-1",  "G",     "2X",  "2GG",
+                                      "2G B", "2iB", "1,000", "1e9", " "};
+  Bench *bench = *state;
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    setenv("FUSEC_CACHE_BYTES", cases[i], 1);
+    assert_false(runs(bench));
+    assert_int_equal(bench->diagnostics.status, STATUS_ENVIRONMENT);
+    assert_non_null(strstr(bench->diagnostics.list.items[0].message, "FUSEC_CACHE_BYTES"));
+    bench->diagnostics = (Diagnostics){.arena = &bench->arena};
+  }
+  unsetenv("FUSEC_CACHE_BYTES");
+}
+
 static void sixteen_processes_share_an_empty_cache(void **state) {
   Bench *bench = *state;
   for (int i = 0; i < 16; i++)
@@ -145,6 +181,8 @@ int main(void) {
       BENCH_TEST(the_folder_follows_the_environment),
       BENCH_TEST(a_warm_run_starts_no_compiler_until_it_changes),
       BENCH_TEST(a_cache_that_cannot_be_written_only_costs_time),
+      BENCH_TEST(the_limit_may_have_a_unit),
+      BENCH_TEST(a_limit_that_is_no_size_is_an_error),
       BENCH_TEST(sixteen_processes_share_an_empty_cache),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
