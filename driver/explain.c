@@ -10,6 +10,7 @@
 #include "codegen/codegen.h"
 #include "driver/sweep.h"
 #include "passes/passes.h"
+#include "runtime/report/values.h"
 #include "runtime/report/words.h"
 
 static const double WORTH_SAYING = 1.1;
@@ -171,12 +172,14 @@ static void suggest_launches(Advisor *advisor) {
                        plan->kernels.count));
 }
 
-static const char *why_nothing(const PlanReport *plan) {
+static const char *why_nothing(Arena *arena, const PlanReport *plan) {
   switch (plan_bound(plan)) {
   case BOUND_LAUNCH: return "Nothing: the time is that of starting the work";
   case BOUND_MEMORY:
     if (plan->bytes <= WORTH_SAYING * plan->plan->floor_bytes)
       return "Nothing: it moves the fewest bytes it can, at the memory's rate";
+    if (plan_crossings(arena, plan->plan).count == 0)
+      return "Nothing: there is no boundary left to remove";
     return "Nothing but removing one of the boundaries above";
   default: return "Nothing: the arithmetic units are the limit";
   }
@@ -207,7 +210,7 @@ void explain_suggest(Arena *arena, const Job *job, const Program *program, Repor
   suggest_batch(&advisor);
   suggest_launches(&advisor);
   if (report->suggestions.count == 0)
-    ARRAY_PUSH(arena, report->suggestions, {why_nothing(&report->fused), 1});
+    ARRAY_PUSH(arena, report->suggestions, {why_nothing(arena, &report->fused), 1});
   qsort(report->suggestions.items, (size_t)report->suggestions.count, sizeof(Suggestion),
         best_first);
 }

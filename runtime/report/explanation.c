@@ -3,10 +3,11 @@
 #include <string.h>
 
 #include "runtime/report/render.h"
+#include "runtime/report/values.h"
 #include "runtime/report/words.h"
 
 // A generated program is summarised, not listed.
-enum { MOST_LINES = 400, MOST_KERNELS = 60, MOST_VALUES = 12 };
+enum { MOST_LINES = 400, MOST_KERNELS = 60 };
 
 static void put_source(Text *out, const Plan *plan) {
   Arena *arena = out->arena;
@@ -25,30 +26,13 @@ static void put_source(Text *out, const Plan *plan) {
   if (lines > MOST_LINES) text_line(out, "      and %d more lines", lines - MOST_LINES);
 }
 
-// A value with no name is known by the kernel that wrote it.
-static const char *operand_name(Arena *arena, const Plan *plan, const Launch *launch,
-                                const Operand *operand) {
-  const Buffer *buffer = operand->buffer;
-  if (buffer->kind != BUFFER_WORKSPACE || !buffer->node || buffer->node->name) return buffer->name;
-  for (int i = (int)(launch - plan->launches.items) - 1; i >= 0; i--)
-    ARRAY_EACH (earlier, plan->launches.items[i].operands)
-      if (earlier->buffer == buffer && earlier->written)
-        return arena_format(arena, "kernel %d's result", i + 1);
-  return value_name(arena, buffer->node);
-}
-
-static const char *list_operands(Arena *arena, const Plan *plan, const Launch *launch,
-                                 bool written) {
-  Text names = {.arena = arena};
-  int count = 0;
-  ARRAY_EACH (operand, launch->operands)
-    if (operand->written == written && count++ < MOST_VALUES)
-      text_format(&names, "%s%s", names.length ? ", " : "",
-                  operand_name(arena, plan, launch, operand));
-  if (count > MOST_VALUES) text_format(&names, " and %d more", count - MOST_VALUES);
-  return arena_format(
-      arena, "%s (%s)", count ? text_string(&names) : "nothing",
-      show_bytes(arena, written ? launch->cost.bytes_written : launch->cost.bytes_read));
+// Operators that take several launches are listed under the first.
+static const char *kernel_title(Arena *arena, const Plan *plan, int index) {
+  const Launch *launches = plan->launches.items;
+  int first = index;
+  while (first > 0 && launches[first - 1].group == launches[index].group) first--;
+  return first < index ? arena_format(arena, "continues the operators of kernel %d", first + 1)
+                       : show_operators(arena, &launches[index], 300);
 }
 
 static void put_kernel(Text *out, const Report *report, int index) {
@@ -58,10 +42,10 @@ static void put_kernel(Text *out, const Report *report, int index) {
   const char *kept = show_intermediates(arena, launch);
   text_put(out, "\n");
   put_paragraph(out, arena_format(arena, "Kernel %d: ", index + 1),
-                show_operators(arena, launch, 300));
+                kernel_title(arena, report->fused.plan, index));
   if (launch->schedule) put_paragraph(out, "  schedule     ", launch->schedule);
-  put_paragraph(out, "  reads        ", list_operands(arena, report->fused.plan, launch, false));
-  put_paragraph(out, "  writes       ", list_operands(arena, report->fused.plan, launch, true));
+  put_paragraph(out, "  reads        ", show_operands(arena, report->fused.plan, launch, false));
+  put_paragraph(out, "  writes       ", show_operands(arena, report->fused.plan, launch, true));
   if (kept) put_paragraph(out, "  never stores ", kept);
   text_line(out, "  predicted    %s, bound by %s", show_seconds(arena, kernel->predicted.seconds),
             bound_name(kernel->predicted.bound));
@@ -69,20 +53,21 @@ static void put_kernel(Text *out, const Report *report, int index) {
 
 static void put_boundaries(Text *out, const Plan *plan) {
   Arena *arena = out->arena;
-  if (plan->boundaries.count == 0) {
+  Crossings crossings = plan_crossings(arena, plan);
+  if (crossings.count == 0) {
     text_line(out, "\nThere is no boundary: no intermediate value goes through memory.");
     return;
   }
   text_line(out, "\nBoundaries, where a value goes through memory");
-  for (int i = 0; i < plan->boundaries.count && i < MOST_KERNELS; i++) {
-    const Boundary *boundary = &plan->boundaries.items[i];
-    put_paragraph(out, "  ", show_value(arena, plan, boundary->node));
-    if (i + 1 < MOST_KERNELS && same_cause_follows(plan, boundary)) continue;
-    put_paragraph(out, "    why: ", boundary->reason);
-    if (boundary->advice) put_paragraph(out, "    try: ", boundary->advice);
+  for (int i = 0; i < crossings.count && i < MOST_KERNELS; i++) {
+    const Crossing *crossing = &crossings.items[i];
+    put_paragraph(out, "  ", show_crossing(arena, crossing));
+    if (i + 1 < MOST_KERNELS && crossing->same_cause_follows) continue;
+    put_paragraph(out, "    why: ", crossing->reason);
+    if (crossing->advice) put_paragraph(out, "    try: ", crossing->advice);
   }
-  if (plan->boundaries.count > MOST_KERNELS)
-    text_line(out, "  and %d more, which --json lists", plan->boundaries.count - MOST_KERNELS);
+  if (crossings.count > MOST_KERNELS)
+    text_line(out, "  and %d more; --json lists every value", crossings.count - MOST_KERNELS);
 }
 
 void render_explanation(Text *out, const Report *report) {

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "runtime/report/svg.h"
+#include "runtime/report/values.h"
 #include "runtime/report/words.h"
 
 extern const char page_css[];
@@ -131,15 +132,14 @@ static void put_kernel_table(Text *out, const Report *report, bool fused) {
 
 static void put_explanation(Text *out, const Report *report) {
   Arena *arena = out->arena;
-  const Plan *plan = report->fused.plan;
-  if (plan->boundaries.count) put_element(out, "h2", "Why each boundary is there");
-  for (int i = 0; i < plan->boundaries.count && i < MOST_ROWS; i++) {
-    const Boundary *boundary = &plan->boundaries.items[i];
-    text_line(out, "<div><code>%s</code></div>",
-              escaped(arena, show_value(arena, plan, boundary->node)));
-    if (i + 1 < MOST_ROWS && same_cause_follows(plan, boundary)) continue;
-    put_element(out, "p", arena_format(arena, "Why: %s.", boundary->reason));
-    if (boundary->advice) put_element(out, "p", arena_format(arena, "Try: %s.", boundary->advice));
+  Crossings crossings = plan_crossings(arena, report->fused.plan);
+  if (crossings.count) put_element(out, "h2", "Why each boundary is there");
+  for (int i = 0; i < crossings.count && i < MOST_ROWS; i++) {
+    const Crossing *crossing = &crossings.items[i];
+    text_line(out, "<div><code>%s</code></div>", escaped(arena, show_crossing(arena, crossing)));
+    if (i + 1 < MOST_ROWS && crossing->same_cause_follows) continue;
+    put_element(out, "p", arena_format(arena, "Why: %s.", crossing->reason));
+    if (crossing->advice) put_element(out, "p", arena_format(arena, "Try: %s.", crossing->advice));
   }
   put_element(out, "h2", "What would help next");
   ARRAY_EACH (suggestion, report->suggestions)

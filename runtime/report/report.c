@@ -1,7 +1,6 @@
 #include "runtime/report/report.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 PlanReport plan_report(Arena *arena, const Plan *plan, const Target *rates) {
   PlanReport report = {.plan = plan};
@@ -72,14 +71,6 @@ const Lines *kernels_by_line(Arena *arena, const Plan *plan) {
     ARRAY_EACH (line, lines) ARRAY_PUSH(arena, kernels[*line], i + 1);
   }
   return kernels;
-}
-
-static bool same_text(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
-
-bool same_cause_follows(const Plan *plan, const Boundary *boundary) {
-  return boundary != &ARRAY_LAST(plan->boundaries) &&
-         same_text(boundary[0].reason, boundary[1].reason) &&
-         same_text(boundary[0].advice, boundary[1].advice);
 }
 
 bool report_passed(const Report *report) {

@@ -90,9 +90,6 @@ Lines launch_lines(Arena *arena, const Launch *launch);
 // The reverse: for each line, the numbers of its kernels. Both count from 1.
 const Lines *kernels_by_line(Arena *arena, const Plan *plan);
 
-// Whether the next boundary has the same reason and advice, so that they can be given once.
-bool same_cause_follows(const Plan *plan, const Boundary *boundary);
-
 // True also if nothing was checked.
 bool report_passed(const Report *report);
 

@@ -73,7 +73,8 @@ const char *show_operators(Arena *arena, const Launch *launch, int columns) {
     const char *uses = tally->uses > 1 ? arena_format(arena, " x%d", tally->uses) : "";
     shown = arena_format(arena, "%s%s%s%s", tally->name, uses, *shown ? ", " : "", shown);
     left -= tally->uses;
-    const char *whole = left ? arena_format(arena, "+%d, %s", left, shown) : shown;
+    const char *whole =
+        left ? arena_format(arena, "%s, %s", show_count(arena, left, "other"), shown) : shown;
     if (!fitting || (int)strlen(whole) <= columns) fitting = whole;
   }
   return clipped(arena, fitting, columns);
@@ -99,31 +100,15 @@ const char *show_ceilings(Arena *arena, const Target *target) {
                       show_number(arena, target->f32_flops_per_second / bandwidth));
 }
 
+const char *value_maker(const Node *node) {
+  return node->origin ? node->origin->name : op_info(node->op)->name;
+}
+
 const char *value_name(Arena *arena, const Node *node) {
-  if (node->name) return node->name;
-  return arena_format(arena, "the result of %s",
-                      node->origin ? node->origin->name : op_info(node->op)->name);
+  return node->name ? node->name : arena_format(arena, "the result of %s", value_maker(node));
 }
 
 int value_line(const Node *node) { return node->origin ? span_line(node->origin->span) : 0; }
-
-const char *show_intermediates(Arena *arena, const Launch *launch) {
-  if (launch->intermediates.count == 0) return NULL;
-  enum { MOST_VALUES = 12 };
-  Text text = {.arena = arena};
-  double bytes = 0;
-  int count = 0;
-  ARRAY_EACH (kept, launch->intermediates) {
-    bytes += kept->bytes;
-    if (count++ >= MOST_VALUES) continue;
-    text_format(&text, "%s%s", count > 1 ? ", " : "", value_name(arena, kept->node));
-    if (!kept->node->name && value_line(kept->node))
-      text_format(&text, " on line %d", value_line(kept->node));
-  }
-  if (count > MOST_VALUES) text_format(&text, " and %d more", count - MOST_VALUES);
-  text_format(&text, "; that saves %s of writing and reading back", show_bytes(arena, 2 * bytes));
-  return text_string(&text);
-}
 
 const char *show_value(Arena *arena, const Plan *plan, const Node *node) {
   double bytes = shape_count(node->shape, plan->options.dims) * dtype_bytes(node->dtype);

@@ -19,11 +19,8 @@ const char *show_count(Arena *arena, int64_t count, const char *noun);
 // "3-5, 9"
 const char *show_lines(Arena *arena, Lines lines);
 
-// "add x2, layernorm", or "+2, layernorm" if that is all that fits.
+// "add x2, layernorm", or "2 others, layernorm" if that is all that fits.
 const char *show_operators(Arena *arena, const Launch *launch, int columns);
-
-// The values that a launch keeps out of memory, and what that saves. NULL if there are none.
-const char *show_intermediates(Arena *arena, const Launch *launch);
 
 // The program's name, with this many of its defines.
 const char *show_program(Arena *arena, const Report *report, int defines);
@@ -31,6 +28,8 @@ const char *show_program(Arena *arena, const Report *report, int defines);
 const char *show_device(Arena *arena, const Report *report);
 const char *show_ceilings(Arena *arena, const Target *target);
 
+// The operator that computes a value.
+const char *value_maker(const Node *node);
 // The user's name for a value, or a description of it, and the line that computes it.
 const char *value_name(Arena *arena, const Node *node);
 int value_line(const Node *node);

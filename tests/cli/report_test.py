@@ -80,6 +80,27 @@ class ModelTest(CommandTest):
             self.assertAlmostEqual(suggestion["predicted_gain"], followed[flags])
         self.assertLessEqual({"--fuse full", "-D T=bf16"}, set(followed))
 
+    def explanation(self, *arguments: str) -> str:
+        return " ".join(self.fusec(*arguments, "--explain").stdout.split())
+
+    def test_partial_results_are_a_boundary(self) -> None:
+        text = self.explanation(example("layernorm_backward"))
+        self.assertNotIn("no boundary", text)
+        self.assertRegex(text, r"memory the partial results of kernel 1 \([\d.]+ .B\) why:")
+        self.assertIn("Kernel 2: continues the operators of kernel 1", text)
+        self.assertIn("no boundary", self.explanation(self.program("output y = iota(9) + 1")))
+
+    def test_values_that_read_alike_are_counted(self) -> None:
+        chain = self.explanation(example("lessons/tiny"))
+        self.assertRegex(chain, r"never stores \d+ values named x;")
+        self.assertRegex(chain, r"memory x \(line 7, [^)]*\), \d+ times why:")
+        pair = self.program("input x, w: f32[512, 512]\nh = x @ w\noutput y = exp(h) @ sin(h)")
+        text = self.explanation(pair)
+        self.assertIn("reads 2 results of kernel 2", text)
+
+    def test_operators_that_do_not_fit_are_counted_in_words(self) -> None:
+        self.assertRegex(self.fusec(example("layernorm_backward")).stdout, r"1 \d+ others, \w+")
+
     def test_advice_fits_the_bound(self) -> None:
         decode = self.fusec(self.program(MATMUL), "-DM=1", "--explain").stdout
         self.assertRegex(decode, r"A bigger batch.*-D M=16")
