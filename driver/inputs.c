@@ -167,8 +167,11 @@ bool inputs_find(Arena *arena, const Source *source, const char *const *specific
     if (!find(&finder, specifications[i])) return false;
 
   for (const char **name = finder.names; *name; name++) {
-    const Given *data = map_get_string(&given->by_input, *name);
-    if (!data || !data->stored || data->stored->obstacle) continue;
+    Given *data = map_get_string(&given->by_input, *name);
+    if (!data || !data->stored) continue;
+    // Only now, so that a match that was outranked needs no shard.
+    if (!tensor_file_locate(arena, &data->file, &data->stored, diagnostics)) return false;
+    if (data->stored->obstacle) continue;
     GivenShape shape = {*name, data->file->name, data->stored->rank, {0}};
     memcpy(shape.sizes, data->stored->sizes, sizeof shape.sizes);
     ARRAY_PUSH(arena, given->shapes, shape);

@@ -15,6 +15,7 @@ typedef struct {
 } GivenInputs;
 
 // Each specification is FILE, NAME=FILE, NAME=FILE:TENSOR or NAME=NUMBER. Only headers are read.
+// A FILE may be a checkpoint's index or folder.
 bool inputs_find(Arena *arena, const Source *source, const char *const *specifications, int count,
                  GivenInputs *given, Diagnostics *diagnostics);
 

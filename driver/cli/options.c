@@ -155,7 +155,8 @@ static const Option table[] = {
     {"tune", NULL, "time other schedules, and remember the fastest", STORED(tune)},
 
     {"input", "DATA", "NAME=FILE.npy, NAME=NUMBER, NAME=FILE:TENSOR, or a .safetensors or .npz "
-     "file, which binds by name", .read = read_input, .heading = "Data"},
+     "file or a checkpoint's index or folder, which binds by name",
+     .read = read_input, .heading = "Data"},
     {"seed", "N", "seeds the inputs that --check and --bench draw", .read = read_seed},
     {"rtol", "X", "the relative tolerance of --check", .read = read_tolerance},
     {"atol", "X", "the absolute tolerance of --check", .read = read_tolerance},

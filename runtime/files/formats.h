@@ -1,6 +1,8 @@
-// What the three formats give the rest of this folder. Each turns a header into StoredTensors.
+// What the formats give the rest of this folder. Each turns a header into StoredTensors.
 #ifndef FUSEC_RUNTIME_FILES_FORMATS_H
 #define FUSEC_RUNTIME_FILES_FORMATS_H
+
+#include <string.h>
 
 #include "runtime/files/tensor_file.h"
 
@@ -32,12 +34,21 @@ bool safetensors_read_header(Arena *arena, Stream stream, TensorFile *file,
 bool safetensors_write_header(Text *out, const char *const *names, const Tensor *tensors, int count,
                               int *order, Diagnostics *diagnostics);
 
+bool checkpoint_read_index(Arena *arena, Arena *scratch, Stream stream, TensorFile *index,
+                           Diagnostics *diagnostics);
+// The path of the folder's index, or else of its only safetensors file.
+const char *checkpoint_in_folder(Arena *scratch, const char *path, Diagnostics *diagnostics);
+
 // Appends an axis, or sets the obstacle if there are too many.
 void stored_add_axis(StoredTensor *stored, int64_t size);
 // False if the tensor has more elements than fusec allows.
 bool stored_bytes(const StoredTensor *stored, uint64_t *bytes);
 // False if the name is taken.
 bool tensor_file_add(Arena *arena, TensorFile *file, StoredTensor *stored);
+
+static inline bool ends_with(const char *text, const char *suffix) {
+  return strlen(text) >= strlen(suffix) && !strcmp(text + strlen(text) - strlen(suffix), suffix);
+}
 
 static inline uint64_t little_endian(const unsigned char *bytes, int count) {
   uint64_t value = 0;

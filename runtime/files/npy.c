@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "runtime/files/elements.h"
 #include "runtime/files/formats.h"
 
 // NumPy has no narrow floats of its own. ml_dtypes saves its types as "void" elements of the right
@@ -51,6 +52,7 @@ static bool scan_descr(Scanner *scanner) {
       stored->opaque = code[0] == 'V';
       return true;
     }
+  if (stored_take_integer(stored, FORMAT_NPY, code)) return true;
   stored->obstacle = code[0] == 'O'
                          ? "holds pickled objects, which fusec never loads"
                          : arena_format(scanner->arena, "has NumPy's dtype '%s', which fusec lacks",

@@ -31,10 +31,6 @@ static Stream member_stream(unzFile archive) {
   return (Stream){read_member, verify_member, archive};
 }
 
-static bool ends_with(const char *text, const char *suffix) {
-  return strlen(text) >= strlen(suffix) && !strcmp(text + strlen(text) - strlen(suffix), suffix);
-}
-
 static bool damaged(const TensorFile *file, Diagnostics *diagnostics) {
   return diag_error(diagnostics, NOWHERE, "%s is a damaged or incomplete zip archive", file->name);
 }

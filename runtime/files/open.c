@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "runtime/files/elements.h"
 #include "runtime/files/formats.h"
 #include "runtime/files/stream.h"
 
@@ -23,7 +24,7 @@ bool stored_bytes(const StoredTensor *stored, uint64_t *bytes) {
     if (stored->sizes[axis] > 0) product *= (double)stored->sizes[axis];
   }
   if (product > MAX_ELEMENTS) return false;
-  *bytes = empty ? 0 : (uint64_t)product * (uint64_t)dtype_bytes(stored->dtype);
+  *bytes = empty ? 0 : (uint64_t)product * (uint64_t)stored_width(stored);
   return true;
 }
 
@@ -61,9 +62,11 @@ static bool copy_pipe(Arena *arena, FILE *pipe, TensorFile *file, Diagnostics *d
   return true;
 }
 
-static bool read_headers(Arena *arena, FILE *handle, TensorFile *file, Diagnostics *diagnostics) {
-  unsigned char start[9] = {0};
-  size_t got = fread(start, 1, sizeof start, handle);
+static bool read_headers(Arena *arena, Arena *scratch, FILE *handle, TensorFile *file,
+                         Diagnostics *diagnostics) {
+  static const char lfs_pointer[] = "version https://git-lfs.github.com/spec/";
+  unsigned char start[sizeof lfs_pointer] = {0};
+  size_t got = fread(start, 1, sizeof start - 1, handle);
   rewind(handle);
   if (got == 0) return diag_error(diagnostics, NOWHERE, "%s is empty", file->name);
 
@@ -72,6 +75,21 @@ static bool read_headers(Arena *arena, FILE *handle, TensorFile *file, Diagnosti
     StoredTensor *stored =
         npy_read_header(arena, stream_of(handle), file->bytes, file->name, diagnostics);
     return stored && tensor_file_add(arena, file, stored);
+  }
+  const char *text = (const char *)start;
+  if (strcmp(text, lfs_pointer) == 0) {
+    diag_error(diagnostics, NOWHERE, "%s is a Git LFS pointer, not the data that it stands for",
+               file->name);
+    diag_help(
+        diagnostics,
+        "run 'git lfs install' and 'git lfs pull' in its repository, or download the file itself");
+    return false;
+  }
+  // JSON has no zero byte, and the start of a safetensors file or an archive always has one.
+  if (strlen(text) == got &&
+      (text[strspn(text, " \t\r\n")] == '{' || ends_with(file->name, ".json"))) {
+    file->format = FORMAT_INDEX;
+    return checkpoint_read_index(arena, scratch, stream_of(handle), file, diagnostics);
   }
   // A safetensors file starts with a length, which could spell any other format's signature.
   if (start[8] == '{' || (start[8] == ' ' && little_endian(start, 8) < file->bytes)) {
@@ -97,7 +115,7 @@ static bool open_file(Arena *arena, Arena *scratch, TensorFile *file, Diagnostic
     return diag_error(diagnostics, NOWHERE, "cannot read %s: %s", file->name, strerror(errno));
   if (S_ISREG(status.st_mode)) {
     file->bytes = (uint64_t)status.st_size;
-    return read_headers(arena, handle, file, diagnostics);
+    return read_headers(arena, scratch, handle, file, diagnostics);
   }
   if (!S_ISFIFO(status.st_mode))
     return diag_error(diagnostics, NOWHERE, "cannot read %s: it is %s", file->name,
@@ -108,9 +126,12 @@ static bool open_file(Arena *arena, Arena *scratch, TensorFile *file, Diagnostic
 
 const TensorFile *tensor_file_open(Arena *arena, const char *path, Diagnostics *diagnostics) {
   TensorFile *file = NEW(arena, TensorFile);
-  file->name = file->path = arena_string(arena, path, strlen(path));
   Arena *scratch = arena_child(arena);
-  bool opened = open_file(arena, scratch, file, diagnostics);
+  struct stat status;
+  if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    path = checkpoint_in_folder(scratch, path, diagnostics);
+  if (path) file->name = file->path = arena_string(arena, path, strlen(path));
+  bool opened = path && open_file(arena, scratch, file, diagnostics);
   arena_free(scratch);
   return opened ? file : NULL;
 }

@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "runtime/files/elements.h"
 #include "runtime/files/formats.h"
 
 #define METADATA_KEY "__metadata__"
@@ -44,11 +45,12 @@ static const char *read_entry(Arena *arena, json_t *entry, uint64_t data_bytes,
   }
   DType dtype = 0;
   while (dtype < DTYPE_COUNT && strcmp(code, codes[dtype]) != 0) dtype++;
-  if (dtype == DTYPE_COUNT)
+  if (dtype < DTYPE_COUNT)
+    stored->dtype = dtype;
+  else if (!stored_take_integer(stored, FORMAT_SAFETENSORS, code))
     stored->obstacle =
         arena_format(arena, "has the dtype %s, which fusec lacks", printable(arena, code));
   if (stored->obstacle) return NULL;
-  stored->dtype = dtype;
 
   uint64_t needed;
   if (!stored_bytes(stored, &needed)) return "claims more elements than the limit of 2^48";

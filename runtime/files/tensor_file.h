@@ -1,4 +1,4 @@
-// Tensors as NumPy and PyTorch save them: .npy, .npz and safetensors.
+// Tensors as NumPy and PyTorch save them: .npy, .npz and safetensors, whole or in shards.
 //
 // Opening a file reads its headers alone and holds them against its length, so a caller knows every
 // shape, and that the data is there, before it allocates. Reading then fills the caller's memory.
@@ -7,11 +7,18 @@
 
 #include "ir/tensor.h"
 
+typedef struct FileInteger FileInteger;
+typedef struct Shard Shard;
+
+typedef enum { FORMAT_NPY, FORMAT_NPZ, FORMAT_SAFETENSORS, FORMAT_INDEX } TensorFormat;
+
 typedef struct {
   const char *name; // NULL for the one tensor of a .npy file.
+  Shard *shard;     // In an index, which knows only this and the name: see tensor_file_locate.
   // Why it cannot be read, or NULL. Such a tensor is no error until someone asks for it.
   const char *obstacle;
   DType dtype;
+  const FileInteger *integer; // Its type, if the language lacks that. `dtype` is then i64.
   bool opaque; // Its elements have a width but no type, as ml_dtypes saves bf16 and fp8.
   bool big_endian, column_major;
   int rank;
@@ -24,16 +31,22 @@ typedef struct {
   const char *name; // For messages.
   const char *path; // Of a copy, if the name is a pipe's.
   uint64_t bytes;
-  enum { FORMAT_NPY, FORMAT_NPZ, FORMAT_SAFETENSORS } format;
+  TensorFormat format;
   ARRAY(StoredTensor *) tensors;
   Map by_name;
 } TensorFile;
 
 // The format is told from the contents. No descriptor stays open, so there may be thousands.
+// A directory stands for the checkpoint in it.
 const TensorFile *tensor_file_open(Arena *arena, const char *path, Diagnostics *diagnostics);
 
 // NULL if there is none of that name.
 const StoredTensor *tensor_file_find(const TensorFile *file, const char *name);
+
+// Follows an entry of an index to its shard, which is opened the first time, in the index's arena.
+// Any other tensor stays as it is. The two functions below take only what this has given.
+bool tensor_file_locate(Arena *arena, const TensorFile **file, const StoredTensor **stored,
+                        Diagnostics *diagnostics);
 
 // Whether `stored` can fill the input with this name, dtype and shape. Notes a conversion.
 bool tensor_file_suits(const TensorFile *file, const StoredTensor *stored, const char *input,

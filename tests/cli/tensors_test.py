@@ -85,9 +85,53 @@ class TensorsTest(CommandTest):
 
     def test_any_other_mismatch_names_both_types(self) -> None:
         np.save(self.folder / "x.npy", CUBE)
-        for declared in ("f16[2, 3, 4]", "i32[2, 3, 4]", "f64[2, 3, 4]", "f32[2, 3, 5]", "f32[24]"):
+        for declared in ("f16[2, 3, 4]", "i32[2, 3, 4]", "f64[2, 3, 5]", "f32[2, 3, 5]", "f32[24]"):
             words = ["x.npy", "'x'", declared, "f32[2, 3, 4]"]
             self.refused(1, words, *self.identity(declared), "--input", "x=x.npy")
+
+    def test_narrow_arrays_are_widened_with_a_note(self) -> None:
+        for code, dtype, wide in (("u2", "i64", "i8"), (">i2", "f32", "f4"), (">u4", "f64", "f8")):
+            limits = np.iinfo(code)
+            array = np.random.default_rng(0).integers(limits.min, limits.max, (300, 301))
+            np.save(self.folder / "x.npy", np.asfortranarray(array.astype(code)))
+            self.assert_same(self.through(f"{dtype}[300, 301]"), array.astype(wide))
+            self.assertIn(f"from {limits.kind}{limits.bits} to {dtype}", self.notes)
+        np.save(self.folder / "x.npy", (CUBE.view("u4") >> 16).astype("u2").view("V2"))
+        self.assert_same(self.through("f32[2, 3, 4]"), CUBE)
+
+    def test_a_conversion_that_could_lose_a_value_says_what_to_do(self) -> None:
+        for code, declared, words in (
+            ("u4", "i32[2]", ["u32[2]", "declare the input as i64"]),
+            ("u8", "i64[2]", ["u64[2]", "save the tensor as i64"]),
+            ("V1", "f32[2]", ["which 8-bit float"]),
+        ):
+            np.savez(self.folder / "all.npz", x=np.zeros(2, code))
+            run = [*self.identity(declared), "--input", "all.npz"]
+            self.refused(1, ["all.npz:x", declared, *words], *run)
+
+    def test_a_sharded_checkpoint_needs_only_the_shards_that_are_used(self) -> None:
+        (self.folder / "model").mkdir()
+        self.save_safetensors("model/1.safetensors", {"x": CUBE})
+        self.save_safetensors("blob", {"h.0.weight": -CUBE.astype("f2")})
+        (self.folder / "model/2.safetensors").symlink_to("../blob")
+        places = {"x": "1.safetensors", "h.0.weight": "2.safetensors", "head": "3.safetensors"}
+        index = "model/model.safetensors.index.json"
+        (self.folder / index).write_text(json.dumps({"weight_map": places}, indent=2))
+        for path in (index, "model", "model/"):
+            self.assert_same(self.through("f32[2, 3, 4]", path), CUBE)
+            self.assert_same(self.through("f32[2, 3, 4]", f"x={path}:h.0.weight"), -CUBE)
+        run = [*self.identity("f32"), "--input"]
+        self.refused(1, ["model/3.safetensors", "'head'", "download"], *run, "x=model:head")
+        self.refused(1, ["no tensor named 'tail'", "h.0.weight"], *run, "x=model:tail")
+        (self.folder / "model/1.safetensors").unlink()
+        self.assert_same(self.through("f32[2, 3, 4]", "model", "x=model:h.0.weight"), -CUBE)
+
+    def test_a_git_lfs_pointer_is_named(self) -> None:
+        pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
+        (self.folder / "model.safetensors").write_text(pointer)
+        words = ["model.safetensors is a Git LFS pointer", "git lfs pull"]
+        for path in ("model.safetensors", "."):
+            self.refused(1, words, *self.identity("f32"), "--input", path)
 
     def test_npz(self) -> None:
         for save in (np.savez, np.savez_compressed):

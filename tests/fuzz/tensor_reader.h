@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "runtime/files/tensor_file.h"
+#include "runtime/files/elements.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -18,7 +18,8 @@ static inline void read_as(Arena *arena, const TensorFile *file, const StoredTen
   bool read = tensor_file_suits(file, stored, "x", &tensor, &diagnostics);
   if (read) {
     // No header may talk its reader into more memory than the best compression could fill.
-    INVARIANT(tensor_bytes(&tensor) <= 1033 * file->bytes);
+    INVARIANT(tensor_bytes(&tensor) / (size_t)dtype_bytes(dtype) * (size_t)stored_width(stored) <=
+              1033 * file->bytes);
     tensor.data = arena_alloc(arena, tensor_bytes(&tensor));
     read = tensor_file_read(arena, file, stored, &tensor, &diagnostics);
   }
@@ -39,7 +40,9 @@ static inline int fuzz_tensor_file(const void *prefix, size_t prefix_bytes, cons
   INVARIANT((file != NULL) == (diagnostics.errors == 0));
   for (int i = 0; file && i < file->tensors.count; i++) {
     const StoredTensor *stored = file->tensors.items[i];
+    if (stored->shard) continue; // An index names other files, which are not the fuzzer's.
     read_as(&arena, file, stored, stored->dtype);
+    read_as(&arena, file, stored, DTYPE_F64);
     read_as(&arena, file, stored, dtype_is_float(stored->dtype) ? DTYPE_BF16 : DTYPE_I8);
   }
   arena_free(&arena);
