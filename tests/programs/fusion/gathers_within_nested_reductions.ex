@@ -1,8 +1,12 @@
-# The check of each index runs in the inner loop, but the outer sum takes each of its terms once.
-# sizes: R=300 N=250 K=16; R=5 N=37 K=10; R=70 N=3 K=40
-dim R = 3000
-dim N = 250
-dim K = 16
-input table: f32[1000]
-input ids: i32[R, N, K] ~ uniform(0, 1000)
-output y = sum(max(take(table, ids), axis=2), axis=1)
+# The check of each index runs in the inner loop, but the outer sums take each of their terms once.
+# sizes: N=9 W=256 D=16; N=9 W=250 D=16; N=40 W=37 D=10
+dim N = 9
+dim W = 256
+dim D = 16
+input x: f32[N, W]
+input c: f32[D, W]
+input table: f32[D]
+input ids: i32[N, D] ~ uniform(0, D)
+h = x * sum(take(table, ids)[:, None, :] * transpose(c), axis=2)
+output columns = sum(h, axis=0)
+output rows = layernorm(h)
