@@ -2,7 +2,7 @@
 //
 // An expression's nodes are linked in postfix order, children before their parent, so a sum of
 // 100,000 terms is walked with a loop and a stack. Operator signs and indexing are calls, to
-// functions that the prelude declares: `a + b` is `_add(a, b)`.
+// functions that the prelude declares: `a + b` is `_add(a, b)`. So are methods and attributes.
 #ifndef FUSEC_FRONTEND_AST_H
 #define FUSEC_FRONTEND_AST_H
 
@@ -49,7 +49,8 @@ typedef struct Name {
   struct Name *next;
   Symbol *symbol;
   Span span;
-  bool has_default; // Of a parameter.
+  // Of a parameter. Only the prelude has the last two, as in `*sizes` and `*, keepdims=false`.
+  bool has_default, is_variadic, is_keyword_only;
   // From the resolver.
   bool is_used;
   int slot;
@@ -61,7 +62,18 @@ typedef struct {
   int count;
 } Names;
 
-typedef enum { AST_LITERAL, AST_NAME, AST_LIST, AST_SLICE, AST_CALL, AST_SIGN } AstKind;
+typedef enum {
+  AST_LITERAL,
+  AST_NAME,
+  AST_LIST,
+  AST_SLICE,
+  AST_SPREAD, // *list
+  // The rest are calls.
+  AST_CALL,
+  AST_SIGN,
+  AST_METHOD,    // x.f(a), or torch.f(a). What precedes the dot is the first argument.
+  AST_ATTRIBUTE, // x.shape, or math.pi
+} AstKind;
 
 typedef struct Ast {
   AstKind kind;
@@ -74,11 +86,14 @@ typedef struct Ast {
       Symbol *symbol;
       const Value *constant; // What it means while its slot is empty, or NULL.
       int slot;              // In the frame.
+      struct Ast *member;    // The method or attribute that follows it, or NULL.
     } name;
     struct {
       Symbol *symbol;
       const Function *function;
       const Name *keywords; // Those of the last arguments.
+      const char *module;   // "torch" or the like, if that precedes the dot and is no value.
+      bool is_orphan;       // An unknown name precedes the dot, which is error enough.
     } call;
   };
 } Ast;
@@ -120,6 +135,9 @@ struct Statement {
 // Otherwise each syntax error has left a broken statement.
 bool parse(Symbols *symbols, const Source *source, bool is_prelude, Diagnostics *diagnostics,
            Statement **statements);
+
+// The short name of the module that this spelling names, such as "np" for "jax.numpy", or NULL.
+const char *module_named(const char *spelling);
 
 // Adds a help line if the span holds something like "0,5".
 void hint_decimal_comma(Diagnostics *diagnostics, Span span);

@@ -19,20 +19,37 @@ static void hint_parameters(Elaborator *e, const Function *function, const Ast *
   Text text = {.arena = e->arena};
   const Value *fallback = function->defaults;
   for (const Name *parameter = function->parameters; parameter; parameter = parameter->next) {
-    text_format(&text, "%s%s", text.length ? ", " : "", parameter->symbol->text);
+    const char *mark = parameter->is_variadic ? "*" : parameter->is_keyword_only ? "*, " : "";
+    text_format(&text, "%s%s%s", text.length ? ", " : "", mark, parameter->symbol->text);
     if (parameter->has_default) text_format(&text, "=%s", describe(e, *fallback));
     fallback++;
   }
   diag_help(e->diagnostics, "it reads %s(%s)", called_name(site), text_string(&text));
 }
 
-static int find_parameter(const Function *function, const char *name) {
+static int place_of(const Function *function, const char *name) {
   int index = 0;
   for (const Name *parameter = function->parameters; parameter;
        parameter = parameter->next, index++)
     if (strcmp(parameter->symbol->text, name) == 0) return index;
-  if (strcmp(name, "dim") == 0) return find_parameter(function, "axis");
-  return strcmp(name, "keepdim") == 0 ? find_parameter(function, "keepdims") : -1;
+  return -1;
+}
+
+static int find_parameter(const Function *function, const char *name) {
+  // PyTorch's and NumPy's names, and ours.
+  static const char *const synonyms[][2] = {
+      {"dim", "axis"},        {"keepdim", "keepdims"},     {"dims", "axis"},
+      {"dims", "axes"},       {"start_dim", "start"},      {"end_dim", "end"},
+      {"chunks", "n"},        {"repeats", "n"},            {"num_classes", "n"},
+      {"shifts", "shift"},    {"negative_slope", "slope"}, {"num_groups", "groups"},
+      {"a_min", "min"},       {"a_max", "max"},            {"k", "diagonal"},
+      {"dim0", "a"},          {"dim1", "b"},               {"tensors", "list"},
+  };
+  enum { FOR_ANY_DEF = 2 };
+  int index = place_of(function, name);
+  for (int i = 0; index < 0 && i < (function->is_library ? COUNT_OF(synonyms) : FOR_ANY_DEF); i++)
+    if (strcmp(name, synonyms[i][0]) == 0) index = place_of(function, synonyms[i][1]);
+  return index;
 }
 
 static _Noreturn void refuse_keyword(Elaborator *e, const Function *function, const Ast *site,
@@ -41,7 +58,9 @@ static _Noreturn void refuse_keyword(Elaborator *e, const Function *function, co
   for (const Name *parameter = function->parameters; parameter; parameter = parameter->next)
     suggestion_offer(&suggestion, parameter->symbol->text);
   if (!report(e, "%s has no parameter '%s'", called_name(site), suggestion.word)) abandon(e);
-  if (suggestion.best)
+  if (function->is_library && substitute_for_keyword(suggestion.word))
+    diag_help(e->diagnostics, "%s", substitute_for_keyword(suggestion.word));
+  else if (suggestion.best)
     diag_help(e->diagnostics, "did you mean '%s'?", suggestion.best);
   else
     hint_parameters(e, function, site);
@@ -49,8 +68,7 @@ static _Noreturn void refuse_keyword(Elaborator *e, const Function *function, co
 }
 
 static _Noreturn void refuse_surplus(Elaborator *e, const Function *function, const Ast *site,
-                                     int given) {
-  int most = function->parameter_count;
+                                     int most, int given) {
   if (report(e, "%s takes at most %d argument%s, but is given %d", called_name(site), most,
              most == 1 ? "" : "s", given)) {
     hint_parameters(e, function, site);
@@ -61,14 +79,34 @@ static _Noreturn void refuse_surplus(Elaborator *e, const Function *function, co
   abandon(e);
 }
 
+// A variadic parameter takes what is left, whether that is spread out or in one list.
+static void match_positional(Elaborator *e, const Function *function, const Ast *site, int count,
+                             Value *slots) {
+  int prefixes = site->call.module != NULL, keywords = site->count - count;
+  count -= prefixes;
+  if (!count) return;
+  const Value *args = spread_out(e, &e->stack.items[e->stack.count - site->count + prefixes], &count);
+  const Name *parameter = function->parameters;
+  for (int i = 0; i < count; i++, parameter = parameter->next) {
+    if (!parameter || parameter->is_keyword_only)
+      refuse_surplus(e, function, site, i, parameter ? count : count + keywords);
+    if (parameter->is_variadic) {
+      bool is_listed = i == count - 1 && args[i].kind == VALUE_LIST;
+      slots[i] = is_listed ? args[i] : list_value(e, args + i, count - i);
+      return;
+    }
+    slots[i] = args[i];
+  }
+}
+
 // Fills the first slots of the new frame.
 static void match_arguments(Elaborator *e, const Function *function, const Ast *site,
                             Value *slots) {
-  int positional = site->count, next = e->stack.count - site->count;
+  int positional = site->count;
   for (const Name *keyword = site->call.keywords; keyword; keyword = keyword->next) positional--;
-  if (positional > function->parameter_count) refuse_surplus(e, function, site, site->count);
-  for (int i = 0; i < positional; i++) slots[i] = e->stack.items[next++];
+  match_positional(e, function, site, positional, slots);
 
+  int next = e->stack.count - site->count + positional;
   for (const Name *keyword = site->call.keywords; keyword; keyword = keyword->next) {
     Span whole = e->span;
     if (!e->operation) e->span = keyword->span;
@@ -96,7 +134,8 @@ static void append_key(Elaborator *e, const Value *values, int count) {
                                            value->is_wrapped};
     if (is_list)
       memcpy(part + 4, &value->count, sizeof value->count);
-    else if (value->kind >= VALUE_NUMBER && value->kind <= VALUE_TENSOR)
+    else if ((value->kind >= VALUE_NUMBER && value->kind <= VALUE_TENSOR) ||
+             value->kind == VALUE_TEXT)
       memcpy(part + 4, &value->number, sizeof value->number);
     text_append(&e->key, part, sizeof part);
     if (!is_list) continue;

@@ -124,13 +124,15 @@ static void read_defaults(Elaborator *e, Function *function, const Statement *de
   Value *fallback = function->defaults = NEW_ARRAY(e->arena, Value, function->parameter_count);
   for (const Name *parameter = function->parameters; parameter; parameter = parameter->next) {
     if (parameter->has_default) *fallback = *values++;
+    if (parameter->is_variadic) *fallback = (Value){.kind = VALUE_LIST};
     fallback++;
   }
 }
 
 void define_function(Elaborator *e, Function *function, Statement *definition) {
   const Symbol *symbol = definition->subject->symbol;
-  *function = (Function){.name = symbol->text,
+  const char *dot = strchr(symbol->text, '.');
+  *function = (Function){.name = dot ? dot + 1 : symbol->text,
                          .parameters = definition->names.first,
                          .parameter_count = definition->names.count,
                          .is_library = e->in_prelude,

@@ -154,6 +154,7 @@ Value list_value(Elaborator *e, const Value *items, int count);
 Value as_known(Value value);
 // A number, a size or a tensor.
 void need_operand(Elaborator *e, Value value);
+DType as_dtype(Elaborator *e, Value value);
 bool as_bool(Elaborator *e, Value value, const char *what);
 int64_t as_integer(Elaborator *e, Value value, const char *what);
 // An integer that may depend on dynamic dims.
@@ -216,8 +217,22 @@ void set_top_slot(Elaborator *e, Symbol *symbol, Value value);
 const Function *find_cast(const Elaborator *e, const Symbol *symbol);
 void warn_of_unused(Elaborator *e);
 
+// members.c
+
+// The prelude's `owner.member`, or NULL.
+const Function *find_qualified(const Elaborator *e, const char *owner, const Symbol *member);
+// What a method or an attribute means, or NULL if that is not special to its place after a dot.
+const Function *find_variant(const Elaborator *e, const Ast *site);
+
+// substitutes.c: what to write instead, or NULL.
+
+const char *substitute_for_function(const char *name);
+const char *substitute_for_keyword(const char *name);
+
 // evaluate.c
 
+// The values, with each `*list` replaced by its items. It updates the count.
+const Value *spread_out(Elaborator *e, const Value *values, int *count);
 Value read_name(Elaborator *e, const Symbol *symbol, int slot, const Value *constant);
 // The values last until the next evaluation.
 const Value *evaluate(Elaborator *e, Expressions expressions);
@@ -253,7 +268,9 @@ Primitive build_reduction, build_peak, build_squeeze;
 Primitive build_reshape, build_transpose, build_permute, build_broadcast, build_concat, build_stack,
     build_along;
 // indexing.c
-Primitive build_index, build_take, build_take_along;
+Primitive build_index, build_flip, build_part, build_split;
+// gathers.c
+Primitive build_take, build_take_along;
 // matmul.c
 Primitive build_matmul;
 

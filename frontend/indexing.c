@@ -1,5 +1,4 @@
-// Picking elements. Subscripts are known at compile time, and become views. Indices that are data
-// become a gather, whose table and index are broadcast to the result's shape.
+// Picking elements by subscripts. Those that are known at compile time become views.
 #include <inttypes.h>
 
 #include "frontend/elaborator.h"
@@ -15,10 +14,17 @@ static const Expr *from_start(Elaborator *e, const Expr *position, const Expr *e
   return from_end ? expr_add(e->algebra, position, extent) : position;
 }
 
+static const Expr *mirrored(Elaborator *e, const Expr *position, const Expr *extent) {
+  return checked_size(e, expr_sub(e->algebra, expr_plus(e->algebra, extent, -1), position));
+}
+
 // The position limited to [low, high], as NumPy limits a slice's bounds. A size cannot hold a
 // minimum, so the tuned values settle whether it is clipped, and other values must agree with them.
-static const Expr *clamp_bound(Elaborator *e, Value bound, const Expr *low, const Expr *extent) {
+// A backward slice counts its positions from the axis's last element.
+static const Expr *clamp_bound(Elaborator *e, Value bound, bool backward, const Expr *low,
+                               const Expr *extent) {
   const Expr *position = from_start(e, as_size(e, bound, "a slice's bound"), extent);
+  if (backward) position = mirrored(e, position, extent);
   if (expr_is_constant(position) && position->constant < 0) return low;
   const Expr *above = expr_sub(e->algebra, position, low),
              *below = expr_sub(e->algebra, extent, position);
@@ -40,24 +46,32 @@ static const Expr *clamp_bound(Elaborator *e, Value bound, const Expr *low, cons
   return position;
 }
 
-static const Node *cut(Elaborator *e, const Node *node, int axis, const Value *bounds) {
-  const Expr *extent = node->shape->sizes[axis], *start = constant_size(e, 0), *stop = extent;
+typedef struct {
+  const Expr *start, *length;
+  int64_t step;
+} Slice;
+
+static Slice read_slice(Elaborator *e, const Value *bounds, const Expr *extent) {
+  const Expr *start = constant_size(e, 0), *stop = extent;
   int64_t step = is_given(bounds[2]) ? as_integer(e, bounds[2], "a slice's step") : 1;
-  if (step <= 0) fail(e, "a slice's step must be positive, not %" PRId64, step);
-  if (is_given(bounds[0])) start = clamp_bound(e, bounds[0], start, extent);
-  if (is_given(bounds[1])) stop = clamp_bound(e, bounds[1], start, extent);
+  if (step == 0) fail(e, "a slice's step cannot be 0");
+  bool backward = step < 0;
+  int64_t stride = step == INT64_MIN ? INT64_MAX : backward ? -step : step;
+  if (is_given(bounds[0])) start = clamp_bound(e, bounds[0], backward, start, extent);
+  if (is_given(bounds[1])) stop = clamp_bound(e, bounds[1], backward, start, extent);
   const Expr *length = expr_sub(e->algebra, stop, start);
-  if (expr_is_constant(length) && length->constant <= step)
-    return slice_node(e, node, axis, start, 1, constant_size(e, length->constant > 0));
-  return slice_node(e, node, axis, start, step, expr_ceil_div(e->algebra, length, step));
+  if (backward && !expr_is(length, 0)) start = mirrored(e, start, extent);
+  if (expr_is_constant(length) && length->constant <= stride)
+    return (Slice){start, constant_size(e, length->constant > 0), 1};
+  return (Slice){start, expr_ceil_div(e->algebra, length, stride), backward ? -stride : stride};
+}
+
+static const Node *cut(Elaborator *e, const Node *node, int axis, const Value *bounds) {
+  Slice slice = read_slice(e, bounds, node->shape->sizes[axis]);
+  return slice_node(e, node, axis, slice.start, slice.step, slice.length);
 }
 
 static const Node *pick(Elaborator *e, const Node *node, int axis, Value subscript) {
-  subscript = as_known(subscript);
-  if (subscript.kind == VALUE_TENSOR && !subscript.is_weak)
-    fail(e, "a subscript must be known at compile time; for %s",
-         subscript.dtype == DTYPE_BOOL ? "a mask, use where(mask, x, 0)"
-                                       : "a tensor of indices, use take(x, index)");
   const Expr *extent = node->shape->sizes[axis];
   const Expr *position = from_start(e, as_size(e, subscript, "a subscript"), extent);
   const Expr *margins[] = {position,
@@ -69,9 +83,18 @@ static const Node *pick(Elaborator *e, const Node *node, int axis, Value subscri
   return slice_node(e, node, axis, position, 1, constant_size(e, 1));
 }
 
+static Value list_part(Elaborator *e, Value list, const Value *bounds) {
+  Slice slice = read_slice(e, bounds, constant_size(e, list.count));
+  int count = (int)as_integer(e, size_value(slice.length), "the length of a list's slice");
+  int64_t start = as_integer(e, size_value(slice.start), "the start of a list's slice");
+  Value *items = NEW_ARRAY(e->brief, Value, count);
+  for (int i = 0; i < count; i++) items[i] = list.items[start + i * slice.step];
+  return list_value(e, items, count);
+}
+
 static Value list_item(Elaborator *e, Value list, Value subscripts) {
-  if (subscripts.count != 1 || subscripts.items[0].kind == VALUE_SLICE)
-    fail(e, "a list takes one integer as its subscript");
+  if (subscripts.count != 1) fail(e, "a list takes one integer or one slice as its subscript");
+  if (subscripts.items[0].kind == VALUE_SLICE) return list_part(e, list, subscripts.items[0].items);
   int64_t index = as_integer(e, subscripts.items[0], "a list's subscript");
   if (index < -list.count || index >= list.count)
     fail(e, "index %" PRId64 " is out of range for a list of %d", index, list.count);
@@ -91,12 +114,32 @@ static int count_unnamed(Elaborator *e, Value x, Value subscripts) {
   return rank - named;
 }
 
+static bool is_data(Value subscript) {
+  return as_known(subscript).kind == VALUE_TENSOR && !subscript.is_weak;
+}
+
+// Beside an integer or another tensor, NumPy and PyTorch move a tensor subscript's axes, and differ.
+static void check_tensor_subscript(Elaborator *e, Value subscripts, int place) {
+  if (subscripts.items[place].dtype == DTYPE_BOOL)
+    fail(e, "a mask would make the shape depend on the data; write where(mask, x, 0)");
+  for (int i = 0; i < subscripts.count; i++) {
+    Value other = subscripts.items[i];
+    if (i == place || other.kind == VALUE_SLICE || other.kind == VALUE_ELLIPSIS || !is_given(other))
+      continue;
+    fail(e, is_data(other) ? "only one subscript may be a tensor; for one element of each row, "
+                             "write take_along(x, index[:, None])"
+                           : "an integer cannot stand beside a tensor subscript; write x[0][index]");
+  }
+}
+
 Value build_index(Elaborator *e, Call call) {
   Value subscripts = call.args[1];
   if (call.args[0].kind == VALUE_LIST) return list_item(e, call.args[0], subscripts);
   Value x = as_tensor(e, call.args[0]);
   int unnamed = count_unnamed(e, x, subscripts), axis = 0;
   Shape shape = {0};
+  Value index = {0};
+  int indexed_axis = 0;
   for (int i = 0; i <= subscripts.count; i++) {
     // Axes that are left over at the end are kept, as if by a last "...".
     Value subscript = i < subscripts.count ? subscripts.items[i] : (Value){.kind = VALUE_ELLIPSIS};
@@ -108,78 +151,67 @@ Value build_index(Elaborator *e, Call call) {
     } else if (subscript.kind == VALUE_SLICE) {
       x.node = cut(e, x.node, axis, subscript.items);
       insert_axis(e, &shape, (int)shape.rank, x.node->shape->sizes[axis++]);
+    } else if (is_data(subscript)) {
+      check_tensor_subscript(e, subscripts, i);
+      index = subscript;
+      indexed_axis = (int)shape.rank;
+      insert_axis(e, &shape, indexed_axis, x.node->shape->sizes[axis++]);
     } else {
       x.node = pick(e, x.node, axis++, subscript);
     }
   }
   x.node = reshape_node(e, x.node, shape);
+  if (index.kind == VALUE_UNSET) return x;
+  Value args[] = {x, index, {.kind = VALUE_NONE}, integer_value(indexed_axis)};
+  return build_take(e, (Call){.args = args, .count = COUNT_OF(args)});
+}
+
+Value build_flip(Elaborator *e, Call call) {
+  Value x = as_tensor(e, call.args[0]);
+  const Value backwards[] = {{.kind = VALUE_NONE}, {.kind = VALUE_NONE}, integer_value(-1)};
+  // An empty list means no axis here, unlike in a reduction.
+  bool is_empty = call.args[1].kind == VALUE_LIST && call.args[1].count == 0;
+  unsigned axes = is_empty ? 0 : as_axes(e, call.args[1], x.node->shape->rank);
+  for (int axis = 0; axes >> axis; axis++)
+    if (axes >> axis & 1) x.node = cut(e, x.node, axis, backwards);
   return x;
 }
 
-static const Node *index_node(Elaborator *e, Value index) {
-  need_operand(e, index);
-  if (!dtype_is_integer(index.dtype))
-    fail(e, "the index must hold integers, but it is %s", describe(e, index));
-  return node_as(e, index, dtype_computed(index.dtype));
+// Unlike a slice, it is never clipped.
+static Value part_of(Elaborator *e, Value x, int axis, const Expr *start, const Expr *length) {
+  const Expr *extent = x.node->shape->sizes[axis];
+  const Expr *margins[] = {start, length,
+                           expr_sub(e->algebra, extent, expr_add(e->algebra, start, length))};
+  for (int i = 0; i < COUNT_OF(margins); i++)
+    if (!expr_is_constant(checked_size(e, margins[i])) || margins[i]->constant < 0)
+      require_size(e, margins[i], "axis %d of %s has no part of length %s that starts at %s", axis,
+                   describe(e, x), expr_string(e->brief, length), expr_string(e->brief, start));
+  x.node = slice_node(e, x.node, axis, start, 1, length);
+  return x;
 }
 
-// The table, converted if the fill is of a higher category, and the fill in the table's dtype.
-static Value filled_table(Elaborator *e, Value table, Value fill, Attributes *as) {
-  table = as_tensor(e, table);
-  if (table.node->shape->rank == 0)
-    fail(e, "there is no axis to pick along in %s", describe(e, table));
-  if (!is_given(fill)) return table;
-  fill = as_known(fill);
-  if (fill.kind != VALUE_NUMBER)
-    fail(e, "fill must be a number known at compile time, not %s", describe(e, fill));
-  DType dtype = promote((Value[]){table, fill}, 2);
-  as->gather.has_fill = true;
-  as->gather.fill = scalar_cast(fill.number, fill.dtype, dtype);
-  if (!dtype_is_float(dtype) && as->gather.fill.integer != fill.number.integer)
-    fail(e, "the fill %s does not fit in %s", describe(e, fill), dtype_name(dtype));
-  return tensor_value(node_as(e, table, dtype), dtype);
+Value build_part(Elaborator *e, Call call) {
+  Value x = as_tensor(e, call.args[0]);
+  int axis = as_axis(e, call.args[1], x.node->shape->rank);
+  const Expr *start = as_size(e, call.args[2], "the start");
+  return part_of(e, x, axis, start, as_size(e, call.args[3], "the length"));
 }
 
-static const Node *gather(Elaborator *e, const Node *table, const Node *index,
-                          const Attributes *as) {
-  return add_node(e, OP_GATHER, table->dtype, index->shape, (const Node *[]){table, index}, 2, as);
-}
-
-Value build_take(Elaborator *e, Call call) {
-  Attributes as = blank_attributes();
-  Value table = filled_table(e, call.args[0], call.args[2], &as);
-  const Node *index = index_node(e, call.args[1]);
-  bool is_scalar = index->shape->rank == 0;
-  // The gather runs along the index's last axis. The table's rows trail it.
-  Shape padded = is_scalar ? (Shape){1, {constant_size(e, 1)}} : *index->shape, shape = padded;
-  as.gather.axis = (int)shape.rank - 1;
-  for (int axis = 1; axis < table.node->shape->rank; axis++) {
-    insert_axis(e, &padded, (int)padded.rank, constant_size(e, 1));
-    insert_axis(e, &shape, (int)shape.rank, table.node->shape->sizes[axis]);
+Value build_split(Elaborator *e, Call call) {
+  Value x = as_tensor(e, call.args[0]), sizes = call.args[1];
+  int axis = as_axis(e, call.args[2], x.node->shape->rank);
+  Value *parts = NEW_ARRAY(e->brief, Value, sizes.count);
+  const Expr *total = constant_size(e, 0), *extent = x.node->shape->sizes[axis];
+  for (int i = 0; i < sizes.count; i++)
+    total = checked_size(e, expr_add(e->algebra, total, as_extent(e, sizes.items[i], "a size")));
+  if (!sizes_agree(e, total, extent))
+    fail(e, "the sizes %s add up to %s, but axis %d of %s has %s", describe(e, sizes),
+         expr_string(e->brief, total), axis, describe(e, x), expr_string(e->brief, extent));
+  const Expr *start = constant_size(e, 0);
+  for (int i = 0; i < sizes.count; i++) {
+    const Expr *length = as_size(e, sizes.items[i], "a size");
+    parts[i] = part_of(e, x, axis, start, length);
+    start = expr_add(e->algebra, start, length);
   }
-  index = broadcast_node(e, reshape_node(e, index, padded), shape);
-  Shape stretched = shape;
-  stretched.sizes[as.gather.axis] = table.node->shape->sizes[0];
-  const Node *picked = gather(e, broadcast_node(e, table.node, stretched), index, &as);
-  return tensor_value(reshape_node(e, picked, without_axes(&shape, is_scalar)), table.dtype);
-}
-
-Value build_take_along(Elaborator *e, Call call) {
-  Attributes as = blank_attributes();
-  Value x = filled_table(e, call.args[0], call.args[3], &as);
-  const Node *index = index_node(e, call.args[1]), *table = x.node;
-  if (index->shape->rank != table->shape->rank)
-    fail(e, "the index must have the rank of %s, but it is %s; add an axis as in index[:, None]",
-         describe(e, x), describe(e, call.args[1]));
-  as.gather.axis = as_axis(e, call.args[2], table->shape->rank);
-  // On the other axes the index may be shorter than the table, as in torch.gather.
-  for (int axis = 0; axis < index->shape->rank; axis++) {
-    const Expr *size = index->shape->sizes[axis], *extent = table->shape->sizes[axis];
-    if (axis == as.gather.axis || size == extent) continue;
-    require_size(e, expr_sub(e->algebra, extent, size),
-                 "the index, %s, is longer than %s on axis %d", describe(e, call.args[1]),
-                 describe(e, x), axis);
-    table = slice_node(e, table, axis, constant_size(e, 0), 1, size);
-  }
-  return tensor_value(gather(e, table, index, &as), x.dtype);
+  return list_value(e, parts, sizes.count);
 }

@@ -4,7 +4,7 @@
 %option reentrant bison-bridge bison-locations prefix="fusec_yy" extra-type="Parser *"
 %option full ecs
 %option 8bit never-interactive nodefault noyywrap noinput nounput noyyalloc noyyrealloc noyyfree
-%s MIDDLE
+%s MIDDLE MEMBER
 
 %{
 #include <math.h>
@@ -48,6 +48,7 @@ quote       \xE2\x80[\x98-\x9F]|\xC2[\xAB\xBB]
 \n[ \t\n]*                    if (!yyextra->brackets.count) return T_END;
 ";"                           return yyextra->brackets.count ? ';' : T_END;
 
+<MEMBER>{name}                return NAMED();
 <INITIAL>dynamic/{then_name}  return T_DYNAMIC;
 <INITIAL>dim/{then_name}      return T_DIM;
 <INITIAL>const/{then_name}    return T_CONST;
@@ -68,6 +69,9 @@ None                          return LITERAL((Value){.kind = VALUE_NONE});
 inf                           return LITERAL(real_value(INFINITY));
 nan                           return LITERAL(real_value(NAN));
 pi                            return LITERAL(real_value(M_PI));
+float\(["']\+?inf["']\)       return LITERAL(real_value(INFINITY));
+float\(["']-inf["']\)         return LITERAL(real_value(-INFINITY));
+float\(["']nan["']\)          return LITERAL(real_value(NAN));
 {name}                        return NAMED();
 
 {integer}                     return IF(read_integer(yyextra, *yylloc, &yylval->value), T_LITERAL);
@@ -84,10 +88,10 @@ pi                            return LITERAL(real_value(M_PI));
                                 return REFUSED("'%.40s' is not a number; a product needs its '*'",
                                                yytext);
                               }
-\"[^"\n]*\"                   {
-                                if (!yyextra->is_prelude) return T_FOREIGN;
+\"[^"\n]*\"|'[^'\n]*'         {
                                 char *text = arena_string(yyextra->arena, yytext + 1, yyleng - 2);
-                                return LITERAL((Value){.kind = VALUE_TEXT, .text = text});
+                                yylval->value = (Value){.kind = VALUE_TEXT, .text = text};
+                                return yyextra->is_prelude ? T_LITERAL : T_WORD;
                               }
 
 "**"                          return T_POW;
@@ -99,7 +103,7 @@ pi                            return LITERAL(real_value(M_PI));
 "<="                          return T_LE;
 ">="                          return T_GE;
 "..."                         return T_ELLIPSIS;
-[-+*/%@&|^~<>=,:{}]           return yytext[0];
+[-+*/%@&|^~<>=,:{}.]          return yytext[0];
 [(\[]                         return IF(open_bracket(yyextra, *yylloc), yytext[0]);
 [)\]]                         close_bracket(yyextra); return yytext[0];
 
@@ -152,7 +156,7 @@ int fusec_yylex(YYSTYPE *value, Span *span, Parser *parser) {
   if (parser->is_abandoned || parser->diagnostics->errors >= MAX_ERRORS) return T_YYEOF;
   bool ends = kind == T_END || kind == '{' || kind == T_YYEOF;
   record_token(parser, (Token){*span, kind == T_NAME ? value->symbol : NULL, ends});
-  BEGIN(ends || kind == T_DYNAMIC ? INITIAL : MIDDLE);
+  BEGIN(ends || kind == T_DYNAMIC ? INITIAL : kind == '.' ? MEMBER : MIDDLE);
   return kind;
 }
 

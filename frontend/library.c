@@ -32,8 +32,11 @@ void load_library(Elaborator *e) {
   Statement *definitions;
   parse(&e->symbols, source, true, &own, &definitions);
   // A function may call one that is defined below it.
-  for (Statement *each = definitions; each && !own.errors; each = each->next)
-    each->subject->symbol->library_function = NEW(e->arena, Function);
+  for (Statement *each = definitions; each && !own.errors; each = each->next) {
+    Symbol *symbol = each->subject->symbol;
+    if (symbol->library_function) diag_error(&own, NOWHERE, "'%s' is defined twice", symbol->text);
+    symbol->library_function = NEW(e->arena, Function);
+  }
   for (Statement *each = definitions; each && !own.errors; each = each->next)
     attempt(e, define_library_function, each);
   if (own.errors) invariant_broken(own.list.items[0].message, __FILE__, __LINE__);

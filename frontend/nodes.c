@@ -60,6 +60,8 @@ const Node *node_as(Elaborator *e, Value value, DType dtype) {
 }
 
 Value rounded(Elaborator *e, Value value) {
+  for (int i = 0; value.kind == VALUE_LIST && i < value.count; i++)
+    ((Value *)value.items)[i] = rounded(e, value.items[i]);
   if (value.kind == VALUE_TENSOR) value.node = convert(e, value.node, value.dtype, true);
   return value;
 }
@@ -87,7 +89,7 @@ const Node *permute_node(Elaborator *e, const Node *node, const int *order) {
 
 const Node *slice_node(Elaborator *e, const Node *node, int axis, const Expr *start, int64_t step,
                        const Expr *length) {
-  if (length == node->shape->sizes[axis]) return node;
+  if (step > 0 && length == node->shape->sizes[axis]) return node;
   Attributes as = blank_attributes();
   as.slice.start = start;
   as.slice.step = step;

@@ -33,6 +33,11 @@ int fusec_yylex(FUSEC_YYSTYPE *value, Span *span, Parser *parser);
 #define SLICE(a, b, c, span) new_group(parser, AST_SLICE, JOIN(JOIN(a, b), c), span)
 #define BINARY(function, a, b, span) new_sign(parser, function, JOIN(a, b), span)
 #define MARKER(which, span) new_literal(parser, (Value){.kind = (which)}, span)
+#define PRELUDE_ONLY(span, message)                                                                \
+  if (!parser->is_prelude) {                                                                       \
+    syntax_error(parser, span, message);                                                           \
+    parser->is_garbled = true;                                                                     \
+  }
 
 static void yyerror(const Span *span, Parser *parser, const char *message);
 }
@@ -48,7 +53,7 @@ static void yyerror(const Span *span, Parser *parser, const char *message);
 }
 
 %token <symbol> NAME "a name"
-%token <value> LITERAL "a number"
+%token <value> LITERAL "a number" WORD "a quoted word"
 %token END "the end of the statement"
 %token DYNAMIC DIM "'dim'" CONST TYPE INPUT OUTPUT DEF RETURN FOR IN "'in'" IF REQUIRE
 %token ELLIPSIS FOREIGN ';'
@@ -62,12 +67,13 @@ static void yyerror(const Span *span, Parser *parser, const char *message);
 %left '*' '/' FLOORDIV '%' '@'
 %precedence UNARY '~'
 %right POW
-%precedence '['
+%precedence '[' '.'
 
-%type <name> name
+%type <name> name function dtype
 %type <names> names name_list
 %type <expressions> expression values value_list bound subscript subscripts draw
-%type <labelled> arguments argument_list keywords parameters parameter_list axes axis_list
+%type <expressions> item items item_list setting
+%type <labelled> arguments keywords parameters parameter_list parameter axes axis_list
 %type <statement> block
 
 %%
@@ -84,8 +90,8 @@ statement:
 | DIM name '=' expression          { ADD(DIM, @$, .subject = $2, .values = $4); }
 | DYNAMIC DIM name '=' expression  { ADD(DYNAMIC_DIM, @$, .subject = $3, .values = $5); }
 | CONST name '=' expression        { ADD(CONST, @$, .subject = $2, .values = $4); }
-| TYPE name '=' name               { ADD(TYPE, @$, .subject = $2, .type = $4); }
-| INPUT names ':' name axes draw   { ADD(INPUT, @$, .names = $2, .type = $4, .values = $5.values,
+| TYPE name '=' dtype              { ADD(TYPE, @$, .subject = $2, .type = $4); }
+| INPUT names ':' dtype axes draw  { ADD(INPUT, @$, .names = $2, .type = $4, .values = $5.values,
                                          .axes = $5.names.first, .draw = $6); }
 | OUTPUT names                     { ADD(OUTPUT, @$, .names = $2); }
 | OUTPUT names '=' values          { ADD(OUTPUT, @$, .names = $2, .values = $4); }
@@ -101,16 +107,16 @@ statement:
       }
       ADD(FOR, @$, .subject = $2, .values = $6, .body = $8);
     }
-| DEF name '(' parameters ')' block
+| DEF function '(' parameters ')' block
     { ADD(DEF, @$, .subject = $2, .names = $4.names, .values = $4.values, .body = $6); }
-| DEF name '(' parameters ')' '=' values
+| DEF function '(' parameters ')' '=' values
     {
       open_block(parser, @6);
       ADD(RETURN, @7, .values = $7);
       Statement *body = close_block(parser);
       ADD(DEF, @$, .subject = $2, .names = $4.names, .values = $4.values, .body = body);
     }
-| DEF name '(' parameters ')' '=' ELLIPSIS
+| DEF function '(' parameters ')' '=' ELLIPSIS
     { ADD(DEF, @$, .subject = $2, .names = $4.names, .values = $4.values); }
 | error                            { add_broken_statement(parser); }
 | error block                      { parser->is_garbled = true; }
@@ -119,6 +125,16 @@ statement:
 comma: %empty | ',' ;
 
 name: NAME { $$ = new_name(parser, $1, @1); } ;
+function:
+  name
+| name '.' name                    { PRELUDE_ONLY(@2, "a function's name has no '.'");
+                                     $$ = join_names(parser, $1, $3); }
+;
+dtype:
+  name
+| name '.' name                    { $$ = module_named($1->symbol->text)
+                                              ? $3 : join_names(parser, $1, $3); }
+;
 names: name_list comma ;
 name_list:
   name                             { $$ = append_name((Names){0}, $1); }
@@ -130,15 +146,20 @@ parameters:
 | parameter_list comma
 ;
 parameter_list:
+  parameter
+| parameter_list ',' parameter     { $$.values = JOIN($1.values, $3.values);
+                                     $$.names = append_name($1.names, $3.names.first); }
+;
+parameter:
   name                             { $$ = (Labelled){.names = append_name((Names){0}, $1)}; }
 | name '=' expression              { $1->has_default = true;
                                      $$ = (Labelled){$3, append_name((Names){0}, $1)}; }
-| parameter_list ',' name          { $$ = (Labelled){$1.values, append_name($1.names, $3)}; }
-| parameter_list ',' name '=' expression
-    {
-      $3->has_default = true;
-      $$ = (Labelled){JOIN($1.values, $5), append_name($1.names, $3)};
-    }
+| '*' name                         { PRELUDE_ONLY(@1, "a def names each parameter; pass a list");
+                                     $2->is_variadic = true;
+                                     $$ = (Labelled){.names = append_name((Names){0}, $2)}; }
+| '*' ',' parameter                { PRELUDE_ONLY(@1, "a def takes no '*'; drop it");
+                                     $3.names.first->is_keyword_only = true;
+                                     $$ = $3; }
 ;
 
 axes:
@@ -162,32 +183,45 @@ value_list:
 | value_list ',' expression        { $$ = JOIN($1, $3); }
 ;
 
+item:
+  expression
+| '*' expression                   { $$ = new_group(parser, AST_SPREAD, $2, @$); }
+;
+items: item_list comma ;
+item_list:
+  item
+| item_list ',' item               { $$ = JOIN($1, $3); }
+;
+
 arguments:
   %empty                           { $$ = (Labelled){0}; }
-| argument_list comma
+| items                            { $$ = (Labelled){.values = $1}; }
 | keywords comma
-| argument_list ',' keywords comma { $$ = (Labelled){JOIN($1.values, $3.values), $3.names}; }
-;
-argument_list:
-  expression                       { $$ = (Labelled){.values = $1}; }
-| argument_list ',' expression     { $$ = (Labelled){.values = JOIN($1.values, $3)}; }
+| item_list ',' keywords comma     { $$ = (Labelled){JOIN($1, $3.values), $3.names}; }
 ;
 keywords:
-  name '=' expression              { $$ = (Labelled){$3, append_name((Names){0}, $1)}; }
-| keywords ',' name '=' expression { $$ = (Labelled){JOIN($1.values, $5),
+  name '=' setting                 { $$ = (Labelled){$3, append_name((Names){0}, $1)}; }
+| keywords ',' name '=' setting    { $$ = (Labelled){JOIN($1.values, $5),
                                                      append_name($1.names, $3)}; }
+;
+setting:
+  expression
+| WORD                             { $$ = new_literal(parser, $1, @1); }
 ;
 
 expression:
   LITERAL                          { $$ = new_literal(parser, $1, @1); }
 | NAME                             { $$ = new_reference(parser, $1, @1); }
 | NAME '(' arguments ')'           { $$ = new_call(parser, $1, $3, @$); }
+| expression '.' name              { $$ = new_attribute(parser, $1, $3); }
+| expression '.' name '(' arguments ')'
+                                   { $$ = new_method(parser, $1, $3, $5, @$); }
 | '(' expression ')'               { $$ = $2; }
 | '(' ')'                          { $$ = new_group(parser, AST_LIST, (Expressions){0}, @$); }
-| '(' expression ',' ')'           { $$ = new_group(parser, AST_LIST, $2, @$); }
-| '(' expression ',' values ')'    { $$ = new_group(parser, AST_LIST, JOIN($2, $4), @$); }
+| '(' item ',' ')'                 { $$ = new_group(parser, AST_LIST, $2, @$); }
+| '(' item ',' items ')'           { $$ = new_group(parser, AST_LIST, JOIN($2, $4), @$); }
 | '[' ']'                          { $$ = new_group(parser, AST_LIST, (Expressions){0}, @$); }
-| '[' values ']'                   { $$ = new_group(parser, AST_LIST, $2, @$); }
+| '[' items ']'                    { $$ = new_group(parser, AST_LIST, $2, @$); }
 | expression '[' subscripts comma ']'
     {
       Span brackets = {@2.source, @2.begin, @5.end};
@@ -239,10 +273,11 @@ static int yyreport_syntax_error(const yypcontext_t *context, Parser *parser) {
   yysymbol_kind_t kinds[YYNTOKENS];
   int count = yypcontext_expected_tokens(context, kinds, YYNTOKENS);
   Text expected = {.arena = parser->arena};
-  for (int i = 0; count <= 3 && i < count; i++)
-    if (kinds[i] != YYSYMBOL_YYEOF && yysymbol_name(kinds[i])[1] != '}')
+  for (int i = 0; count <= 4 && i < count; i++)
+    if (kinds[i] != YYSYMBOL_YYEOF && yysymbol_name(kinds[i])[1] != '.' &&
+        yysymbol_name(kinds[i])[1] != '}')
       text_format(&expected, "%s%s", expected.length ? " or " : "", yysymbol_name(kinds[i]));
-  for (int i = 0; count > 3 && i < count; i++)
+  for (int i = 0; count > 4 && i < count; i++)
     if (kinds[i] == YYSYMBOL_LITERAL) text_put(&expected, "an expression");
   report_unexpected(parser, expected.length ? text_string(&expected) : NULL);
   return 0;

@@ -12,6 +12,7 @@ static Value ask_kind(Elaborator *e, Call call) {
   const char *kind = x.kind == VALUE_LIST                   ? "list"
                      : x.kind == VALUE_TENSOR && !x.is_weak ? "tensor"
                      : x.kind == VALUE_NUMBER               ? "number"
+                     : x.kind == VALUE_DTYPE                ? "dtype"
                                                             : "other";
   const char *asked = call.args[1].text;
   if (strcmp(asked, "integer") == 0) return bool_value(is_integer_number(x));
@@ -22,6 +23,8 @@ static Value ask_kind(Elaborator *e, Call call) {
 static bool same_value(Elaborator *e, Value a, Value b) {
   if (a.kind != b.kind || a.count != b.count) return false;
   if (a.kind == VALUE_NUMBER) return apply(e, OP_EQ, (Value[]){a, b}, 2).number.integer;
+  if (a.kind == VALUE_DTYPE) return a.dtype == b.dtype;
+  if (a.kind == VALUE_TEXT) return strcmp(a.text, b.text) == 0;
   if (a.kind != VALUE_LIST) return a.kind == VALUE_SIZE && a.size == b.size;
   for (int i = 0; i < a.count; i++)
     if (!same_value(e, a.items[i], b.items[i])) return false;
@@ -46,6 +49,60 @@ static Value ask_rank(Elaborator *e, Call call) {
 static Value ask_size(Elaborator *e, Call call) {
   Shape shape = shape_of(e, call.args[0]);
   return size_value(shape.sizes[as_axis(e, call.args[1], shape.rank)]);
+}
+
+static Value ask_axis(Elaborator *e, Call call) {
+  return integer_value(as_axis(e, call.args[0], call.args[1].number.integer));
+}
+
+static Value ask_length(Elaborator *e, Call call) {
+  (void)e;
+  return integer_value(call.args[0].count);
+}
+
+static Value ask_extent(Elaborator *e, Call call) {
+  return size_value(as_extent(e, call.args[0], call.args[1].text));
+}
+
+static Value ask_dtype(Elaborator *e, Call call) {
+  return dtype_value(as_tensor(e, call.args[0]).dtype);
+}
+
+static Value ask_subscripted(Elaborator *e, Call call) {
+  (void)call;
+  const Ast *subscript = e->operation->site->next, *list = subscript ? subscript->next : NULL;
+  return bool_value(list && subscript->kind == AST_LITERAL && is_integer_number(subscript->literal) &&
+                    list->kind == AST_LIST && list->count == 1 && list->next &&
+                    list->next->kind == AST_SIGN &&
+                    strcmp(list->next->call.symbol->text, "_index") == 0);
+}
+
+static Value make_known(Elaborator *e, Call call) {
+  (void)e;
+  return as_known(call.args[0]);
+}
+
+static Value make_cast(Elaborator *e, Call call) {
+  call.dtype = as_dtype(e, call.args[1]);
+  return build_cast(e, call);
+}
+
+static Value make_copies(Elaborator *e, Call call) {
+  int64_t count = as_integer(e, call.args[1], "the number of parts");
+  e->done.steps += count < INT32_MAX ? count : INT32_MAX;
+  check_limits(e);
+  Value *items = NEW_ARRAY(e->brief, Value, count);
+  for (int i = 0; i < count; i++) items[i] = call.args[0];
+  return list_value(e, items, (int)count);
+}
+
+// As in Python, '+' joins lists.
+static Value build_add(Elaborator *e, Call call) {
+  Value lists[] = {call.args[0], call.args[1]};
+  if (lists[0].kind != VALUE_LIST || lists[1].kind != VALUE_LIST) return apply(e, OP_ADD, lists, 2);
+  lists[0].kind = lists[1].kind = VALUE_SPREAD;
+  const Value *items = spread_out(e, lists, &call.count);
+  return list_value(e, items, call.count);
 }
 
 static Value count_along(Elaborator *e, const Shape *shape, unsigned axes) {
@@ -126,6 +183,15 @@ static const struct {
     {"size", ask_size},
     {"count", ask_count},
     {"count_from", ask_count_from},
+    {"axis", ask_axis},
+    {"length", ask_length},
+    {"extent", ask_extent},
+    {"dtype", ask_dtype},
+    {"subscripted", ask_subscripted},
+    {"known", make_known},
+    {"cast", make_cast},
+    {"copies", make_copies},
+    {"add", build_add},
     {"wide", make_wide},
     {"real", make_real},
     {"promoted", make_promoted},
@@ -141,6 +207,9 @@ static const struct {
     {"stack", build_stack},
     {"along", build_along},
     {"index", build_index},
+    {"flip", build_flip},
+    {"part", build_part},
+    {"split", build_split},
     {"take", build_take},
     {"take_along", build_take_along},
     {"matmul", build_matmul},

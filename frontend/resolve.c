@@ -16,6 +16,7 @@ typedef struct {
   const Statement *definition; // NULL at the top level.
   int id, *slot_count;
   int loop_start; // When the outermost loop around here began, or 0.
+  bool in_shape;  // Of an input.
   bool failed;
 } Scope;
 
@@ -65,17 +66,23 @@ const Function *find_cast(const Elaborator *e, const Symbol *symbol) {
 }
 
 static bool is_public(const Symbol *symbol) {
-  return symbol->library_function && symbol->text[0] != '_';
+  return symbol->library_function && symbol->text[0] != '_' && !strchr(symbol->text, '.');
 }
 
-static const Function *find_function(const Elaborator *e, const Symbol *symbol) {
-  if (e->in_prelude) return symbol->library_function;
+static const Function *find_function(const Elaborator *e, const Ast *site) {
+  const Symbol *symbol = site->call.symbol;
+  if (site->kind == AST_SIGN) return symbol->library_function;
+  if (site->kind == AST_ATTRIBUTE) return find_variant(e, site);
   if (symbol->function) return symbol->function;
-  return is_public(symbol) ? symbol->library_function : find_cast(e, symbol);
+  const Function *variant = site->kind == AST_METHOD ? find_variant(e, site) : NULL;
+  if (variant) return variant;
+  bool is_visible = e->in_prelude ? symbol->library_function != NULL : is_public(symbol);
+  return is_visible ? symbol->library_function : find_cast(e, symbol);
 }
 
-static void report_unknown_name(Scope *scope, const Symbol *symbol) {
+static void report_unknown_name(Scope *scope, const Ast *node) {
   Elaborator *e = scope->e;
+  const Symbol *symbol = node->name.symbol;
   if (!report(e, "unknown name '%s'", symbol->text)) return;
   Suggestion suggestion = {.word = symbol->text};
   ARRAY_EACH (other, e->symbols.all)
@@ -88,12 +95,48 @@ static void report_unknown_name(Scope *scope, const Symbol *symbol) {
   else if (symbol->declaration && symbol->declaration->span.begin > e->span.begin)
     diag_note(e->diagnostics, symbol->declaration->subject->span,
               "it is declared only here, below");
+  else if (node->name.member && strcmp(symbol->text, "self") == 0)
+    diag_help(e->diagnostics, "drop 'self.', and declare '%s' as an input, a const or a def",
+              node->name.member->call.symbol->text);
   else if (suggestion.best)
     diag_help(e->diagnostics, "did you mean '%s'?", suggestion.best);
+  else if (scope->in_shape)
+    diag_help(e->diagnostics, "declare it above, as in 'dim %s = 1024'", symbol->text);
+  else if (find_cast(e, symbol))
+    diag_help(e->diagnostics, "Python's '%s' has 64 bits and PyTorch's has 32; write %c64 or %c32",
+              symbol->text, symbol->text[0], symbol->text[0]);
+  else if (node->name.member)
+    diag_help(e->diagnostics, "the prefixes are torch, F, np, jnp and math; drop any other");
   else if (symbol->function || is_public(symbol))
     diag_help(e->diagnostics, "it is a function; call it, as in %s(x)", symbol->text);
   else
     hint_slash_comment(e->diagnostics, e->span);
+}
+
+static const Value *new_dtype_value(Elaborator *e, const Function *cast) {
+  Value value = dtype_value(cast->dtype);
+  return arena_copy(e->arena, &value, sizeof value);
+}
+
+// What a name means if no value has it: a prefix or a dtype.
+static const Value *other_meaning(Elaborator *e, const Ast *node) {
+  static const Value nothing = {.kind = VALUE_NONE};
+  const Symbol *symbol = node->name.symbol;
+  Ast *member = node->name.member;
+  if (member && (member->call.module = module_named(symbol->text))) return &nothing;
+  bool is_pythons = strcmp(symbol->text, "float") == 0 || strcmp(symbol->text, "int") == 0;
+  const Function *cast = is_pythons ? symbol->cast : find_cast(e, symbol);
+  return cast ? new_dtype_value(e, cast) : NULL;
+}
+
+// With `dim F`, F.leaky_relu(x) would take x for the slope.
+static void refuse_hidden_prefix(Scope *scope, const Ast *node) {
+  const Ast *member = node->name.member;
+  const char *name = node->name.symbol->text;
+  if (!member || member->count == 1 || !module_named(name)) return;
+  scope->failed = true;
+  scope->e->span = node->span;
+  report(scope->e, "'%s' is a number here, and so no prefix; rename it, or drop '%s.'", name, name);
 }
 
 static void resolve_name(Scope *scope, Ast *node) {
@@ -109,41 +152,13 @@ static void resolve_name(Scope *scope, Ast *node) {
     binding->earlier = NULL;
     binding = earlier;
   }
-  if (variable->binding || node->name.constant) return;
+  if (variable->binding) return;
+  if (node->name.constant) refuse_hidden_prefix(scope, node);
+  if (node->name.constant || (node->name.constant = other_meaning(scope->e, node))) return;
   scope->failed = true;
   scope->e->span = node->span;
-  if (!symbol->is_excused) report_unknown_name(scope, symbol);
-}
-
-// What to write for a function that other libraries have and this one lacks.
-static const char *substitute_for(const char *name) {
-  static const char *const substitutes[][2] = {
-      {"arange", "iota(n)"},
-      {"range", "iota(n)"},
-      {"amax", "max(x, axis=...)"},
-      {"amin", "min(x, axis=...)"},
-      {"std", "sqrt(var(x))"},
-      {"norm", "sqrt(sum(x * x))"},
-      {"swish", "silu(x)"},
-      {"ln", "log(x)"},
-      {"dot", "a @ b"},
-      {"linear", "x @ transpose(weight) + bias"},
-      {"gather", "take_along(x, index, axis)"},
-      {"embedding", "take(table, index)"},
-      {"unsqueeze", "x[:, None]"},
-      {"squeeze", "x[:, 0]"},
-      {"flatten", "reshape(x, [-1])"},
-      {"view", "reshape(x, shape)"},
-      {"zeros", "broadcast(0.0, shape)"},
-      {"ones", "broadcast(1.0, shape)"},
-      {"concatenate", "concat(list, axis)"},
-      {"masked_fill", "where(mask, value, x)"},
-      {"len", "size(x, 0)"},
-      {"print", "output x"},
-  };
-  for (int i = 0; i < COUNT_OF(substitutes); i++)
-    if (strcmp(name, substitutes[i][0]) == 0) return substitutes[i][1];
-  return NULL;
+  if (node->name.member) node->name.member->call.is_orphan = true;
+  if (!symbol->is_excused) report_unknown_name(scope, node);
 }
 
 static void report_unknown_function(Scope *scope, const Symbol *symbol) {
@@ -160,8 +175,18 @@ static void report_unknown_function(Scope *scope, const Symbol *symbol) {
       if ((*other)->function || is_public(*other)) suggestion_offer(&suggestion, (*other)->text);
     for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++)
       suggestion_offer(&suggestion, dtype_name(dtype));
-    if (substitute_for(symbol->text))
-      diag_help(e->diagnostics, "write %s", substitute_for(symbol->text));
+    int length = (int)strlen(symbol->text);
+    if (substitute_for_function(symbol->text))
+      diag_help(e->diagnostics, "write %s", substitute_for_function(symbol->text));
+    else if (find_qualified(e, "torch", symbol) || find_qualified(e, "F", symbol))
+      diag_help(e->diagnostics, "for PyTorch's, write torch.%s(...)", symbol->text);
+    else if (find_qualified(e, "Tensor", symbol))
+      diag_help(e->diagnostics, "it is a method; write x.%s(...)", symbol->text);
+    else if (find_qualified(e, "np", symbol))
+      diag_help(e->diagnostics, "for NumPy's, write np.%s(...)", symbol->text);
+    else if (length > 1 && symbol->text[length - 1] == '_')
+      diag_help(e->diagnostics, "there is no update in place; write x = x.%.*s(...)", length - 1,
+                symbol->text);
     else if (suggestion.best)
       diag_help(e->diagnostics, "did you mean '%s'?", suggestion.best);
     else if (is_bound_in(scope, symbol))
@@ -169,22 +194,39 @@ static void report_unknown_function(Scope *scope, const Symbol *symbol) {
   }
 }
 
+static void report_unknown_attribute(Elaborator *e, const Ast *site) {
+  const Symbol *symbol = site->call.symbol;
+  if (!report(e, "unknown %s '%s'", site->call.module ? "dtype or constant" : "attribute",
+              symbol->text))
+    return;
+  Ast method = *site;
+  method.kind = AST_METHOD;
+  if (find_function(e, &method))
+    diag_help(e->diagnostics, "it is a function; call it, as in .%s()", symbol->text);
+  else if (!site->call.module)
+    diag_help(e->diagnostics, "a tensor has .shape, .ndim, .dtype, .T and .mT");
+}
+
 static void resolve_call(Scope *scope, Ast *node) {
   const Symbol *symbol = node->call.symbol;
-  const Function *function =
-      node->kind == AST_SIGN ? symbol->library_function : find_function(scope->e, symbol);
+  const Function *function = find_function(scope->e, node);
   node->call.function = function;
   scope->failed |= !function || function->is_broken;
-  if (function) return;
+  if (node->call.is_orphan && node->next && node->next->kind == AST_ATTRIBUTE)
+    node->next->call.is_orphan = true;
+  if (function || node->call.is_orphan) return;
   scope->e->span = (Span){node->span.source, node->span.begin,
                           node->span.begin + (uint32_t)strlen(symbol->text)};
-  if (!symbol->is_excused) report_unknown_function(scope, symbol);
+  if (node->kind == AST_ATTRIBUTE)
+    report_unknown_attribute(scope->e, node);
+  else if (!symbol->is_excused)
+    report_unknown_function(scope, symbol);
 }
 
 static void resolve_all(Scope *scope, Expressions expressions) {
   for (Ast *node = expressions.first; node; node = node->next) {
     if (node->kind == AST_NAME) resolve_name(scope, node);
-    if (node->kind == AST_CALL || node->kind == AST_SIGN) resolve_call(scope, node);
+    if (node->kind >= AST_CALL) resolve_call(scope, node);
   }
 }
 
@@ -208,6 +250,7 @@ static void check_place(Scope *scope, const Statement *statement) {
 
 static void resolve_one(Scope *scope, Statement *statement) {
   check_place(scope, statement);
+  scope->in_shape = statement->kind == STATEMENT_INPUT;
   resolve_all(scope, statement->values);
   int outer_start = scope->loop_start;
   if (statement->kind == STATEMENT_FOR) {

@@ -95,6 +95,7 @@ Names append_name(Names names, Name *name) {
 
 Expressions append_expressions(Expressions head, Expressions tail) {
   if (!head.first) return tail;
+  if (!tail.first) return head;
   head.last->next = tail.first;
   return (Expressions){head.first, tail.last, head.count + tail.count};
 }
@@ -136,6 +137,41 @@ Expressions new_sign(Parser *parser, const char *function, Expressions operands,
   Expressions sign = new_call(parser, symbol, (Labelled){.values = operands}, span);
   sign.last->kind = AST_SIGN;
   return sign;
+}
+
+Expressions new_method(Parser *parser, Expressions receiver, Name *method, Labelled arguments,
+                       Span span) {
+  arguments.values = append_expressions(receiver, arguments.values);
+  span.begin = method->span.begin;
+  Expressions call = new_call(parser, method->symbol, arguments, span);
+  call.last->kind = AST_METHOD;
+  if (receiver.last->kind == AST_NAME) receiver.last->name.member = call.last;
+  return call;
+}
+
+static const char *dotted(Parser *parser, const Symbol *first, const Symbol *second) {
+  return arena_format(parser->arena, "%s.%s", first->text, second->text);
+}
+
+Name *join_names(Parser *parser, const Name *first, const Name *second) {
+  const char *text = dotted(parser, first->symbol, second->symbol);
+  return new_name(parser, symbol_of(parser->symbols, text, strlen(text)),
+                  (Span){parser->source, first->span.begin, second->span.end});
+}
+
+Expressions new_attribute(Parser *parser, Expressions receiver, Name *attribute) {
+  Ast *owner = receiver.last;
+  // A path such as torch.nn.functional is one name.
+  const char *path =
+      owner->kind == AST_NAME ? dotted(parser, owner->name.symbol, attribute->symbol) : "";
+  if (module_named(path)) {
+    owner->name.symbol = symbol_of(parser->symbols, path, strlen(path));
+    owner->span.end = attribute->span.end;
+    return receiver;
+  }
+  Expressions call = new_method(parser, receiver, attribute, (Labelled){0}, attribute->span);
+  call.last->kind = AST_ATTRIBUTE;
+  return call;
 }
 
 // Like a sign, a distribution stands for a function that users cannot name.

@@ -61,6 +61,11 @@ Expressions new_literal(Parser *parser, Value value, Span span);
 Expressions new_reference(Parser *parser, Symbol *symbol, Span span);
 Expressions new_group(Parser *parser, AstKind kind, Expressions items, Span span);
 Expressions new_call(Parser *parser, Symbol *symbol, Labelled arguments, Span span);
+Expressions new_method(Parser *parser, Expressions receiver, Name *method, Labelled arguments,
+                       Span span);
+Expressions new_attribute(Parser *parser, Expressions receiver, Name *attribute);
+// "torch.max", as one name.
+Name *join_names(Parser *parser, const Name *first, const Name *second);
 Expressions new_sign(Parser *parser, const char *function, Expressions operands, Span span);
 Expressions new_draw(Parser *parser, Name *distribution, Labelled arguments);
 Expressions new_negation(Parser *parser, Expressions operand, Span span);

@@ -86,38 +86,6 @@ bool looks_like_power(Span caret) {
   return is_one_of(base, "2 10") || is_one_of(exponent, "2");
 }
 
-// torch.relu(x), x.sum(-1) and x.shape.
-static void report_dot(Parser *parser) {
-  Span dot = parser->current.span, before = parser->previous.span;
-  Span member = {dot.source, dot.end, dot.end};
-  const char *text = dot.source->text;
-  bool is_module = is_one_of(before, "torch F nn np numpy jnp jax lax math tf tl");
-  for (; is_in_word(text[member.end]) || (is_module && text[member.end] == '.'); member.end++)
-    if (text[member.end] == '.') member.begin = member.end + 1;
-  int length = quoted_length(member);
-  const char *name = text_at(member),
-             *x = parser->previous.symbol ? parser->previous.symbol->text : "x";
-  const char *rest = text + member.end;
-
-  if (length == 0)
-    syntax_error(parser, dot, "unexpected '.'");
-  else if (is_module)
-    syntax_error(parser, (Span){dot.source, before.begin, member.begin},
-                 "there are no modules; write %.*s%s with no prefix", length, name,
-                 *rest == '(' ? "(...)" : "");
-  else if (is_one_of(member, "shape"))
-    syntax_error(parser, dot, "a tensor has no attributes; write size(%s, axis)", x);
-  else if (is_one_of(member, "T mT t"))
-    syntax_error(parser, dot, "a tensor has no attributes; write transpose(%s)", x);
-  else if (is_one_of(member, "to astype type type_as"))
-    syntax_error(parser, dot, "a tensor has no methods; call the dtype to cast, as in f32(%s)", x);
-  else if (is_one_of(member, "view reshape"))
-    syntax_error(parser, dot, "a tensor has no methods; write reshape(%s, [...])", x);
-  else
-    syntax_error(parser, dot, "a tensor has no methods; write %.*s(%s%s)", length, name, x,
-                 rest[0] == '(' && rest[1] != ')' ? ", ..." : "");
-}
-
 // The message for a habit from another language, or NULL.
 static const char *foreign_habit(const Parser *parser) {
   static const struct {
@@ -137,6 +105,7 @@ static const char *foreign_habit(const Parser *parser) {
       {"def", ")", ": ->", "write a function as 'def f(x) = ...', or put its body in { }"},
       {"for", ")", ":", "put the body of a loop in { }"},
       {"for", NULL, NULL, "a loop reads 'for i in range(n) { ... }'"},
+      {NULL, NULL, "is", "there is no 'is'; keep only the lines that apply"},
       {NULL, NULL, "for", "there are no comprehensions; write the list out, or use a loop"},
   };
   for (int i = 0; i < COUNT_OF(habits); i++)
@@ -145,7 +114,8 @@ static const char *foreign_habit(const Parser *parser) {
         (!habits[i].current || is_one_of(parser->current.span, habits[i].current)))
       return habits[i].message;
   if (*text_at(parser->current.span) && strchr("\"'`", *text_at(parser->current.span)))
-    return "the language has no strings; remove the quotes";
+    return "the language has no strings, except after a keyword, as in "
+           "F.gelu(x, approximate=\"tanh\")";
   return NULL;
 }
 
@@ -226,8 +196,6 @@ void report_unexpected(Parser *parser, const char *expected) {
   const char *habit = foreign_habit(parser);
   if (habit) {
     syntax_error(parser, span, "%s", habit);
-  } else if (is_one_of(span, ".")) {
-    report_dot(parser);
   } else {
     const char *found =
         span.begin == span.end || *text_at(span) == '\n'

@@ -1,5 +1,6 @@
 // Reading a value as the kind of thing that an argument must be, or saying why it is not one.
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "frontend/elaborator.h"
@@ -28,6 +29,7 @@ const char *describe(Elaborator *e, Value value) {
                         shape_string(e->brief, value.node->shape));
   case VALUE_LIST: return describe_list(e, value);
   case VALUE_TEXT: return value.text;
+  case VALUE_DTYPE: return dtype_name(value.dtype);
   default: return "None";
   }
 }
@@ -49,17 +51,44 @@ Value as_known(Value value) {
 
 void need_operand(Elaborator *e, Value value) {
   if (value.kind == VALUE_NUMBER || value.kind == VALUE_SIZE || value.kind == VALUE_TENSOR) return;
-  if (report(e, "expected a tensor or a number, not %s%s",
-             value.kind == VALUE_LIST ? "the list " : "", describe(e, value)) &&
-      value.kind == VALUE_LIST)
+  const char *kind = value.kind == VALUE_LIST    ? "the list "
+                     : value.kind == VALUE_DTYPE ? "the dtype "
+                     : value.kind == VALUE_TEXT  ? "the word "
+                                                 : "";
+  if (!report(e, "expected a tensor or a number, not %s%s", kind, describe(e, value)) ||
+      value.kind != VALUE_LIST)
+    abandon(e);
+  if (value.count && value.items[0].kind == VALUE_TENSOR)
+    diag_help(e->diagnostics, "pick one of its items, as in [0] or .values");
+  else
     hint_decimal_comma(e->diagnostics, source_line(e->span.source, span_line(e->span)));
   abandon(e);
+}
+
+DType as_dtype(Elaborator *e, Value value) {
+  if (value.kind != VALUE_DTYPE)
+    fail(e, "expected a dtype, such as f32 or x.dtype, not %s", describe(e, value));
+  return value.dtype;
 }
 
 bool as_bool(Elaborator *e, Value value, const char *what) {
   if (value.kind != VALUE_NUMBER || value.dtype == DTYPE_F64 || (uint64_t)value.number.integer > 1)
     fail(e, "%s must be true or false, not %s", what, describe(e, value));
   return value.number.integer;
+}
+
+static void hint_integer(Elaborator *e, Value real) {
+  Span line = source_line(e->span.source, span_line(e->span));
+  const char *text = line.source->text + line.begin;
+  bool divides = false;
+  for (size_t at = 0, end = strcspn(text, "#\n"); at < end; at++)
+    if (text[at] == '/') divides |= text[++at] != '/';
+  if (!divides && real.kind == VALUE_NUMBER && fabs(real.number.real) < MAX_ELEMENTS &&
+      real.number.real == floor(real.number.real))
+    diag_help(e->diagnostics, "write %.0f; a point, an exponent or a '/' makes a float",
+              real.number.real);
+  else if (divides || real.kind != VALUE_NUMBER)
+    diag_help(e->diagnostics, "'/' gives a float; '//' divides integers");
 }
 
 const Expr *as_size(Elaborator *e, Value value, const char *what) {
@@ -69,7 +98,7 @@ const Expr *as_size(Elaborator *e, Value value, const char *what) {
   if (is_integer_number(value)) return constant_size(e, value.number.integer);
   if (report(e, "%s must be an integer, not %s", what, describe(e, value)) && value.is_weak) {
     if (dtype_is_float(value.dtype))
-      diag_help(e->diagnostics, "'/' gives a float; '//' divides integers");
+      hint_integer(e, value);
     else if (value.kind == VALUE_TENSOR)
       diag_help(e->diagnostics, "a size can use a dynamic dim only with + - * // and %%");
   }

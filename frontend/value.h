@@ -15,6 +15,8 @@ typedef enum {
   VALUE_SLICE, // A list of start, stop and step.
   VALUE_ELLIPSIS,
   VALUE_TEXT,
+  VALUE_DTYPE,
+  VALUE_SPREAD, // A list after a '*', on its way into another list or a call.
 } ValueKind;
 
 typedef struct Value {
@@ -53,6 +55,8 @@ static inline Value size_value(const Expr *size) {
 static inline Value tensor_value(const Node *node, DType dtype) {
   return (Value){.kind = VALUE_TENSOR, .dtype = dtype, .node = node};
 }
+
+static inline Value dtype_value(DType dtype) { return (Value){.kind = VALUE_DTYPE, .dtype = dtype}; }
 
 static inline bool is_given(Value value) { return value.kind != VALUE_NONE; }
 static inline bool is_integer_number(Value value) {

@@ -43,6 +43,7 @@ typedef union {
   // PERMUTE: axis i of the result is axis order[i] of the argument.
   signed char order[MAX_RANK];
   // SLICE keeps the rank, and cuts one axis: element i is the argument's start + i * step.
+  // The step may be negative.
   struct {
     const Expr *start;
     int64_t step;

@@ -94,8 +94,9 @@ static const char *check_slice(const Verifier *v, const Node *node) {
   int64_t start = expr_value(node->as.slice.start, v->dims), step = node->as.slice.step;
   int64_t length = expr_value(node->shape->sizes[axis], v->dims);
   double last = (double)start + (double)(length - 1) * (double)step;
-  CHECK(step > 0 &&
-            (length == 0 || (start >= 0 && last < (double)expr_value(from->sizes[axis], v->dims))),
+  int64_t extent = expr_value(from->sizes[axis], v->dims);
+  CHECK(step != 0 &&
+            (length == 0 || (start >= 0 && start < extent && last >= 0 && last < (double)extent)),
         "it reaches outside its argument");
   return NULL;
 }

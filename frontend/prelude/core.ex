@@ -4,21 +4,38 @@
 # widened, `x * y` stays in f32, and only the result is rounded, to its promoted dtype.
 # A function whose body is `...` is written in C, and found through the table in primitives.c.
 # A name that starts with an underscore is hidden from users. So are `if`, which chooses at compile
-# time, and `require`, whose message has a {} for each value that follows it.
+# time, and `require`, whose message has a {} for each value that follows it. A parameter
+# `*sizes` gathers the remaining arguments into a list, and those after a `*` are given only by name.
+#
+# Any function `f` is also `x.f()`, `torch.f`, `F.f`, `np.f` and `math.f`. Where that library's `f`
+# means something else, `Tensor.f` (the method), `torch.f` and so on must be defined. The method
+# and `F.f` fall back on `torch.f`, and `torch.f` on `F.f`.
 
 # Questions about arguments, answered at compile time.
 
 def _given(x) = ...       # Anything but None.
-def _is(x, kind) = ...    # A "tensor", "list" or "float"; or a "number" or "integer" known now.
-def _same(a, b) = ...     # Numbers, sizes or lists that are equal whatever the dynamic dims are.
+def _is(x, kind) = ...    # A "tensor", "list", "dtype" or "float"; or a "number" or "integer" known now.
+def _same(a, b) = ...     # Values, but not tensors, that are equal whatever the dynamic dims are.
 def _shape(x) = ...
 def _rank(x) = ...
 def _count(x, axis) = ...  # How many elements a reduction combines.
 def _count_from(x, axis) = ...
 def size(x, axis) = ...
+def _axis(axis, rank) = ...  # Counted from the start.
+def _extent(n, what) = ...   # An integer that must not be negative.
+def _known(x) = ...          # A constant of rank 0, as a number.
+def _subscripted() = ...     # Whether the user's call is followed by the likes of [0].
+
+# Lists, which also take subscripts, `+` and `*list`.
+
+def _length(list) = ...
+def _copies(item, count) = ...
+def _replaced(list, i, items) = list[:i] + items + list[i + 1:]
 
 # Dtypes. A function of a 16-bit value may use a cheaper formula, and `_wide` is how to forbid that.
 
+def _dtype(x) = ...
+def _cast(x, type) = ...
 def _wide(x) = ...      # In the type that it is computed in.
 def _real(x) = ...      # An integer or a bool becomes f32.
 def _like(x, model) = ...  # To be rounded to the model's dtype.

@@ -35,6 +35,9 @@ def min(x, b=None, keepdims=false, axis=None) {
   return _min(x, axis, keepdims)
 }
 
+def amax(x, axis=None, keepdims=false) = _max(x, axis, keepdims)
+def amin(x, axis=None, keepdims=false) = _min(x, axis, keepdims)
+
 def mean(x, axis=None, keepdims=false) = sum(_real(x), axis, keepdims) / _count(x, axis)
 
 def centre(x, axis=None, keepdims=false) = _centre(_real(x), axis, keepdims)
@@ -52,6 +55,10 @@ def var(x, axis=None, keepdims=false, correction=None, dim=None) {
   d = x - _centre(_real(x), axis, true)
   return _like(sum(d * d, axis, keepdims) / n, d)
 }
+
+def std(x, axis=None, keepdims=false, correction=None, dim=None) = (
+  sqrt(var(x, axis, keepdims, correction, dim))
+)
 
 def _log_sum(shifted, axis) = log(sum(_exp_nonpositive(_wide(shifted)), axis, true))
 

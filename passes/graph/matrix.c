@@ -33,6 +33,10 @@ bool matrix_view(Algebra *algebra, const Node *operand, MatrixView *view) {
       !expr_never_negative(algebra, expr_sub(algebra, view->leading, shape->sizes[dense])))
     return false;
 
+  // BLAS promises nothing for a negative stride.
+  bool walks_backwards = false;
+  for (const Node *node = operand; op_is(node->op, CLASS_VIEW); node = node->args[0])
+    walks_backwards |= node->op == OP_SLICE && node->as.slice.step < 0;
   const Expr *expected = NULL;
   view->batch_stride = zero;
   for (int axis = row - 1; axis >= 0; axis--) {
@@ -43,5 +47,5 @@ bool matrix_view(Algebra *algebra, const Node *operand, MatrixView *view) {
       return false;
     expected = expr_mul(algebra, strides[axis], shape->sizes[axis]);
   }
-  return true;
+  return !walks_backwards || expr_never_negative(algebra, view->batch_stride);
 }

@@ -146,8 +146,11 @@ static void merge_views(Graph *graph, Node *view, const Node *inner) {
     for (int axis = 0; axis < view->shape->rank; axis++)
       view->as.order[axis] = inner->as.order[view->as.order[axis]];
   } else if (view->op == OP_SLICE) {
-    if (view->as.slice.axis != inner->as.slice.axis || inner->as.slice.step != 1) return;
-    view->as.slice.start = expr_add(graph->algebra, inner->as.slice.start, view->as.slice.start);
+    int64_t step = inner->as.slice.step;
+    if (view->as.slice.axis != inner->as.slice.axis || (step != 1 && step != -1)) return;
+    view->as.slice.start = expr_add(graph->algebra, inner->as.slice.start,
+                                    expr_times(graph->algebra, view->as.slice.start, step));
+    view->as.slice.step *= step;
   }
   view->args = inner->args;
 }
@@ -155,6 +158,7 @@ static void merge_views(Graph *graph, Node *view, const Node *inner) {
 static bool changes_nothing(const Node *view) {
   for (int axis = 0; view->op == OP_PERMUTE && axis < view->shape->rank; axis++)
     if (view->as.order[axis] != axis) return false;
+  if (view->op == OP_SLICE && view->as.slice.step < 0) return false;
   return view->shape == view->args[0]->shape;
 }
 

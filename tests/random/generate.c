@@ -169,6 +169,7 @@ static const char *fill_with_input(Generator *g, char hole, Named x) {
   case 'I':
     if (one_in(&g->chance, 2)) return add_input(g, index, x.sizes, 1, x.sizes[0]);
     return add_input(g, index, (const char *[]){some, "2"}, below(&g->chance, 3), x.sizes[0]);
+  case 'K': return add_input(g, index, (const char *[]){some, "2"}, below(&g->chance, 3), length);
   case 'J':
     if (one_in(&g->chance, 2)) x.sizes[g->axis] = some;
     return add_input(g, index, x.sizes, rank, length);

@@ -9,7 +9,8 @@
 //   $g  a vector as long as axis 1               $m  a matrix to multiply by
 //   $I  indices into axis 0                      $J  indices along axis $a
 //   $t  a class for each row                     $o  the sign for "or"
-//   $u  an input with the last two axes swapped   {one|other}  a choice
+//   $u  an input with the last two axes swapped  $K  a few indices into axis $a
+//   {one|other}  a choice
 #ifndef FUSEC_TESTS_RANDOM_RECIPES_H
 #define FUSEC_TESTS_RANDOM_RECIPES_H
 
@@ -42,7 +43,7 @@ static const Recipe recipes[] = {
     {2, "$x {+|*|/} {$n|iota(size($x, -1))}"},
     // Reductions.
     {10, "{sum|sum|mean|max|min}($x, axis=$a, keepdims={true|false})"},
-    {6, "{sum|sum|mean|max|min|var|logsumexp}($x, axis=$A, keepdims={true|false})"},
+    {6, "{sum|sum|mean|max|amin|var|std|logsumexp}($x, axis=$A, keepdims={true|false})"},
     {3, "sum({$i|f64($x)}, axis=$A, keepdims={true|false})"},
     {2, "{sum|mean|max|min|var|argmax|logsumexp}($x)"},
     {4, "{argmax|argmin}($x, axis=$a, keepdims={true|false})"},
@@ -65,6 +66,8 @@ static const Recipe recipes[] = {
     {8, "{sum|sum|max}($x * {mean|max}($x, axis=-1, keepdims=true), axis=0, keepdims=true)"},
     // Views.
     {6, "$x[$:{1:|:-1|::2|1::2|1::3|2::4|3:|4:|:$k|-$k:|:$n // 2|$n // 2:|5:3}]"},
+    {4, "$x[$:{::-1|::-1|::-2|-2::-1|:0:-1|$k::-3|$n // 2::-1|:$n // 2:-1|3:5:-1}]"},
+    {2, "{flip($x, $A)|$x + flip($x, $a)|flip($x[$:1:], $a)[$:::2]|roll($x, 1, $a)|roll($x, -$k, $a)}"},
     {2, "$x[$:{0|-1|1|None}]"},
     {2, "{$x[$:1:] - $x[$::-1]|$x[$:0::2] * $x[$:1::2]}"},
     {6, "{transpose($x)|permute($x, $P)|permute($x, $P)}"},
@@ -73,6 +76,10 @@ static const Recipe recipes[] = {
     {5, "reshape($x, {$B|$B|[-1]|[$n, -1]|[-1, $n]|[-1, $k]|[$k, -1]})"},
     {2, "reshape(permute($x, $P), $S)"},
     {2, "broadcast($x{[None]|[$::1]}, $S)"},
+    {3, "pad($x, {1, 1|2, 0|0, $k|-1, 3}, $a{|, value=1})"},
+    {2, "{chunk($x, 2, $a)[-1]|split($x, [1, $n - 1], $a)[1]|repeat_interleave($x, 2, $a)}"},
+    {1, "{tril|triu}($x{|, 1|, -2})"},
+    {1, "{flatten($x, $a)|squeeze(unsqueeze($x, $a), $a)|$x + ones_like($x)|one_hot($i & 3, 4)}"},
     {1, "$x[..., None] {+|*} iota({2|3|5})"},
     {5, "concat([{$x, $x + $y|$x[$::1], $x|-$x[$:$k:], $x[$::$k]|$x, $x[$::3] * 2, $x}], $a)"},
     {3, "stack([{$x, $x * $y|$x|$x, -$x, $x + 1}], {$a|-1})"},
@@ -80,6 +87,7 @@ static const Recipe recipes[] = {
     // Gathers, random values and products.
     {4, "take($x, {$I|$I|$I - 2, fill=1|$I * 2, fill=0})"},
     {4, "take_along($x, {$J|$J|argmax($x, $a, true)}, $a)"},
+    {3, "{take($x, $K, axis=$a)|$x[$:$K]|take($x, $K - 1, 2, $a)}"},
     {2, "take_along($x, {$J + 1|$i}, $a, fill=3)"},
     {3, "dropout($x, {0.1|0.5}, $R)"},
     {2, "$x {+|*} rand({$S|[size($x, -1)]}, $R)"},
