@@ -56,6 +56,36 @@ static void elementwise_functions(void **state) {
         "bool[3] 1 1 0; bool[3] 0 1 1; bool[3] 0 1 0; bool[3] 1 0 1; bool[3] 1 1 0; bool[3] 0 1 1");
 }
 
+static void slices_step_backwards(void **state) {
+  check(*state, "v[::-1], v[::-2], v[1::-1], v[:0:-1], v[9:-9:-1], v[0:2:-1], v[:0][::-1]",
+        "f32[3] 1 0 -1; f32[2] 1 -1; f32[2] 0 -1; f32[2] 1 0; f32[3] 1 0 -1; f32[0]; f32[0]");
+  check(*state, "v[::-1][::-1], v[::-1][1:], v[1:][::-1], flip(m, [0, 1]), v[::-2**62 * 2 + 1]",
+        "f32[3] -1 0 1; f32[2] 0 -1; f32[2] 1 0; f32[2, 3] 5 4 3 2 1 0; f32[1] 1");
+}
+
+static void more_shapes(void **state) {
+  check(*state, "chunk(v, 2)[1], split(m, [1, 2], 1)[1], roll(v, 1, 0), repeat_interleave(v, 2, 0)",
+        "f32[1] 1; f32[2, 2] 1 2 4 5; f32[3] 1 -1 0; f32[6] -1 -1 0 0 1 1");
+  check(*state, "pad(k, 1, 2, value=7), pad(m, -1, 1, 0), tril(m), triu(m, 2), one_hot(k, 2)",
+        "i32[6] 7 -1 0 1 7 7; f32[2, 3] 3 4 5 0 0 0; f32[2, 3] 0 0 0 3 4 0; "
+        "f32[2, 3] 0 0 2 0 0 0; i64[3, 2] 0 0 1 0 0 1");
+  check(*state, "m[1 - iota(2)], m[:, k[1:]], take(m, k, 9, axis=1), take(m, 2, axis=-1)",
+        "f32[2, 3] 3 4 5 0 1 2; f32[2, 2] 0 1 3 4; f32[2, 3] 9 0 1 9 3 4; f32[2] 2 5");
+  check(*state, "std(m, 0), amax(m, 1), amin(m), zeros([2]), ones_like(k)",
+        "f32[3] 1.5 1.5 1.5; f32[2] 2 5; f32[] 0; f32[2] 0 0; i32[3] 1 1 1");
+}
+
+static void a_program_keeps_its_own_names(void **state) {
+  check_program(*state, "F = iota(2)\nhalf = 3\noutput a, b = F.maximum(1), half",
+                "i64[2] 1 1; i64[] 3");
+  check_program(*state, "def flip(x) = -x\ndef view(x) = 7\nv = iota(2)\n"
+                        "output a, b, c = v.flip(), torch.flip(v), v.view()",
+                "i64[2] 0 -1; i64[2] 0 -1; i64[] 7");
+  check_program(*state, "type T = torch.half\ndef f(x, type) = x.to(type)\n"
+                        "output y = f(iota(2)[None].T, T)",
+                "f16[2, 1] 0 1");
+}
+
 static void activations(void **state) {
   check(
       *state, "relu(v), leaky_relu(v), leaky_relu(v, 0.5), elu(v), elu(v, alpha=2)",
@@ -209,7 +239,7 @@ static void one_graph_serves_every_dynamic_size(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       ARENA_TEST(elementwise_functions),
-      ARENA_TEST(activations),
+      ARENA_TEST(slices_step_backwards), ARENA_TEST(more_shapes), ARENA_TEST(a_program_keeps_its_own_names), ARENA_TEST(activations),
       ARENA_TEST(promotion),
       ARENA_TEST(reductions),
       ARENA_TEST(norms),

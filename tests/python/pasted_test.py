@@ -2,6 +2,7 @@
 
 import math
 import unittest
+import warnings
 from typing import Any
 
 from needs import numpy as np
@@ -19,7 +20,7 @@ input i: i64[4]
 """
 
 PYTORCH = """
-x.T.shape[0] * m.T + m.t() + x.mT.sum(0) + x.ndim + x.dim() + x.numel() + len(x) + x.size(-1)
+x.T.shape[-2] * m.T + m.t() + x.mT.sum(0) + x.ndim + x.dim() + x.numel() + len(x) + x.size(-1)
 x.view(-1, 6), x.view(x.size()[:-1] + (2, 3)), x.reshape(*x.shape[:-1], -1, 2), x.reshape((-1,))
 x.view([*x.shape[:1], -1]), x.view_as(y), x.flatten(1), x.flatten(start_dim=0, end_dim=1)
 x.permute(2, 0, 1).contiguous(), x.permute((1, 0, 2)), torch.permute(x, dims=(2, 1, 0))
@@ -94,6 +95,9 @@ def answers(line: str, values: dict[str, Any]) -> list[Any]:
 
 
 class Pasted(unittest.TestCase):
+    def setUp(self) -> None:
+        warnings.simplefilter("ignore")  # No line uses every input.
+
     def check(self, lines: str, as_arrays: bool) -> None:
         for line in lines.strip().splitlines():
             with self.subTest(line):
