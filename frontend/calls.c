@@ -38,12 +38,24 @@ static int place_of(const Function *function, const char *name) {
 static int find_parameter(const Function *function, const char *name) {
   // PyTorch's and NumPy's names, and ours.
   static const char *const synonyms[][2] = {
-      {"dim", "axis"},        {"keepdim", "keepdims"},     {"dims", "axis"},
-      {"dims", "axes"},       {"start_dim", "start"},      {"end_dim", "end"},
-      {"chunks", "n"},        {"repeats", "n"},            {"num_classes", "n"},
-      {"shifts", "shift"},    {"negative_slope", "slope"}, {"num_groups", "groups"},
-      {"a_min", "min"},       {"a_max", "max"},            {"k", "diagonal"},
-      {"dim0", "a"},          {"dim1", "b"},               {"tensors", "list"},
+      {"dim", "axis"},
+      {"keepdim", "keepdims"},
+      {"dims", "axis"},
+      {"dims", "axes"},
+      {"start_dim", "start"},
+      {"end_dim", "end"},
+      {"chunks", "n"},
+      {"repeats", "n"},
+      {"num_classes", "n"},
+      {"shifts", "shift"},
+      {"negative_slope", "slope"},
+      {"num_groups", "groups"},
+      {"a_min", "min"},
+      {"a_max", "max"},
+      {"k", "diagonal"},
+      {"dim0", "a"},
+      {"dim1", "b"},
+      {"tensors", "list"},
   };
   enum { FOR_ANY_DEF = 2 };
   int index = place_of(function, name);
@@ -85,7 +97,8 @@ static void match_positional(Elaborator *e, const Function *function, const Ast 
   int prefixes = site->call.module != NULL, keywords = site->count - count;
   count -= prefixes;
   if (!count) return;
-  const Value *args = spread_out(e, &e->stack.items[e->stack.count - site->count + prefixes], &count);
+  const Value *args =
+      spread_out(e, &e->stack.items[e->stack.count - site->count + prefixes], &count);
   const Name *parameter = function->parameters;
   for (int i = 0; i < count; i++, parameter = parameter->next) {
     if (!parameter || parameter->is_keyword_only)
@@ -161,6 +174,7 @@ static Value run_operator(Elaborator *e, const Frame *frame) {
   e->key.length = 0;
   text_append(&e->key, (const char *)&function, sizeof function);
   append_key(e, e->slots.items + e->base, function->parameter_count);
+  if (is_subscripted_method(frame->site)) text_put(&e->key, "["); // The prelude may ask.
   const Value *earlier = map_get(&e->operations, e->key.data, e->key.length);
   if (earlier) return *earlier;
 

@@ -223,6 +223,8 @@ void warn_of_unused(Elaborator *e);
 const Function *find_qualified(const Elaborator *e, const char *owner, const Symbol *member);
 // What a method or an attribute means, or NULL if that is not special to its place after a dot.
 const Function *find_variant(const Elaborator *e, const Ast *site);
+// As in x.max(axis=1)[0].
+bool is_subscripted_method(const Ast *site);
 
 // substitutes.c: what to write instead, or NULL.
 
@@ -231,8 +233,6 @@ const char *substitute_for_keyword(const char *name);
 
 // evaluate.c
 
-// The values, with each `*list` replaced by its items. It updates the count.
-const Value *spread_out(Elaborator *e, const Value *values, int *count);
 Value read_name(Elaborator *e, const Symbol *symbol, int slot, const Value *constant);
 // The values last until the next evaluation.
 const Value *evaluate(Elaborator *e, Expressions expressions);
@@ -269,6 +269,10 @@ Primitive build_reshape, build_transpose, build_permute, build_broadcast, build_
     build_along;
 // indexing.c
 Primitive build_index, build_flip, build_part, build_split;
+// lists.c
+// The values, with each `*list` replaced by its items. It updates the count.
+const Value *spread_out(Elaborator *e, const Value *values, int *count);
+Primitive build_add, build_copies;
 // gathers.c
 Primitive build_take, build_take_along;
 // matmul.c

@@ -12,26 +12,6 @@ Value read_name(Elaborator *e, const Symbol *symbol, int slot, const Value *cons
   return value;
 }
 
-const Value *spread_out(Elaborator *e, const Value *values, int *count) {
-  int64_t total = 0;
-  bool spreads = false;
-  for (int i = 0; i < *count; i++) {
-    spreads |= values[i].kind == VALUE_SPREAD;
-    total += values[i].kind == VALUE_SPREAD ? values[i].count : 1;
-  }
-  if (!spreads) return values;
-  // A list can double at each turn of a loop.
-  e->done.steps += total;
-  check_limits(e);
-  Value *all = NEW_ARRAY(e->brief, Value, total), *next = all;
-  for (const Value *value = values; value < values + *count; value++) {
-    if (value->kind != VALUE_SPREAD) *next++ = *value;
-    for (int i = 0; value->kind == VALUE_SPREAD && i < value->count; i++) *next++ = value->items[i];
-  }
-  *count = (int)total;
-  return all;
-}
-
 static Value mark_spread(Elaborator *e, Value list) {
   if (list.kind != VALUE_LIST) fail(e, "'*' spreads a list, not %s", describe(e, list));
   list.kind = VALUE_SPREAD;
@@ -40,7 +20,8 @@ static Value mark_spread(Elaborator *e, Value list) {
 
 static Value make_list(Elaborator *e, const Ast *node) {
   int count = node->count;
-  const Value *items = spread_out(e, count ? &e->stack.items[e->stack.count - count] : NULL, &count);
+  const Value *items =
+      spread_out(e, count ? &e->stack.items[e->stack.count - count] : NULL, &count);
   Value list = list_value(e, items, count);
   if (node->kind == AST_SLICE) list.kind = VALUE_SLICE;
   return list;

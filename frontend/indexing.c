@@ -118,7 +118,8 @@ static bool is_data(Value subscript) {
   return as_known(subscript).kind == VALUE_TENSOR && !subscript.is_weak;
 }
 
-// Beside an integer or another tensor, NumPy and PyTorch move a tensor subscript's axes, and differ.
+// Beside an integer or another tensor, NumPy and PyTorch move a tensor subscript's axes, and
+// differ.
 static void check_tensor_subscript(Elaborator *e, Value subscripts, int place) {
   if (subscripts.items[place].dtype == DTYPE_BOOL)
     fail(e, "a mask would make the shape depend on the data; write where(mask, x, 0)");
@@ -126,9 +127,10 @@ static void check_tensor_subscript(Elaborator *e, Value subscripts, int place) {
     Value other = subscripts.items[i];
     if (i == place || other.kind == VALUE_SLICE || other.kind == VALUE_ELLIPSIS || !is_given(other))
       continue;
-    fail(e, is_data(other) ? "only one subscript may be a tensor; for one element of each row, "
-                             "write take_along(x, index[:, None])"
-                           : "an integer cannot stand beside a tensor subscript; write x[0][index]");
+    fail(e, is_data(other)
+                ? "only one subscript may be a tensor; for one element of each row, "
+                  "write take_along(x, index[:, None])"
+                : "an integer cannot stand beside a tensor subscript; write x[0][index]");
   }
 }
 

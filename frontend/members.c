@@ -1,6 +1,6 @@
-// What follows a dot. The prelude defines `torch.f`, `F.f`, `np.f`, `math.f` or `Tensor.f` only where
-// that library's `f` differs from ours, so every other function is found under any prefix, and as a
-// method, with no more code.
+// What follows a dot. The prelude defines `torch.f`, `F.f`, `np.f`, `math.f` or `Tensor.f` only
+// where that library's `f` differs from ours, so every other function is found under any prefix,
+// and as a method, with no more code.
 #include <stdio.h>
 
 #include "frontend/elaborator.h"
@@ -61,4 +61,12 @@ const Function *find_variant(const Elaborator *e, const Ast *site) {
   // PyTorch has most of its functions in two or three places.
   if (!module || strcmp(module, "F") == 0) return find_qualified(e, "torch", symbol);
   return strcmp(module, "torch") == 0 ? find_qualified(e, "F", symbol) : NULL;
+}
+
+bool is_subscripted_method(const Ast *site) {
+  const Ast *subscript = site->next, *list = subscript ? subscript->next : NULL;
+  return site->kind == AST_METHOD && list && subscript->kind == AST_LITERAL &&
+         is_integer_number(subscript->literal) && list->kind == AST_LIST && list->count == 1 &&
+         list->next && list->next->kind == AST_SIGN &&
+         strcmp(list->next->call.symbol->text, "_index") == 0;
 }

@@ -70,11 +70,7 @@ static Value ask_dtype(Elaborator *e, Call call) {
 
 static Value ask_subscripted(Elaborator *e, Call call) {
   (void)call;
-  const Ast *subscript = e->operation->site->next, *list = subscript ? subscript->next : NULL;
-  return bool_value(list && subscript->kind == AST_LITERAL && is_integer_number(subscript->literal) &&
-                    list->kind == AST_LIST && list->count == 1 && list->next &&
-                    list->next->kind == AST_SIGN &&
-                    strcmp(list->next->call.symbol->text, "_index") == 0);
+  return bool_value(is_subscripted_method(e->operation->site));
 }
 
 static Value make_known(Elaborator *e, Call call) {
@@ -85,24 +81,6 @@ static Value make_known(Elaborator *e, Call call) {
 static Value make_cast(Elaborator *e, Call call) {
   call.dtype = as_dtype(e, call.args[1]);
   return build_cast(e, call);
-}
-
-static Value make_copies(Elaborator *e, Call call) {
-  int64_t count = as_integer(e, call.args[1], "the number of parts");
-  e->done.steps += count < INT32_MAX ? count : INT32_MAX;
-  check_limits(e);
-  Value *items = NEW_ARRAY(e->brief, Value, count);
-  for (int i = 0; i < count; i++) items[i] = call.args[0];
-  return list_value(e, items, (int)count);
-}
-
-// As in Python, '+' joins lists.
-static Value build_add(Elaborator *e, Call call) {
-  Value lists[] = {call.args[0], call.args[1]};
-  if (lists[0].kind != VALUE_LIST || lists[1].kind != VALUE_LIST) return apply(e, OP_ADD, lists, 2);
-  lists[0].kind = lists[1].kind = VALUE_SPREAD;
-  const Value *items = spread_out(e, lists, &call.count);
-  return list_value(e, items, call.count);
 }
 
 static Value count_along(Elaborator *e, const Shape *shape, unsigned axes) {
@@ -190,7 +168,7 @@ static const struct {
     {"subscripted", ask_subscripted},
     {"known", make_known},
     {"cast", make_cast},
-    {"copies", make_copies},
+    {"copies", build_copies},
     {"add", build_add},
     {"wide", make_wide},
     {"real", make_real},

@@ -13,7 +13,9 @@ const char *substitute_for_function(const char *name) {
   static const char drawn[] = "input x: f32[...], which --check and --bench draw from normal(0, 1)";
   static Row rows[] = {
       {"arange", "iota(n)"},
-      {"range", "iota(n)"},
+      {"range", "iota(n) for a tensor, or the list itself, as in [1, 2]"},
+      {"list", "the list itself, as in [1, 2] or x.shape"},
+      {"tuple", "the list itself, as in [1, 2] or x.shape"},
       {"randn", drawn},
       {"randn_like", drawn},
       {"randint", "input x: i64[...] ~ uniform(low, high)"},

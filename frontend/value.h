@@ -56,7 +56,9 @@ static inline Value tensor_value(const Node *node, DType dtype) {
   return (Value){.kind = VALUE_TENSOR, .dtype = dtype, .node = node};
 }
 
-static inline Value dtype_value(DType dtype) { return (Value){.kind = VALUE_DTYPE, .dtype = dtype}; }
+static inline Value dtype_value(DType dtype) {
+  return (Value){.kind = VALUE_DTYPE, .dtype = dtype};
+}
 
 static inline bool is_given(Value value) { return value.kind != VALUE_NONE; }
 static inline bool is_integer_number(Value value) {

@@ -4,8 +4,8 @@
 # widened, `x * y` stays in f32, and only the result is rounded, to its promoted dtype.
 # A function whose body is `...` is written in C, and found through the table in primitives.c.
 # A name that starts with an underscore is hidden from users. So are `if`, which chooses at compile
-# time, and `require`, whose message has a {} for each value that follows it. A parameter
-# `*sizes` gathers the remaining arguments into a list, and those after a `*` are given only by name.
+# time, and `require`, whose message has a {} for each value that follows it. A parameter `*sizes`
+# gathers the remaining arguments into a list, and those after a `*` are given only by name.
 #
 # Any function `f` is also `x.f()`, `torch.f`, `F.f`, `np.f` and `math.f`. Where that library's `f`
 # means something else, `Tensor.f` (the method), `torch.f` and so on must be defined. The method
@@ -14,7 +14,7 @@
 # Questions about arguments, answered at compile time.
 
 def _given(x) = ...       # Anything but None.
-def _is(x, kind) = ...    # A "tensor", "list", "dtype" or "float"; or a "number" or "integer" known now.
+def _is(x, kind) = ...    # "tensor", "list", "dtype", "float"; or a known "number" or "integer".
 def _same(a, b) = ...     # Values, but not tensors, that are equal whatever the dynamic dims are.
 def _shape(x) = ...
 def _rank(x) = ...
@@ -24,7 +24,7 @@ def size(x, axis) = ...
 def _axis(axis, rank) = ...  # Counted from the start.
 def _extent(n, what) = ...   # An integer that must not be negative.
 def _known(x) = ...          # A constant of rank 0, as a number.
-def _subscripted() = ...     # Whether the user's call is followed by the likes of [0].
+def _subscripted() = ...     # Whether the user wrote the likes of x.f()[0].
 
 # Lists, which also take subscripts, `+` and `*list`.
 

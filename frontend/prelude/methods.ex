@@ -10,7 +10,9 @@ def attribute.T(x) = np.transpose(x)
 def attribute.mT(x) = transpose(x)
 
 def _result(results, i) {
-  require _is(results, "list"), "{} is one tensor, not values and indices; drop the attribute", results
+  require _is(results, "list"), (
+    "{} is one tensor, not values and indices; drop the attribute"
+  ), results
   return results[i]
 }
 
@@ -94,7 +96,7 @@ def Tensor.new_ones(x, *shape, dtype=None) = _filled(shape, 1, _either(dtype, _d
 def _is_pytorchs_extreme(name, b, keepdim, dim, axis, keepdims) {
   if _given(dim) | _given(keepdim) { return true }
   require ~_is(b, "integer"), (
-    "NumPy and PyTorch differ: write x.{}(axis={}) for values, or x.{}(dim={}) for values and indices"
+    "NumPy and PyTorch differ: write x.{}(axis={}) for values, or x.{}(dim={}) for indices too"
   ), name, b, name, b
   require ~(_given(axis) & _subscripted()), (
     "NumPy and PyTorch differ: write x.a{}({}) for the values, and subscript that only for a row"
@@ -136,4 +138,6 @@ def Tensor.var(
 
 def Tensor.std(
   x, axis=None, unbiased=None, keepdim=None, *, dim=None, keepdims=None, correction=None, ddof=None
-) = sqrt(x.var(axis, unbiased, keepdim, dim=dim, keepdims=keepdims, correction=correction, ddof=ddof))
+) = sqrt(
+  x.var(axis, unbiased, keepdim, dim=dim, keepdims=keepdims, correction=correction, ddof=ddof)
+)

@@ -29,7 +29,9 @@ def cross_entropy(logits, target, ignore_index=-100) {
 }
 
 def _parameter(name, value, x, axis) {
-  require ~_is(value, "list"), "the {} is the list {}; for PyTorch's order, put F. first", name, value
+  require ~_is(value, "list"), (
+    "the {} is the list {}; for PyTorch's order, put F. first"
+  ), name, value
   require _same(_shape(value), [size(x, axis)]), (
     "the {} must have shape [{}], to match axis {} of {}, but it is {}"
   ), name, size(x, axis), axis, x, value

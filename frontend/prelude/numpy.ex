@@ -1,4 +1,4 @@
-# NumPy's functions and Python's math module, where they differ from ours or we have none of that name.
+# NumPy's functions and Python's math module, where ours differ or are missing.
 
 def constant.pi() = pi
 def constant.e() = exp(1)
@@ -10,6 +10,13 @@ def math.floor(x) = math.trunc(floor(x))
 def math.ceil(x) = math.trunc(ceil(x))
 def math.trunc(x) = _known(i64(x))
 def math.pow(a, b) = pow(_real(a), b)
+
+def math.prod(list) {
+  require _is(list, "list"), "expected a list, such as x.shape, not {}", list
+  product = 1
+  for i in range(_length(list)) { product = product * list[i] }
+  return product
+}
 
 def np.zeros(shape, dtype=None) = torch.zeros(shape, dtype=dtype)
 def np.ones(shape, dtype=None) = torch.ones(shape, dtype=dtype)
@@ -60,7 +67,9 @@ def np.split(x, sections, axis=0) {
     for i in range(_length(edges) - 1) { sizes = sizes + [edges[i + 1] - edges[i]] }
     return _split(x, sizes, axis)
   }
-  require _is(sections, "integer"), "give a number of parts or a list of positions, not {}", sections
+  require _is(sections, "integer"), (
+    "give a number of parts or a list of positions, not {}"
+  ), sections
   require sections > 0, "the number of parts must be positive, not {}", sections
   return _split(x, _copies(total // sections, sections), axis)
 }

@@ -29,7 +29,9 @@ def torch.tensor(data, *, dtype=None, device=None) {
 
 def torch.arange(start, end=None, step=1, *, dtype=None, device=None) {
   if ~_given(end) { start, end = 0, start }
-  require _is(step, "number") & ~_same(step, 0), "the step must be a number other than 0, not {}", step
+  require _is(step, "number") & ~_same(step, 0), (
+    "the step must be a number other than 0, not {}"
+  ), step
   if _is(start + end + step, "float") {
     count = _known(i64(ceil((end - start) / step)))
     require _is(count, "integer"), "the length depends on a dynamic dim; cast a range of integers"

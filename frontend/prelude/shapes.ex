@@ -113,7 +113,9 @@ def repeat_interleave(x, n, axis=None) {
 }
 
 def _roll(x, shift, axis) {
-  require ~(_is(shift, "tensor") | _is(shift, "float")), "the shift must be an integer, not {}", shift
+  require ~(_is(shift, "tensor") | _is(shift, "float")), (
+    "the shift must be an integer, not {}"
+  ), shift
   n = size(x, axis)
   shift = shift % n
   if _same(shift, 0) { return x }
@@ -124,7 +126,9 @@ def roll(x, shift, axis=None) {
   if ~_is(shift, "list") { shift = [shift] }
   if ~_given(axis) { return reshape(roll(flatten(x), shift, 0), _shape(x)) }
   if ~_is(axis, "list") { axis = [axis] }
-  require _length(shift) == _length(axis), "give one shift for each axis, not {} for {}", shift, axis
+  require _length(shift) == _length(axis), (
+    "give one shift for each axis, not {} for {}"
+  ), shift, axis
   for i in range(_length(axis)) { x = _roll(x, shift[i], axis[i]) }
   return x
 }

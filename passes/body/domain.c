@@ -4,8 +4,9 @@
 
 enum { MOST_COPIES = 8 };
 
-Domain domain_of(Algebra *algebra, const Shape *anchor, unsigned reduced_axes) {
-  Domain domain = {.algebra = algebra, .anchor = anchor};
+Domain domain_of(Algebra *algebra, const int64_t *dims, const Shape *anchor,
+                 unsigned reduced_axes) {
+  Domain domain = {.algebra = algebra, .dims = dims, .anchor = anchor};
   for (int axis = 0; axis < anchor->rank; axis++)
     if (!expr_is(anchor->sizes[axis], 1))
       domain.axes[domain.count++] =
@@ -34,7 +35,10 @@ static void request_split_for_atom(void *context, const Atom *atom) {
        slot++) {
     if (!(atom->variables & VARIABLE(slot))) continue;
     const Expr *stride = expr_stride(domain->algebra, atom->inner, slot);
-    const Expr *inner = stride ? expr_exact_div(domain->algebra, atom->extent, stride) : NULL;
+    // A stride is a step times some sizes, so the planned dims give its sign for all.
+    int64_t planned = stride ? expr_value(stride, domain->dims) : 0;
+    if (planned < 0) stride = expr_times(domain->algebra, stride, -1);
+    const Expr *inner = planned ? expr_exact_div(domain->algebra, atom->extent, stride) : NULL;
     if (!inner || expr_is(inner, 1)) continue;
     const Expr *outer = expr_exact_div(domain->algebra, domain->axes[slot].extent, inner);
     if (!outer || expr_is(outer, 1) || expr_is(outer, 0)) continue;

@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
   Algebra *algebra;
+  const int64_t *dims; // As planned.
   const Shape *anchor;
   int count;
   Axis axes[MAX_AXES]; // Axis i is the variable in slot i.
@@ -28,7 +29,7 @@ typedef struct {
   } request;
 } Domain;
 
-Domain domain_of(Algebra *algebra, const Shape *anchor, unsigned reduced_axes);
+Domain domain_of(Algebra *algebra, const int64_t *dims, const Shape *anchor, unsigned reduced_axes);
 
 // Grants the request, if there is one.
 bool domain_grant_request(Domain *domain);

@@ -180,7 +180,8 @@ static const Body *lower_improving(Lowering *lowering, Domain *domain, const Nod
 static const Body *lower_anchored(Lowering *lowering, const Node *reduction, const Node *largest) {
   Planner *planner = lowering->planner;
   const Node *anchor = reduction ? reduction->args[0] : largest;
-  Domain domain = domain_of(planner->algebra, anchor->shape, reduction ? reduction->as.axes : 0);
+  Domain domain = domain_of(planner->algebra, planner->options->dims, anchor->shape,
+                            reduction ? reduction->as.axes : 0);
   const Body *body = lower_improving(lowering, &domain, anchor);
   int short_axis = body && planner->options->target->kind == TARGET_CPU
                        ? short_axis_to_unroll(planner, &domain, body)

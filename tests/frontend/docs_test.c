@@ -64,7 +64,8 @@ static void every_library_function_has_a_count(void **state) {
   while ((at = strstr(at + 1, "\ndef "))) {
     const char *name = between(*state, at, "def ", "(");
     if (strstr(aliases, arena_format(*state, "def %s(", name))) continue;
-    if (name[0] != '_' && !strchr(name, '.')) assert_mentions(table, arena_format(*state, "%s(", name));
+    if (name[0] != '_' && !strchr(name, '.'))
+      assert_mentions(table, arena_format(*state, "%s(", name));
   }
 }
 

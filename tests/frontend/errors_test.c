@@ -84,7 +84,7 @@ static void habits_from_other_languages(void **state) {
 static void pasted_lines(void **state) {
   static const Mistake mistakes[] = {
       {"output y = x.max(-1)", "2:14", "x.max(axis=-1) for values"},
-      {"output y = x.min(axis=1)[0]", "2:14", "x.amin(1)"},
+      {"output y, z = x.min(axis=1), x.min(axis=1)[0]", "2:32", "x.amin(1)"},
       {"output y = x - torch.max(x, 0)", "2:14", ".values"},
       {"output y = x.amax(0).values", "2:22", "is one tensor"},
       {"output y = x.var(-1)", "2:14", "correction=1"},

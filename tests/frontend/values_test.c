@@ -78,11 +78,13 @@ static void more_shapes(void **state) {
 static void a_program_keeps_its_own_names(void **state) {
   check_program(*state, "F = iota(2)\nhalf = 3\noutput a, b = F.maximum(1), half",
                 "i64[2] 1 1; i64[] 3");
-  check_program(*state, "def flip(x) = -x\ndef view(x) = 7\nv = iota(2)\n"
-                        "output a, b, c = v.flip(), torch.flip(v), v.view()",
+  check_program(*state,
+                "def flip(x) = -x\ndef view(x) = 7\nv = iota(2)\n"
+                "output a, b, c = v.flip(), torch.flip(v), v.view()",
                 "i64[2] 0 -1; i64[2] 0 -1; i64[] 7");
-  check_program(*state, "type T = torch.half\ndef f(x, type) = x.to(type)\n"
-                        "output y = f(iota(2)[None].T, T)",
+  check_program(*state,
+                "type T = torch.half\ndef f(x, type) = x.to(type)\n"
+                "output y = f(iota(2)[None].T, T)",
                 "f16[2, 1] 0 1");
 }
 
@@ -239,7 +241,10 @@ static void one_graph_serves_every_dynamic_size(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       ARENA_TEST(elementwise_functions),
-      ARENA_TEST(slices_step_backwards), ARENA_TEST(more_shapes), ARENA_TEST(a_program_keeps_its_own_names), ARENA_TEST(activations),
+      ARENA_TEST(slices_step_backwards),
+      ARENA_TEST(more_shapes),
+      ARENA_TEST(a_program_keeps_its_own_names),
+      ARENA_TEST(activations),
       ARENA_TEST(promotion),
       ARENA_TEST(reductions),
       ARENA_TEST(norms),

@@ -62,7 +62,7 @@ torch.arange(5), torch.arange(1, 8, 3), torch.arange(5, 0, -2), torch.arange(0, 
 torch.arange(x.shape[0], dtype=x.dtype, device=x.device), torch.tensor([1, 2.5]), torch.tensor(3)
 x.add(1).mul(y).sub(b).div(2).neg(), i.div(2, rounding_mode="floor"), x.clamp(min=0).pow(2)
 x.gt(0).logical_and(mask), x.clamp_min(0.5).clone().detach(), x * math.pi / math.e / math.sqrt(2)
-i * math.floor(2.5), i * math.ceil(2.5), i * math.pow(2, 3)
+i * math.floor(2.5), i * math.ceil(2.5), i * math.pow(2, 3), i * math.prod(x.shape[:2])
 """
 
 NUMPY = """
@@ -74,7 +74,8 @@ np.take(x, i), np.take(x, i, 1), x.take(i, axis=-1), x[:, i], m[i.reshape(2, 2)]
 np.repeat(x, 2, 1), np.repeat(m, 2), x.repeat(2, axis=0), np.tile(m, (2, 1, 2)), np.flip(x)
 np.pad(m, 1), np.pad(x, (0, 2), constant_values=5), np.roll(m, 2), np.triu(m, k=1)
 np.expand_dims(m, 1), m[:, np.newaxis], np.swapaxes(x, 0, 1), x.astype(np.float16), m / m.size
-np.clip(x, a_min=0, a_max=None), np.linalg.norm(x, axis=-1), np.zeros((2, 3), np.int32), np.arange(3)
+np.clip(x, a_min=0, a_max=None), np.linalg.norm(x, axis=-1), np.zeros((2, 3), np.int32)
+np.arange(3), np.full(2, 7), np.array([1, 2]), np.power(x, 2), np.broadcast_to(w, (2, 6))
 x[::-1], x[:, ::-2], x[..., 4:1:-1], x[..., -2::-3], x[..., :-9:-1], x[:, 9::-1], x[..., 1:4:-1]
 x[::-1, ::-1][:, 1:, ::-1][..., ::-2], x[1::-1], x[:0:-1], x[::-1].reshape(-1)[::-1]
 """

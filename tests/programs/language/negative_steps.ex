@@ -7,4 +7,5 @@ output mirrored, upside_down, sparse = x[:, ::-1] * x, h[::-1], x[::-2, -2::-3]
 output turned = transpose(flip(h, [0, 1]))
 output normed = softmax(x[:, ::-1])[:, ::-1]
 output flat = reshape(x[::-1], [-1])[::-1] + 1
+output shifted = reshape(transpose(x[1:])[::-1], [-1])[::-1]
 output x = x[::-1, ::-1]
