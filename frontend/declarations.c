@@ -124,7 +124,7 @@ static void read_defaults(Elaborator *e, Function *function, const Statement *de
   Value *fallback = function->defaults = NEW_ARRAY(e->arena, Value, function->parameter_count);
   for (const Name *parameter = function->parameters; parameter; parameter = parameter->next) {
     if (parameter->has_default) *fallback = *values++;
-    if (parameter->is_variadic) *fallback = (Value){.kind = VALUE_LIST};
+    if (parameter->is_variadic) *fallback = list_value(e, NULL, 0);
     fallback++;
   }
 }

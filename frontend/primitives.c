@@ -133,6 +133,14 @@ static Value make_like(Elaborator *e, Call call) {
   return x;
 }
 
+// A `where` that is all of its operator's work on the choices, and so need not widen them.
+static Value build_choice(Elaborator *e, Call call) {
+  e->in_prelude_body = false;
+  Value chosen = build_where(e, call);
+  e->in_prelude_body = true;
+  return chosen;
+}
+
 static Value build_iota(Elaborator *e, Call call) {
   Shape shape = {1, {as_extent(e, call.args[0], "the length")}};
   return tensor_value(add_node(e, OP_IOTA, DTYPE_I64, &shape, NULL, 0, NULL), DTYPE_I64);
@@ -175,6 +183,7 @@ static const struct {
     {"promoted", make_promoted},
     {"like", make_like},
     {"where", build_where},
+    {"choice", build_choice},
     {"peak", build_peak},
     {"squeeze", build_squeeze},
     {"reshape", build_reshape},

@@ -56,7 +56,7 @@ def Tensor.permute(x, *axes) = permute(x, axes)
 def Tensor.flip(x, *axis) = flip(x, axis)
 def Tensor.tile(x, *dims) = torch.tile(x, dims)
 def Tensor.take(x, index, axis=None) = np.take(x, index, axis)
-def Tensor.where(x, condition, other) = where(condition, x, other)
+def Tensor.where(x, condition, other) = _choice(condition, x, other)
 
 def Tensor.view(x, *shape) {
   if _length(shape) == 1 {

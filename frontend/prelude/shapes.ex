@@ -14,6 +14,7 @@ def _along(vector, x, axis) = ...  # The vector, shaped to broadcast along that 
 def flip(x, axis=None) = ...
 def _part(x, axis, start, length) = ...
 def _split(x, sizes, axis) = ...
+def _choice(c, a, b) = ...  # A `where` that only moves elements.
 
 # Constants.
 
@@ -141,8 +142,8 @@ def _diagonal_column(x, diagonal) {
   return iota(size(x, -2))[:, None] + diagonal
 }
 
-def tril(x, diagonal=0) = where(_diagonal_column(x, diagonal) >= iota(size(x, -1)), x, false)
-def triu(x, diagonal=0) = where(_diagonal_column(x, diagonal) <= iota(size(x, -1)), x, false)
+def tril(x, diagonal=0) = _choice(_diagonal_column(x, diagonal) >= iota(size(x, -1)), x, false)
+def triu(x, diagonal=0) = _choice(_diagonal_column(x, diagonal) <= iota(size(x, -1)), x, false)
 
 # As in PyTorch, a negative width crops.
 def _cropped(width) {

@@ -1,4 +1,4 @@
-// Keeps docs/language.md true: its example compiles, and its FLOP counts are the graph's.
+// Keeps docs/language.md true: its examples compile, and its FLOP counts are the graph's.
 #include <stdlib.h>
 
 #include "tests/frontend/programs.h"
@@ -69,15 +69,15 @@ static void every_library_function_has_a_count(void **state) {
   }
 }
 
-static void the_example_compiles(void **state) {
-  const char *example =
-      between(*state, read_source_file(*state, "docs/language.md"), "```\n", "```");
-  assert_string_equal(elaborate_text(*state, example).messages, "");
+static void the_examples_compile(void **state) {
+  for (const char *at = read_source_file(*state, "docs/language.md");
+       (at = strstr(at, "\n\n```\n")); at++)
+    assert_string_equal(elaborate_text(*state, between(*state, at, "```\n", "```")).messages, "");
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {ARENA_TEST(flop_counts_are_true),
                                      ARENA_TEST(every_library_function_has_a_count),
-                                     ARENA_TEST(the_example_compiles)};
+                                     ARENA_TEST(the_examples_compile)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,10 +5,9 @@ import unittest
 import warnings
 from typing import Any
 
+import fusec
 from needs import numpy as np
 from needs import torch
-
-import fusec
 
 DECLARATIONS = """
 input x, y: f32[B, 4, C]
@@ -120,6 +119,15 @@ class Pasted(unittest.TestCase):
 
     def test_numpy(self) -> None:
         self.check(NUMPY, as_arrays=True)
+
+    def test_a_mask_keeps_the_infinities_of_bytes(self) -> None:
+        x = torch.tensor([[math.inf, 2], [-math.inf, 4]]).to(torch.float8_e5m2)
+        program = fusec.compile(
+            "input x: f8e5m2[2, 2]\noutput a, b = x.tril(), x.masked_fill(iota(2) > 0, 1)"
+        )
+        lower, filled = (y.float().tolist() for y in program(x))
+        self.assertEqual(lower, [[math.inf, 0], [-math.inf, 4]])
+        self.assertEqual(filled, [[math.inf, 1], [-math.inf, 1]])
 
 
 if __name__ == "__main__":
