@@ -12,9 +12,17 @@ Value read_name(Elaborator *e, const Symbol *symbol, int slot, const Value *cons
   return value;
 }
 
+static Value mark_spread(Elaborator *e, Value list) {
+  if (list.kind != VALUE_LIST) fail(e, "'*' spreads a list, not %s", describe(e, list));
+  list.kind = VALUE_SPREAD;
+  return list;
+}
+
 static Value make_list(Elaborator *e, const Ast *node) {
-  Value list = list_value(e, node->count ? &e->stack.items[e->stack.count - node->count] : NULL,
-                          node->count);
+  int count = node->count;
+  const Value *items =
+      spread_out(e, count ? &e->stack.items[e->stack.count - count] : NULL, &count);
+  Value list = list_value(e, items, count);
   if (node->kind == AST_SLICE) list.kind = VALUE_SLICE;
   return list;
 }
@@ -25,6 +33,7 @@ static Value evaluate_node(Elaborator *e, const Ast *node) {
   case AST_NAME: return read_name(e, node->name.symbol, node->name.slot, node->name.constant);
   case AST_LIST:
   case AST_SLICE: return make_list(e, node);
+  case AST_SPREAD: return mark_spread(e, ARRAY_LAST(e->stack));
   default: return call_function(e, node);
   }
 }

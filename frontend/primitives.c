@@ -12,6 +12,7 @@ static Value ask_kind(Elaborator *e, Call call) {
   const char *kind = x.kind == VALUE_LIST                   ? "list"
                      : x.kind == VALUE_TENSOR && !x.is_weak ? "tensor"
                      : x.kind == VALUE_NUMBER               ? "number"
+                     : x.kind == VALUE_DTYPE                ? "dtype"
                                                             : "other";
   const char *asked = call.args[1].text;
   if (strcmp(asked, "integer") == 0) return bool_value(is_integer_number(x));
@@ -22,6 +23,8 @@ static Value ask_kind(Elaborator *e, Call call) {
 static bool same_value(Elaborator *e, Value a, Value b) {
   if (a.kind != b.kind || a.count != b.count) return false;
   if (a.kind == VALUE_NUMBER) return apply(e, OP_EQ, (Value[]){a, b}, 2).number.integer;
+  if (a.kind == VALUE_DTYPE) return a.dtype == b.dtype;
+  if (a.kind == VALUE_TEXT) return strcmp(a.text, b.text) == 0;
   if (a.kind != VALUE_LIST) return a.kind == VALUE_SIZE && a.size == b.size;
   for (int i = 0; i < a.count; i++)
     if (!same_value(e, a.items[i], b.items[i])) return false;
@@ -46,6 +49,38 @@ static Value ask_rank(Elaborator *e, Call call) {
 static Value ask_size(Elaborator *e, Call call) {
   Shape shape = shape_of(e, call.args[0]);
   return size_value(shape.sizes[as_axis(e, call.args[1], shape.rank)]);
+}
+
+static Value ask_axis(Elaborator *e, Call call) {
+  return integer_value(as_axis(e, call.args[0], call.args[1].number.integer));
+}
+
+static Value ask_length(Elaborator *e, Call call) {
+  (void)e;
+  return integer_value(call.args[0].count);
+}
+
+static Value ask_extent(Elaborator *e, Call call) {
+  return size_value(as_extent(e, call.args[0], call.args[1].text));
+}
+
+static Value ask_dtype(Elaborator *e, Call call) {
+  return dtype_value(as_tensor(e, call.args[0]).dtype);
+}
+
+static Value ask_subscripted(Elaborator *e, Call call) {
+  (void)call;
+  return bool_value(is_subscripted_method(e->operation->site));
+}
+
+static Value make_known(Elaborator *e, Call call) {
+  (void)e;
+  return as_known(call.args[0]);
+}
+
+static Value make_cast(Elaborator *e, Call call) {
+  call.dtype = as_dtype(e, call.args[1]);
+  return build_cast(e, call);
 }
 
 static Value count_along(Elaborator *e, const Shape *shape, unsigned axes) {
@@ -98,6 +133,14 @@ static Value make_like(Elaborator *e, Call call) {
   return x;
 }
 
+// A `where` that is all of its operator's work on the choices, and so need not widen them.
+static Value build_choice(Elaborator *e, Call call) {
+  e->in_prelude_body = false;
+  Value chosen = build_where(e, call);
+  e->in_prelude_body = true;
+  return chosen;
+}
+
 static Value build_iota(Elaborator *e, Call call) {
   Shape shape = {1, {as_extent(e, call.args[0], "the length")}};
   return tensor_value(add_node(e, OP_IOTA, DTYPE_I64, &shape, NULL, 0, NULL), DTYPE_I64);
@@ -126,11 +169,21 @@ static const struct {
     {"size", ask_size},
     {"count", ask_count},
     {"count_from", ask_count_from},
+    {"axis", ask_axis},
+    {"length", ask_length},
+    {"extent", ask_extent},
+    {"dtype", ask_dtype},
+    {"subscripted", ask_subscripted},
+    {"known", make_known},
+    {"cast", make_cast},
+    {"copies", build_copies},
+    {"add", build_add},
     {"wide", make_wide},
     {"real", make_real},
     {"promoted", make_promoted},
     {"like", make_like},
     {"where", build_where},
+    {"choice", build_choice},
     {"peak", build_peak},
     {"squeeze", build_squeeze},
     {"reshape", build_reshape},
@@ -141,6 +194,9 @@ static const struct {
     {"stack", build_stack},
     {"along", build_along},
     {"index", build_index},
+    {"flip", build_flip},
+    {"part", build_part},
+    {"split", build_split},
     {"take", build_take},
     {"take_along", build_take_along},
     {"windows", build_windows},

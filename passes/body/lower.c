@@ -193,8 +193,8 @@ static const Body *lower_anchored(Lowering *lowering, const Node *reduction, con
   const Node *anchor = !reduction                         ? largest
                        : op_is(reduction->op, CLASS_SCAN) ? reduction
                                                           : reduction->args[0];
-  Domain domain =
-      domain_of(planner->algebra, anchor->shape, reduction ? combined_axes(reduction) : 0);
+  Domain domain = domain_of(planner->algebra, planner->options->dims, anchor->shape,
+                            reduction ? combined_axes(reduction) : 0);
   const Body *body = lower_improving(lowering, &domain, anchor);
   Variables short_axes = body ? short_axes_to_unroll(planner, &domain, body) : 0;
   if (short_axes) {
