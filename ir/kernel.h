@@ -21,7 +21,16 @@ typedef struct {
   // sweep computes next to nothing, in a loop of its own.
   const Value *mask;
   bool mask_constant;
+  // Indices that are >= 0 except near the edges, as a padded tensor's tests are. Steps that are
+  // wholly in the interior have a copy of the code that tests none of them.
+  ARRAY(const Expr *) interior;
 } Sweep;
+
+static inline bool sweep_assumes(const Sweep *sweep, const Expr *test) {
+  ARRAY_EACH (assumed, sweep->interior)
+    if (*assumed == test) return true;
+  return false;
+}
 
 enum {
   FETCH_PARTS = 16,

@@ -116,9 +116,11 @@ const Expr *choose_streamed_store(Nest *nest, Point *point, const Job *job, cons
     if ((*store)->kind == VALUE_STORE && stride_of(nest, *store) == 1 &&
         (!narrowest || line_elements(*store) > line_elements(narrowest)))
       narrowest = *store;
-  if (!narrowest || !nest->schedule->non_temporal ||
-      (nest->schedule->vectors_across_rows && job->reductions.count))
-    return NULL;
+  // Several rows in one step would leave too many lines half written.
+  bool several_rows = false;
+  ARRAY_EACH (loop, point->pending)
+    several_rows |= nest->schedule->vectors_across_rows && loop->dimension.swept && loop->trips > 1;
+  if (!narrowest || !nest->schedule->non_temporal || several_rows) return NULL;
   const Expr *start = bind_at(nest, point, narrowest->index),
              *line = number(nest, line_elements(narrowest));
   const Expr *run = axes_extent(algebra, nest->body, nest->schedule->vectored);

@@ -39,7 +39,7 @@ typedef struct Point {
 
   // On a CPU:
   const Expr *active; // How many lanes are real, or NULL if all are.
-  bool whole_steps, peeled;
+  bool whole_steps, peeled, in_interior;
   const Value *streamed; // A store whose steps fill whole cache lines, or NULL.
 } Point;
 

@@ -15,6 +15,25 @@ static const Expr *range_length(Nest *nest, const Range *range) {
       algebra, kir_min(nest->kir, "left", left, number(nest, most), number(nest, most + 1)), unit);
 }
 
+// Walks a step's copy for the interior, and leaves the cursor in the branch for the edges.
+static void walk_interior(Nest *nest, Point point, const Loop *loop, const Job *job) {
+  Cursor outside = nest->kir->cursor;
+  Tests tests = {0};
+  ARRAY_EACH (test, nest->sweep->interior) {
+    int64_t stride = schedule_lane_stride(nest->algebra, nest->schedule, *test)->constant;
+    ARRAY_PUSH(nest->arena, tests,
+               expr_plus(nest->algebra, bind_at(nest, &point, *test),
+                         stride < 0 ? stride * (loop->step - 1) : 0));
+  }
+  kir_open(nest->kir, (Instruction){KIR_IF, .tests = tests});
+  point.in_interior = true;
+  point.values = arena_copy(nest->arena, point.values,
+                            sizeof *point.values * (size_t)nest->body->values.count);
+  walk(nest, point, *job);
+  nest->kir->cursor = outside;
+  kir_open(nest->kir, (Instruction){.kind = KIR_ELSE});
+}
+
 // Takes trips [first, end). They are `exact` if no step passes the end of the range.
 static void take_steps(Nest *nest, Point point, const Loop *loop, const Job *job, const Expr *first,
                        const Expr *end, bool exact) {
@@ -49,6 +68,7 @@ static void take_steps(Nest *nest, Point point, const Loop *loop, const Job *job
   point.values = arena_copy(nest->arena, point.values,
                             sizeof *point.values * (size_t)nest->body->values.count);
   if (is_innermost) prefetch_for_step(nest, &point, loop->step);
+  if (is_innermost && nest->sweep->interior.count) walk_interior(nest, point, loop, job);
   bool sums_apart = loop->subtotal && !expr_is(trips, 1);
   if (sums_apart) begin_subtotals(nest, &point, loop, job->reductions);
   walk(nest, point, *job);

@@ -54,7 +54,8 @@ const Expr *bind_at(const Nest *nest, const Point *point, const Expr *index) {
 static Tests guards_of(const Nest *nest, const Point *point, const Value *value) {
   Tests tests = {0};
   for (int i = 0; i < value->guard_count; i++)
-    ARRAY_PUSH(nest->arena, tests, bind_with(nest, point, value->guards[i], bind_test));
+    if (!point->in_interior || !sweep_assumes(nest->sweep, value->guards[i]))
+      ARRAY_PUSH(nest->arena, tests, bind_with(nest, point, value->guards[i], bind_test));
   return tests;
 }
 
@@ -155,6 +156,11 @@ static Instruction *lower_operation(Nest *nest, const Point *point, const Value 
   static const KirKind kinds[] = {
       [VALUE_CONSTANT] = KIR_CONSTANT, [VALUE_INDEX] = KIR_INDEX, [VALUE_TEST] = KIR_TEST,
       [VALUE_RANDOM] = KIR_RANDOM,     [VALUE_OP] = KIR_OP,       [VALUE_CALL] = KIR_CALL};
+  for (int holds = 0; holds < 2 && point->in_interior && value->kind == VALUE_TEST; holds++) {
+    const Expr *opposite = expr_sub(nest->algebra, number(nest, -1), value->index);
+    if (sweep_assumes(nest->sweep, holds ? value->index : opposite))
+      return kir_constant(nest->kir, DTYPE_BOOL, (Scalar){.integer = holds});
+  }
   Instruction made = {kinds[value->kind],    value->type,
                       value->narrow,         .name = value->name,
                       .text = value->callee, .constant = value->constant,

@@ -43,8 +43,7 @@ static void count_by_lane(Counter *counter, CpuOperation operation, double vecto
 }
 
 static bool interleaves(const Value *access, int64_t stride) {
-  return stride > 1 && stride <= WIDEST_INTERLEAVING && dtype_bytes(access->type) == 4 &&
-         !access->guard_count;
+  return stride > 1 && stride <= WIDEST_INTERLEAVING && dtype_bytes(access->type) == 4;
 }
 
 static int64_t stride_of(const Counter *counter, const Expr *index) {

@@ -41,6 +41,7 @@ static Part part_copy(Arena *arena, const Part *part) {
   ARRAY_EACH (sweep, copy.sweeps) {
     ARRAY_COPY(arena, sweep->before, sweep->before);
     ARRAY_COPY(arena, sweep->each, sweep->each);
+    ARRAY_COPY(arena, sweep->interior, sweep->interior);
     if (sweep->loops.items == part->schedule.inner.items)
       sweep->loops = copy.schedule.inner;
     else

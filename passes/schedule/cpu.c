@@ -96,7 +96,8 @@ static Candidate finish(SchedulingContext *context, Candidate candidate, const B
     // prefetching.
     bool beyond_cache =
         part->cost.bytes_read + part->cost.bytes_written > (double)cpu->last_cache_bytes;
-    if (body->scans == SCANS_BACKWARDS) continue; // These hints are for rising addresses.
+    // These hints are for rising addresses.
+    if (body->scans == SCANS_BACKWARDS && !schedule.vectors_across_rows) continue;
     part->schedule.non_temporal =
         beyond_cache != (context->alternative == ALTERNATIVE_OTHER_CACHE_POLICY);
     if (beyond_cache != (context->alternative == ALTERNATIVE_OTHER_PREFETCHING))
@@ -227,7 +228,9 @@ static Candidate columns(SchedulingContext *context, Schedule schedule) {
   int64_t widest = (int64_t)fmin((double)altered_block(context, WIDEST),
                                  (double)cpu->l1_bytes / fmax(1, reused));
   Tiling tiling = {cpu_columns,
-                   most_height >= COLUMN_UNROLL ? (int)altered_unroll(context, COLUMN_UNROLL) : 1,
+                   most_height >= COLUMN_UNROLL && !body->scans
+                       ? (int)altered_unroll(context, COLUMN_UNROLL)
+                       : 1,
                    .batch = most_height > LONGEST_SUM * COLUMN_UNROLL / 2 ? LONGEST_SUM : 0,
                    .strip = divide_up(clamped(breadth, 1, widest), NARROWEST) * NARROWEST};
 

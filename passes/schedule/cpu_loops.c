@@ -115,6 +115,29 @@ static void choose_mask(const Planner *planner, const Part *part, Sweep *sweep) 
   }
 }
 
+// Whether a test of one axis holds over the middle half of it.
+static bool holds_in_middle(const Planner *planner, const Part *part, const Expr *test) {
+  if (__builtin_popcount(test->variables) != 1 || expr_has(test, ATOM_VALUE)) return false;
+  AxisList run = part->schedule.vectored;
+  if (run.count > 1 && test->variables & axes_set(run)) return false;
+  int slot = __builtin_ctz(test->variables);
+  const Expr *stride = expr_stride(planner->algebra, test, slot), *values[MAX_VARIABLES] = {0};
+  if (!stride || !expr_is_constant(stride) || !(test->variables & schedule_axes(&part->schedule)))
+    return false;
+  int64_t quarter = planned_value(planner, part->body->extents[slot]) / 4;
+  values[slot] = expr_constant(planner->algebra, stride->constant > 0 ? quarter : 3 * quarter);
+  return planned_value(planner, expr_substitute(planner->algebra, test, values)) >= 0;
+}
+
+static void choose_interior(const SchedulingContext *context, const Part *part, Sweep *sweep) {
+  ARRAY_EACH (value, sweep->each)
+    for (int i = 0; (*value)->kind == VALUE_LOAD && i < (*value)->guard_count; i++) {
+      const Expr *guard = (*value)->guards[i];
+      if (!sweep_assumes(sweep, guard) && holds_in_middle(context->planner, part, guard))
+        ARRAY_PUSH(context->arena, sweep->interior, guard);
+    }
+}
+
 // By value: the instructions on the longest path from it to the end of the sweep.
 static int *measure_heights(Arena *arena, const Part *part, const Sweep *sweep) {
   int *heights = NEW_ARRAY(arena, int, part->body->values.count);
@@ -184,8 +207,9 @@ void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling) {
   tiling.paired = !columns && tiling.layout != cpu_tiles && suits_pairs(planner, part);
   ARRAY_EACH (sweep, part->sweeps) {
     if (!sweep->each.count) continue;
-    if (worth_more_loops) choose_mask(planner, part, sweep);
-    if (worth_more_loops && !sweep->mask && is_heavy(part, sweep))
+    if (worth_more_loops) choose_interior(context, part, sweep);
+    if (worth_more_loops && !sweep->interior.count) choose_mask(planner, part, sweep);
+    if (worth_more_loops && !sweep->interior.count && !sweep->mask && is_heavy(part, sweep))
       choose_stages(context->arena, part, sweep);
     Tiling own = tiling;
     if (!columns || !takes_terms(part, sweep))

@@ -118,6 +118,9 @@ static bool must_be_rows(const Body *body) {
 }
 
 bool body_is_elementwise(const Body *body) {
+  // A result for each row needs the rows, even if the reduction that made them went elsewhere.
+  ARRAY_EACH (effect, body->effects)
+    if ((*effect)->kind == VALUE_STORE && axes_set(body->reduced) & ~(*effect)->axes) return false;
   return !must_be_rows(body) && !body_reduces(body, reduces_row);
 }
 

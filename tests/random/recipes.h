@@ -71,6 +71,7 @@ static const Recipe recipes[] = {
     {2, "{cumsum(softmax($f, $a), $a)|softmax(cumsum($f, $a), $a)|sum(cummax($x, $a), $a)}"},
     {2, "windows($x, {1|2|3|$k}, $a, step={1|1|2|3})"},
     {3, "{sum|max|mean}(windows($x, {2|3|5|$k}, $a, step={1|1|2|$k}), axis=-1)"},
+    {3, "{sum|max}(windows(pad({$f|exp($f)}, {1|2}, {0|1|3}, $a), 3, $a, {1|2|3}), axis=-1)"},
     // Views.
     {6, "$x[$:{1:|:-1|::2|1::2|1::3|2::4|3:|4:|:$k|-$k:|:$n // 2|$n // 2:|5:3}]"},
     {4, "$x[$:{::-1|::-1|::-2|-2::-1|:0:-1|$k::-3|$n // 2::-1|:$n // 2:-1|3:5:-1}]"},

@@ -51,6 +51,12 @@ INLINE vi32 deinterleave(const vi32 *vectors, int count, int member) {
   return pick_lanes(vectors, count, lane_numbers() * count + member);
 }
 
+// Where the mask's lanes lie in vector `part` of a sequence that has them `count` apart.
+INLINE vbool spread_mask(vbool mask, int count, int part) {
+  vi32 at = lane_numbers() + part * LANES;
+  return and_bool(lanes_from_bool(mask, at / count), eq_i32(at % count, splat_i32(0)));
+}
+
 // Vector `part` of the sequence that takes one lane from each member in turn.
 INLINE vi32 interleave(const vi32 *members, int count, int part) {
   vi32 at = lane_numbers() + part * LANES;

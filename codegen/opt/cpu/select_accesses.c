@@ -98,6 +98,28 @@ static Instruction *load_member(Kir *kir, const Instruction *load, const Expr *s
       load->type);
 }
 
+// Elements a few apart are picked out of whole vectors, which stop short of what no lane wants.
+static Instruction *load_strided(Kir *kir, const Instruction *load, const Expr *start, int stride,
+                                 Instruction *mask) {
+  Instruction list = {KIR_LIST, DTYPE_I32, .narrow = DTYPE_I32}, *count = kir_number(kir, stride);
+  for (int part = 0; part < stride; part++) {
+    Instruction *wanted =
+        mask ? KIR_CALL_OF(kir, "spread_mask", DTYPE_BOOL, mask, count, kir_number(kir, part))
+        : part == stride - 1
+            ? KIR_CALL_OF(kir, "first_lanes", DTYPE_BOOL, kir_number(kir, kir->lanes - stride + 1))
+            : NULL;
+    Instruction *address =
+        kir_address(kir, load->args[0], expr_plus(kir->algebra, start, part * kir->lanes));
+    list.args[part] =
+        as_bits(kir, KIR_CALL_OF(kir, typed_name(kir, wanted ? "load_some" : "load", load->narrow),
+                                 load->type, address, wanted));
+  }
+  Instruction *vectors = kir_add(kir, list);
+  return from_bits(kir,
+                   KIR_CALL_OF(kir, "deinterleave", DTYPE_I32, vectors, count, kir_number(kir, 0)),
+                   load->type);
+}
+
 static Instruction *select_load(Kir *kir, Instruction *load) {
   Algebra *algebra = kir->algebra;
   const Expr *base = at_first_lane(algebra, load->index);
@@ -113,6 +135,8 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
   // Lane 0 is always real.
   if (!stride) load->active = NULL;
   Instruction *mask = take_mask(kir, load), *array = load->args[0];
+  if (stride > 1 && stride <= MOST_MEMBERS && dtype_bytes(load->type) == 4)
+    return load_strided(kir, load, base, (int)stride, mask);
   if (stride == -1) {
     Instruction *address = kir_address(kir, array, expr_plus(algebra, base, 1 - kir->lanes));
     return reversed(kir,

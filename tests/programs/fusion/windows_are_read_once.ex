@@ -5,4 +5,4 @@ dim C = 8192
 dim L = 2048
 input x: f32[C, L]
 input weight: f32[C, 1, 4]
-output y = silu(sum(windows(x, 4) * weight, -1))
+output y = silu(sum(windows(pad(x, 3, 0), 4) * weight, -1))
