@@ -33,6 +33,7 @@ static bool reduces_windows(const Planner *planner, const Body *body) {
 Variables short_axes_to_unroll(const Planner *planner, const Domain *domain, const Body *body) {
   Variables all = axes_set(body->parallel) | axes_set(body->reduced);
   if (domain_unrolled(domain) || body->values.count > LARGEST_BODY) return 0;
+  if (body->scans == SCANS_BACKWARDS) return 0; // Its stores could not be grouped.
   if (reduces_windows(planner, body)) return axes_set(body->reduced);
   if (planner->options->target->kind != TARGET_CPU ||
       axes_points(body, all, planner->options->dims) < FEWEST_POINTS)

@@ -76,11 +76,12 @@ static void count_index(Counter *counter, const Expr *index, Trips trips) {
 
 static void count_load(Counter *counter, const Value *load, Trips trips) {
   int64_t stride = stride_of(counter, load->index);
+  if (stride < 0 && stride >= -WIDEST_INTERLEAVING) stride = -stride;
   int bytes = dtype_bytes(load->narrow);
   if (bytes == 1 && dtype_is_float(load->narrow)) count(counter, CPU_WIDEN_F8, trips.vectors);
   if (part_transposes(counter->part, load)) {
     count(counter, CPU_TRANSPOSE, trips.vectors);
-  } else if ((stride >= -1 && stride <= 1) || interleaves(load, stride)) {
+  } else if (stride == 0 || stride == 1 || interleaves(load, stride)) {
     count(counter, CPU_LOAD, trips.vectors * fmax(1, bytes / 4.0));
     if (stride > 1) count(counter, CPU_DEINTERLEAVE, trips.vectors * (double)(stride - 1));
     double masked = (load->guard_count ? trips.vectors : trips.masked) * (double)stride;

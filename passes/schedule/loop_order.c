@@ -25,7 +25,7 @@ int longest_run(Algebra *algebra, const Body *body, AxisList axes) {
 
 static double stride_along(const Planner *planner, const Value *access, int slot) {
   const Expr *stride = expr_stride(planner->algebra, access->index, slot);
-  return stride ? (double)planned_value(planner, stride) : -1;
+  return stride ? fabs((double)planned_value(planner, stride)) : -1;
 }
 
 static int densest_axis(const Planner *planner, const Value *access, Variables among) {

@@ -77,6 +77,12 @@ static Instruction *reversed(Kir *kir, Instruction *vector) {
                      index_lanes(kir, from, DTYPE_I32));
 }
 
+static Instruction *load_vector(Kir *kir, const Instruction *load, const Expr *start,
+                                Instruction *mask) {
+  return KIR_CALL_OF(kir, typed_name(kir, mask ? "load_some" : "load", load->narrow), load->type,
+                     kir_address(kir, load->args[0], start), mask);
+}
+
 static Instruction *load_member(Kir *kir, const Instruction *load, const Expr *start, int count,
                                 const Expr *member) {
   if (load->narrow == DTYPE_BF16 && count == 2 && !load->active) {
@@ -86,11 +92,8 @@ static Instruction *load_member(Kir *kir, const Instruction *load, const Expr *s
   Instruction list = {KIR_LIST, DTYPE_I32, .narrow = DTYPE_I32};
   for (int part = 0; part < count; part++) {
     Instruction *mask = span_mask(kir, load, count, part);
-    Instruction *address =
-        kir_address(kir, load->args[0], expr_plus(kir->algebra, start, part * kir->lanes));
-    list.args[part] =
-        as_bits(kir, KIR_CALL_OF(kir, typed_name(kir, mask ? "load_some" : "load", load->narrow),
-                                 load->type, address, mask));
+    list.args[part] = as_bits(
+        kir, load_vector(kir, load, expr_plus(kir->algebra, start, part * kir->lanes), mask));
   }
   Instruction *vectors = kir_add(kir, list), *members = kir_number(kir, count);
   return from_bits(
@@ -101,6 +104,7 @@ static Instruction *load_member(Kir *kir, const Instruction *load, const Expr *s
 // Elements a few apart are picked out of whole vectors, which stop short of what no lane wants.
 static Instruction *load_strided(Kir *kir, const Instruction *load, const Expr *start, int stride,
                                  Instruction *mask) {
+  if (stride == 1) return load_vector(kir, load, start, mask);
   Instruction list = {KIR_LIST, DTYPE_I32, .narrow = DTYPE_I32}, *count = kir_number(kir, stride);
   for (int part = 0; part < stride; part++) {
     Instruction *wanted =
@@ -108,11 +112,8 @@ static Instruction *load_strided(Kir *kir, const Instruction *load, const Expr *
         : part == stride - 1
             ? KIR_CALL_OF(kir, "first_lanes", DTYPE_BOOL, kir_number(kir, kir->lanes - stride + 1))
             : NULL;
-    Instruction *address =
-        kir_address(kir, load->args[0], expr_plus(kir->algebra, start, part * kir->lanes));
-    list.args[part] =
-        as_bits(kir, KIR_CALL_OF(kir, typed_name(kir, wanted ? "load_some" : "load", load->narrow),
-                                 load->type, address, wanted));
+    list.args[part] = as_bits(
+        kir, load_vector(kir, load, expr_plus(kir->algebra, start, part * kir->lanes), wanted));
   }
   Instruction *vectors = kir_add(kir, list);
   return from_bits(kir,
@@ -135,19 +136,16 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
   // Lane 0 is always real.
   if (!stride) load->active = NULL;
   Instruction *mask = take_mask(kir, load), *array = load->args[0];
-  if (stride > 1 && stride <= MOST_MEMBERS && dtype_bytes(load->type) == 4)
-    return load_strided(kir, load, base, (int)stride, mask);
-  if (stride == -1) {
-    Instruction *address = kir_address(kir, array, expr_plus(algebra, base, 1 - kir->lanes));
-    return reversed(kir,
-                    KIR_CALL_OF(kir, typed_name(kir, mask ? "load_some" : "load", load->narrow),
-                                load->type, address, reversed(kir, mask)));
+  bool is_short =
+      stride != NO_STRIDE && llabs(stride) <= (dtype_bytes(load->type) == 4 ? MOST_MEMBERS : 1);
+  if (is_short && stride < 0) {
+    const Expr *lowest = expr_plus(algebra, base, stride * (kir->lanes - 1));
+    return reversed(kir, load_strided(kir, load, lowest, (int)-stride, reversed(kir, mask)));
   }
-  if (stride == 1 || (!stride && !mask)) {
-    const char *verb = mask ? "load_some" : stride ? "load" : "load_one";
-    return KIR_CALL_OF(kir, typed_name(kir, verb, load->narrow), load->type,
-                       kir_address(kir, array, base), mask);
-  }
+  if (is_short && stride) return load_strided(kir, load, base, (int)stride, mask);
+  if (!stride && !mask)
+    return KIR_CALL_OF(kir, typed_name(kir, "load_one", load->narrow), load->type,
+                       kir_address(kir, array, base));
   Instruction *widen = kir_symbol(kir, typed_name(kir, "load", load->narrow)),
               *index = kir_index(kir, load->index);
   return KIR_CALL_OF(kir, "LOAD_LANES", load->type, widen, array, index, live_lanes(kir, mask));
