@@ -14,9 +14,9 @@ static Category category_of(DType dtype) {
 }
 
 static DType wider(DType a, DType b) {
-  bool neither_holds =
-      a != b && category_of(a) == category_of(b) && dtype_bytes(a) == dtype_bytes(b);
-  return neither_holds ? dtype_computed(a) : a > b ? a : b;
+  if (category_of(a) != category_of(b)) return category_of(a) > category_of(b) ? a : b;
+  if (dtype_bytes(a) != dtype_bytes(b)) return dtype_bytes(a) > dtype_bytes(b) ? a : b;
+  return a == b ? a : dtype_computed(a);
 }
 
 // PyTorch's rule: a lower tier has a say only if its category is higher.
@@ -156,7 +156,7 @@ Value apply(Elaborator *e, Op op, const Value *args, int count) {
     nodes[i] = operand_node(e, check_fit(e, op, arg, common), common);
   }
   DType dtype = op_info(op)->gives == GIVES_BOOL ? DTYPE_BOOL : common;
-  bool coarse = is_inexact(op) && dtype_bytes(dtype) == 2;
+  bool coarse = is_inexact(op) && dtype_is_half(dtype);
   result =
       tensor_value(broadcast_and_apply(e, op, dtype_computed(dtype), nodes, count, coarse), dtype);
   result.is_weak = on_numbers;

@@ -32,7 +32,7 @@ double axes_points(const Body *body, Variables axes, const int64_t *dims) {
 }
 
 bool value_is_narrow_arithmetic(const Value *value) {
-  if (value->kind != VALUE_OP || value->op != OP_CAST || dtype_bytes(value->narrow) != 2)
+  if (value->kind != VALUE_OP || value->op != OP_CAST || !dtype_is_half(value->narrow))
     return false;
   const Value *inner = value->args[0];
   return inner->kind == VALUE_OP &&

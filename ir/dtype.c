@@ -10,7 +10,7 @@ static const struct {
     [DTYPE_I64] = {"i64", 8, DTYPE_I64},       [DTYPE_F8E4M3] = {"f8e4m3", 1, DTYPE_F32},
     [DTYPE_F8E5M2] = {"f8e5m2", 1, DTYPE_F32}, [DTYPE_F16] = {"f16", 2, DTYPE_F32},
     [DTYPE_BF16] = {"bf16", 2, DTYPE_F32},     [DTYPE_F32] = {"f32", 4, DTYPE_F32},
-    [DTYPE_F64] = {"f64", 8, DTYPE_F64},
+    [DTYPE_F64] = {"f64", 8, DTYPE_F64},       [DTYPE_I16] = {"i16", 2, DTYPE_I32},
 };
 
 const char *dtype_name(DType dtype) { return dtypes[dtype].name; }

@@ -17,6 +17,7 @@ typedef enum {
   DTYPE_BF16,
   DTYPE_F32,
   DTYPE_F64,
+  DTYPE_I16, // The C API has the same numbers, so a new dtype goes last.
   DTYPE_COUNT,
 } DType;
 
@@ -29,7 +30,10 @@ typedef union {
 const char *dtype_name(DType dtype);
 int dtype_bytes(DType dtype);
 
-static inline bool dtype_is_float(DType dtype) { return dtype >= DTYPE_F8E4M3; }
+static inline bool dtype_is_float(DType dtype) {
+  return dtype >= DTYPE_F8E4M3 && dtype <= DTYPE_F64;
+}
+static inline bool dtype_is_half(DType dtype) { return dtype == DTYPE_F16 || dtype == DTYPE_BF16; }
 static inline bool dtype_is_integer(DType dtype) {
   return dtype != DTYPE_BOOL && !dtype_is_float(dtype);
 }

@@ -107,6 +107,7 @@ Scalar tensor_get(const Tensor *tensor, int64_t element) {
   case DTYPE_BOOL: return (Scalar){.integer = LOAD(uint8_t) != 0};
   case DTYPE_I8: return (Scalar){.integer = (int64_t)LOAD(int8_t)};
   case DTYPE_U8: return (Scalar){.integer = LOAD(uint8_t)};
+  case DTYPE_I16: return (Scalar){.integer = LOAD(int16_t)};
   case DTYPE_I32: return (Scalar){.integer = LOAD(int32_t)};
   case DTYPE_I64: return (Scalar){.integer = LOAD(int64_t)};
   case DTYPE_F8E4M3:
@@ -125,6 +126,7 @@ void tensor_set(const Tensor *tensor, int64_t element, Scalar value) {
   case DTYPE_BOOL: STORE(uint8_t, value.integer != 0); break;
   case DTYPE_I8:
   case DTYPE_U8: STORE(uint8_t, value.integer); break;
+  case DTYPE_I16: STORE(uint16_t, value.integer); break;
   case DTYPE_I32: STORE(uint32_t, value.integer); break;
   case DTYPE_I64: STORE(int64_t, value.integer); break;
   case DTYPE_F8E4M3:
@@ -148,6 +150,7 @@ static int64_t wrap(int64_t value, DType to) {
   case DTYPE_BOOL: return value != 0;
   case DTYPE_I8: return (int8_t)value;
   case DTYPE_U8: return (uint8_t)value;
+  case DTYPE_I16: return (int16_t)value;
   case DTYPE_I32: return (int32_t)value;
   default: return value;
   }
@@ -176,6 +179,7 @@ bool dtype_parse(const char *spelling, DType *dtype) {
       [DTYPE_BOOL] = {"boolean"},
       [DTYPE_I8] = {"int8", "s8"},
       [DTYPE_U8] = {"uint8", "byte"},
+      [DTYPE_I16] = {"int16", "s16", "short"},
       [DTYPE_I32] = {"int32", "s32", "int"},
       [DTYPE_I64] = {"int64", "s64", "long"},
       [DTYPE_F8E4M3] = {"float8_e4m3fn", "float8_e4m3", "fp8_e4m3", "f8_e4m3", "fp8e4m3", "e4m3"},

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SAMPLED_BLOCKS = 16
-ELEMENT_BYTES = {"bool": 1, "u8": 1, "i8": 1, "f8e4m3": 1, "f8e5m2": 1, "f16": 2, "bf16": 2}
+ELEMENT_BYTES = {"bool": 1, "u8": 1, "i8": 1, "f8e4m3": 1, "f8e5m2": 1}
+ELEMENT_BYTES |= {"i16": 2, "f16": 2, "bf16": 2}
 ELEMENT_BYTES |= {"i32": 4, "f32": 4, "i64": 8, "f64": 8}
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from .program import Library
 
 DTYPES = {"f32": "float32", "f16": "float16", "bf16": "bfloat16", "f8e4m3": "float8_e4m3fn"}
-DTYPES |= {"f64": "float64", "u8": "uint8", "i32": "int32", "i64": "int64"}
+DTYPES |= {"f64": "float64", "u8": "uint8", "i16": "int16", "i32": "int32", "i64": "int64"}
 SAME_NAMES = ["abs", "cos", "log", "sin", "sqrt", "square", "tanh", "where", "reshape"]
 
 

@@ -95,6 +95,7 @@ typedef enum {
   FUSEC_BF16,
   FUSEC_F32,
   FUSEC_F64,
+  FUSEC_I16,
 } fusec_dtype;
 
 enum { FUSEC_MAX_RANK = 8 };

@@ -5,7 +5,7 @@
 
 _Static_assert((int)FUSEC_MAX_RANK == MAX_RANK && (int)FUSEC_BOOL == DTYPE_BOOL &&
                    (int)FUSEC_I64 == DTYPE_I64 && (int)FUSEC_BF16 == DTYPE_BF16 &&
-                   (int)FUSEC_F64 == DTYPE_COUNT - 1,
+                   (int)FUSEC_F64 == DTYPE_F64 && (int)FUSEC_I16 == DTYPE_COUNT - 1,
                "the public types mirror the compiler's");
 
 fusec_type type_of(const Node *node, const int64_t *dims) {

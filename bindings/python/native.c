@@ -158,9 +158,9 @@ static int dtype_of(DLDataType type) {
       [FUSEC_BOOL] = {BOOLEAN, 8},  [FUSEC_I8] = {kDLInt, 8},     [FUSEC_U8] = {kDLUInt, 8},
       [FUSEC_I32] = {kDLInt, 32},   [FUSEC_I64] = {kDLInt, 64},   [FUSEC_F8E4M3] = {E4M3, 8},
       [FUSEC_F8E5M2] = {E5M2, 8},   [FUSEC_F16] = {kDLFloat, 16}, [FUSEC_BF16] = {kDLBfloat, 16},
-      [FUSEC_F32] = {kDLFloat, 32}, [FUSEC_F64] = {kDLFloat, 64},
+      [FUSEC_F32] = {kDLFloat, 32}, [FUSEC_F64] = {kDLFloat, 64}, [FUSEC_I16] = {kDLInt, 16},
   };
-  int dtype = type.lanes == 1 ? FUSEC_F64 : -1;
+  int dtype = type.lanes == 1 ? (int)(sizeof known / sizeof *known) - 1 : -1;
   while (dtype >= 0 && (known[dtype][0] != type.code || known[dtype][1] != type.bits)) dtype--;
   return dtype;
 }

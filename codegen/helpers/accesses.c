@@ -16,6 +16,7 @@ static const struct {
     {"bool", "vbool", 8, "bool_from_u8", "u8_from_bool"},
     {"i8", "vi32", 8, "i32_from_i8", "low_bytes"},
     {"u8", "vi32", 8, "i32_from_u8", "low_bytes"},
+    {"i16", "vi32", 16, "i32_from_i16", "low_shorts"},
     {"i32", "vi32", 32, "", ""},
     {"i64", "vi64", 64, "", ""},
     {"f8e4m3", "vf32", 8, "f32_from_f8e4m3", "f8e4m3_from_f32"},

@@ -24,6 +24,7 @@ static const Element elements[] = {
     {"i64", "long long", "long long", 8, "longlong", NULL},
     {"bf16", "bf16", "float", 2, "uint", "pack_bf16"},
     {"f16", "f16", "float", 2, "uint", "pack_f16"},
+    {"i16", "i16", "int", 2, "uint", "pack_i16"},
     {"f8e4m3", "f8e4m3", "float", 1, "uint", "word_of_f8e4m3"},
     {"f8e5m2", "f8e5m2", "float", 1, "uint", "word_of_f8e5m2"},
     {"u8", "u8", "int", 1, "uint", "word_of_bytes"},

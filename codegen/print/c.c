@@ -49,7 +49,7 @@ const Dialect c_dialect = {
      [DTYPE_I64] = "vi64",
      [DTYPE_F32] = "vf32",
      [DTYPE_F64] = "vf64"},
-    {BYTE, BYTE, BYTE, "int", "long long", BYTE, BYTE, SHORT, SHORT, "float", "double"},
+    {BYTE, BYTE, BYTE, "int", "long long", BYTE, BYTE, SHORT, SHORT, "float", "double", SHORT},
     "(vi32[])",
     literal,
     loop_pragma,

@@ -11,7 +11,7 @@
 static const char *const codes[DTYPE_COUNT] = {
     [DTYPE_BOOL] = "b1", [DTYPE_I8] = "i1",     [DTYPE_U8] = "u1",     [DTYPE_I32] = "i4",
     [DTYPE_I64] = "i8",  [DTYPE_F8E4M3] = "V1", [DTYPE_F8E5M2] = "f1", [DTYPE_F16] = "f2",
-    [DTYPE_BF16] = "V2", [DTYPE_F32] = "f4",    [DTYPE_F64] = "f8",
+    [DTYPE_BF16] = "V2", [DTYPE_F32] = "f4",    [DTYPE_F64] = "f8",    [DTYPE_I16] = "i2",
 };
 
 typedef struct {

@@ -103,7 +103,7 @@ class TensorsTest(CommandTest):
             self.refused(1, ["x.npz"], *self.identity("f32[2, 3, 4]"), "--input", "x.npz")
 
     def test_safetensors_by_name_and_by_dotted_name(self) -> None:
-        tensors = {"x": CUBE, "h.0.ln_1.weight": -CUBE, "extra": np.zeros(3, "i2")}
+        tensors = {"x": CUBE, "h.0.ln_1.weight": -CUBE, "extra": np.zeros(3, "u4")}
         self.save_safetensors("a:b=c.safetensors", tensors)
         self.assert_same(self.through("f32[2, 3, 4]", "a:b=c.safetensors"), CUBE)
         chosen = "x=a:b=c.safetensors:h.0.ln_1.weight"

@@ -95,14 +95,14 @@ static void a_foreign_tensor_matters_only_when_it_is_asked_for(void **state) {
   Scratch *scratch = *state;
   const TensorFile *file = open_safetensors(
       scratch,
-      "{\"short\":{\"dtype\":\"I16\",\"shape\":[2],\"data_offsets\":[0,4]},"
+      "{\"short\":{\"dtype\":\"U16\",\"shape\":[2],\"data_offsets\":[0,4]},"
       "\"deep\":{\"dtype\":\"U8\",\"shape\":[1,1,1,1,1,1,1,1,1],\"data_offsets\":[4,5]}}",
       5);
   assert_non_null(file);
   Tensor wanted = {.dtype = DTYPE_I32, .rank = 1, .sizes = {2}};
   assert_false(tensor_file_suits(file, tensor_file_find(file, "short"), "x", &wanted,
                                  &scratch->diagnostics));
-  assert_refused(scratch, STATUS_PROGRAM, "dtype I16");
+  assert_refused(scratch, STATUS_PROGRAM, "dtype U16");
   assert_false(
       tensor_file_suits(file, tensor_file_find(file, "deep"), "x", &wanted, &scratch->diagnostics));
   assert_refused(scratch, STATUS_PROGRAM, "rank 8");

@@ -80,7 +80,7 @@ static void spellings(void **state) {
   DType dtype;
   assert_true(dtype_parse("BFloat16", &dtype) && dtype == DTYPE_BF16);
   assert_true(dtype_parse("float8_e4m3fn", &dtype) && dtype == DTYPE_F8E4M3);
-  assert_false(dtype_parse("i16", &dtype));
+  assert_false(dtype_parse("i128", &dtype));
 }
 
 int main(void) {

@@ -24,6 +24,7 @@ DTYPES = {
     "bf16": "bfloat16",
     "f32": "float32",
     "f64": "float64",
+    "i16": "int16",
 }
 LIBRARY_NAMES = list(DTYPES.values())
 

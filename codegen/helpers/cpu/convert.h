@@ -63,7 +63,10 @@ INLINE vi32 truncate_between(vf32 x, float low, float high) {
 
 INLINE vi32 i8_from_f32(vf32 x) { return truncate_between(x, -128, 127); }
 INLINE vi32 u8_from_f32(vf32 x) { return truncate_between(x, 0, 255); }
+INLINE vi32 i16_from_f32(vf32 x) { return truncate_between(x, -32768, 32767); }
 INLINE vi32 i8_from_f64(vf64 x) { return i8_from_f32(f32_from_f64(trunc_f64(x))); }
 INLINE vi32 u8_from_f64(vf64 x) { return u8_from_f32(f32_from_f64(trunc_f64(x))); }
+INLINE vi32 i16_from_f64(vf64 x) { return i16_from_f32(f32_from_f64(trunc_f64(x))); }
 INLINE vi32 wrap_i8(vi32 x) { return (vi32)((vu32)x << 24) >> 24; }
 INLINE vi32 wrap_u8(vi32 x) { return x & 0xff; }
+INLINE vi32 wrap_i16(vi32 x) { return (vi32)((vu32)x << 16) >> 16; }

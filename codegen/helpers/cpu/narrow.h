@@ -35,6 +35,8 @@ INLINE vi32 i32_from_u16(vu16 x) {
 #endif
 }
 
+INLINE vi32 i32_from_i16(vu16 x) { return wrap_i16(i32_from_u16(x)); }
+
 INLINE vu16 i16_from_i8(vu8 x) {
 #if LANES == 16 && !defined __clang__
   return (vu16)__builtin_ia32_pmovsxbw256((Bytes16)x);
@@ -77,6 +79,8 @@ INLINE vu16 high_shorts(vi32 x) {
   return __builtin_convertvector((vu32)x >> 16, vu16);
 #endif
 }
+
+INLINE vu16 low_shorts(vi32 x) { return high_shorts((vi32)((vu32)x << 16)); }
 
 // Carries into the upper 16 bits if the lower are over half, or are half and the upper are odd.
 INLINE vi32 carry_to_bf16(vf32 x) { return (vi32)((vu32)x + 0x7fff + ((vu32)x >> 16 & 1)); }

@@ -28,7 +28,10 @@ DEVICE double f64_from_f32(float x) { return (double)x; }
 
 DEVICE int i8_from_f32(float x) { return min(max(i32_from_f32(x), -128), 127); }
 DEVICE int u8_from_f32(float x) { return min(max(i32_from_f32(x), 0), 255); }
+DEVICE int i16_from_f32(float x) { return min(max(i32_from_f32(x), -32768), 32767); }
 DEVICE int i8_from_f64(double x) { return min(max(i32_from_f64(x), -128), 127); }
 DEVICE int u8_from_f64(double x) { return min(max(i32_from_f64(x), 0), 255); }
+DEVICE int i16_from_f64(double x) { return min(max(i32_from_f64(x), -32768), 32767); }
 DEVICE int wrap_i8(int x) { return (signed char)x; }
 DEVICE int wrap_u8(int x) { return x & 0xff; }
+DEVICE int wrap_i16(int x) { return (short)x; }

@@ -21,6 +21,9 @@ DEVICE float f8e5m2_at(const unsigned *words, int i) { return f32_from_f8e5m2(by
 DEVICE int i8_at(const unsigned *words, int i) { return (signed char)byte_of(words, i); }
 DEVICE bool bool_at(const unsigned *words, int i) { return byte_of(words, i); }
 DEVICE Byte u8_at(const unsigned *words, int i) { return {words[i / 4], i % 4 * 8}; }
+DEVICE int i16_at(const unsigned *words, int i) { return (short)(words[i / 2] >> i % 2 * 16); }
+
+DEVICE unsigned pack_i16(unsigned low, unsigned high) { return __byte_perm(low, high, 0x5410); }
 
 DEVICE unsigned word_of_f8e4m3(float a, float b, float c, float d) {
   return __byte_perm(pack_f8e4m3(a, b), pack_f8e4m3(c, d), 0x5410);

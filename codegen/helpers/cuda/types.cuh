@@ -9,6 +9,7 @@ typedef unsigned char f8e4m3;
 typedef unsigned char f8e5m2;
 typedef unsigned char u8;
 typedef signed char i8;
+typedef unsigned short i16; // Unsigned, so that the bits of a 16-bit float can move as one.
 typedef unsigned char boolean;
 
 #define FUSEC_INFINITY __int_as_float(0x7f800000)

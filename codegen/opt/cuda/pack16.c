@@ -4,7 +4,7 @@
 
 void pack_16_bit_arithmetic(Kir *kir, Instruction *cast, void *unused) {
   (void)unused;
-  if (cast->kind != KIR_OP || cast->op != OP_CAST || dtype_bytes(cast->narrow) != 2 ||
+  if (cast->kind != KIR_OP || cast->op != OP_CAST || !dtype_is_half(cast->narrow) ||
       !is_vector_loop(cast->parent))
     return;
   const Instruction *operation = cast->args[0];

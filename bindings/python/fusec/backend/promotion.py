@@ -15,6 +15,7 @@ DTYPES = {
     torch.bool: "bool",
     torch.int8: "i8",
     torch.uint8: "u8",
+    torch.int16: "i16",
     torch.int32: "i32",
     torch.int64: "i64",
     torch.float16: "f16",
@@ -58,9 +59,7 @@ def promoted(a: Operand, b: Operand) -> str:
             return torch.empty([0] * value.rank, dtype=_TORCH_DTYPES[value.dtype], device="meta")
         return 0 if isinstance(value, str) else value
 
-    dtype = torch.result_type(stand_in(a), stand_in(b))
-    # What fusec lacks is an integer, such as the i16 of u8 with i8, and a wider one does as well.
-    return DTYPES.get(dtype, "i64")
+    return DTYPES[torch.result_type(stand_in(a), stand_in(b))]
 
 
 def as_operand(value: Operand, dtype: str) -> Operand:
@@ -86,7 +85,7 @@ def cast(value: Operand, dtype: str) -> str:
     # PyTorch reaches 16 bits by way of f32, so it may round twice.
     if dtype in HALVES and source in ("i32", "i64", "f64"):
         return f"{dtype}(f32({value}))"
-    # It wraps where the language saturates, and programs rely on that for bytes.
-    if dtype in ("i8", "u8") and "f" in source:
+    # It wraps where the language saturates, and programs rely on that for narrow integers.
+    if dtype in ("i8", "u8", "i16") and "f" in source:
         return f"{dtype}(i32({value}))"
     return f"{dtype}({value})"
