@@ -120,7 +120,8 @@ static DType working_dtype(Elaborator *e, Op op, DType dtype, bool on_numbers) {
 }
 
 static bool is_inexact(Op op) {
-  return (op >= OP_RSQRT && op <= OP_NORMAL_CDF) || op == OP_DIV_APPROX || op == OP_POW;
+  return (op >= OP_RSQRT && op <= OP_NORMAL_CDF) || op == OP_DIV_APPROX || op == OP_POW ||
+         op == OP_ATAN2;
 }
 
 static const Node *broadcast_and_apply(Elaborator *e, Op op, DType dtype, const Node **nodes,
@@ -165,7 +166,31 @@ Value apply(Elaborator *e, Op op, const Value *args, int count) {
   return result;
 }
 
+static const Node *bitcast_node(Elaborator *e, const Node *node, DType dtype) {
+  return add_node(e, OP_BITCAST, dtype, node->shape, &node, 1, NULL);
+}
+
+// By way of an integer, since between integers of one width a cast keeps the bits.
+static Value bitcast(Elaborator *e, Value x, Value model) {
+  need_operand(e, x);
+  need_operand(e, model);
+  DType from = x.is_weak && x.dtype == DTYPE_F64 ? DTYPE_F32 : x.dtype, to = model.dtype;
+  if (dtype_bytes(from) != dtype_bytes(to)) {
+    if (report(e, "the types must have one width, but %s has %d bits and %s has %d",
+               dtype_name(from), 8 * dtype_bytes(from), dtype_name(to), 8 * dtype_bytes(to)))
+      diag_help(e->diagnostics, "cast the value to a type of %d bits first", 8 * dtype_bytes(to));
+    abandon(e);
+  }
+  const Node *node = node_as(e, x, from);
+  if (from == to) return tensor_value(node, to);
+  if (dtype_is_float(from)) node = bitcast_node(e, node, dtype_of_bits(from));
+  node = node_as(e, tensor_value(node, node->dtype), dtype_is_float(to) ? dtype_of_bits(to) : to);
+  return tensor_value(dtype_is_float(to) ? bitcast_node(e, node, to) : node, to);
+}
+
 Value build_elementwise(Elaborator *e, Call call) {
+  if (call.op == OP_BITCAST) return bitcast(e, call.args[0], call.args[1]);
+  if (call.op == OP_CAST && dtype_parse(call.args[1].text, &call.dtype)) return build_cast(e, call);
   return apply(e, call.op, call.args, call.count);
 }
 

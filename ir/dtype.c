@@ -16,3 +16,9 @@ static const struct {
 const char *dtype_name(DType dtype) { return dtypes[dtype].name; }
 int dtype_bytes(DType dtype) { return dtypes[dtype].bytes; }
 DType dtype_computed(DType dtype) { return dtypes[dtype].computed; }
+
+DType dtype_of_bits(DType dtype) {
+  static const DType by_bytes[] = {
+      [1] = DTYPE_U8, [2] = DTYPE_I16, [4] = DTYPE_I32, [8] = DTYPE_I64};
+  return by_bytes[dtype_bytes(dtype)];
+}

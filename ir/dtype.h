@@ -42,4 +42,7 @@ static inline bool dtype_is_integer(DType dtype) {
 DType dtype_computed(DType dtype);
 static inline bool dtype_is_narrow(DType dtype) { return dtype_computed(dtype) != dtype; }
 
+// The integer type that holds the bits of this one.
+DType dtype_of_bits(DType dtype);
+
 #endif

@@ -3,6 +3,7 @@
 #include "ir/interpreter.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "ir/interpreter_arrays.h"
 
@@ -102,11 +103,12 @@ static void round_result(const Node *node, const Strided *array) {
   // Whatever a source or a cast gives is exact in its dtype already.
   if (!dtype_is_float(node->dtype) || node->op == OP_CAST || op_is(node->op, CLASS_SOURCE)) return;
   int64_t elements = strided_elements(array);
-  bool only_moves =
-      op_is(node->op, CLASS_MOVEMENT) || op_is(node->op, CLASS_VIEW) || node->op == OP_SELECT;
+  bool only_moves = op_is(node->op, CLASS_MOVEMENT) || op_is(node->op, CLASS_VIEW) ||
+                    node->op == OP_SELECT || node->op == OP_BITCAST;
   if (only_moves && dtype_is_narrow(node->dtype)) return; // An 8-bit infinity would saturate.
   for (int64_t i = 0; i < elements; i++)
-    array->data[i] = scalar_cast(array->data[i], DTYPE_F64, node->dtype);
+    if (!isnan(array->data[i].real)) // A signalling one would become quiet.
+      array->data[i] = scalar_cast(array->data[i], DTYPE_F64, node->dtype);
 }
 
 static bool evaluate_node(Interpreter *in, const Node *node) {

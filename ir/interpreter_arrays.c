@@ -111,6 +111,9 @@ static void elementwise_row(const Node *node, Cursor c) {
   if (node->op == OP_CAST) {
     for (int64_t i = 0; i < c.length; i++)
       AT(c, 0, i) = scalar_cast(AT(c, 1, i), dtype, node->dtype);
+  } else if (node->op == OP_BITCAST) {
+    for (int64_t i = 0; i < c.length; i++)
+      AT(c, 0, i) = scalar_bitcast(AT(c, 1, i), dtype, node->dtype);
   } else if (node->op == OP_ADD && dtype_is_float(dtype)) {
     for (int64_t i = 0; i < c.length; i++) AT(c, 0, i).real = AT(c, 1, i).real + AT(c, 2, i).real;
   } else if (node->op == OP_MUL && dtype_is_float(dtype)) {

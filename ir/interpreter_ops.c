@@ -40,11 +40,16 @@ static double real_result(Op op, double a, const Scalar *args) {
   case OP_EXPM1: return expm1(a);
   case OP_LOG: return log(a);
   case OP_LOG2: return log2(a);
+  case OP_LOG10: return log10(a);
   case OP_LOG1P: return log1p(a);
   case OP_SIN: return sin(a);
   case OP_COS: return cos(a);
+  case OP_TAN: return tan(a);
+  case OP_SINH: return sinh(a);
+  case OP_COSH: return cosh(a);
   case OP_TANH: return tanh(a);
   case OP_ERF: return erf(a);
+  case OP_ERFC: return erfc(a);
   case OP_SIGMOID: return a < 0 ? exp(a) / (1 + exp(a)) : 1 / (1 + exp(-a));
   case OP_NORMAL_CDF: return 0.5 * erfc(-a * M_SQRT1_2);
   case OP_ADD: return a + args[1].real;
@@ -55,6 +60,9 @@ static double real_result(Op op, double a, const Scalar *args) {
   case OP_FLOORDIV: return real_floordiv(a, args[1].real);
   case OP_MOD: return real_mod(a, args[1].real);
   case OP_POW: return pow(a, args[1].real);
+  case OP_FMOD: return fmod(a, args[1].real);
+  case OP_ATAN2: return atan2(a, args[1].real);
+  case OP_COPYSIGN: return copysign(a, args[1].real);
   case OP_MAXIMUM: return real_maximum(a, args[1].real);
   case OP_MINIMUM: return -real_maximum(-a, -args[1].real);
   case OP_FMA: return fma(a, args[1].real, args[2].real);

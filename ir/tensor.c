@@ -20,9 +20,10 @@ static const Format formats[DTYPE_COUNT] = {
     [DTYPE_F8E5M2] = {5, 2, 0x7B, 0x7B, 0x7F, true},
     [DTYPE_F16] = {5, 10, 0x7BFF, 0x7C00, 0x7E00, true},
     [DTYPE_BF16] = {8, 7, 0x7F7F, 0x7F80, 0x7FC0, true},
+    [DTYPE_F32] = {8, 23, 0x7F7FFFFF, 0x7F800000, 0x7FC00000, true},
 };
 
-enum { F32_MANTISSA_BITS = 23, F32_BIAS = 127 };
+enum { F32_MANTISSA_BITS = 23, F32_BIAS = 127, F64_MANTISSA_BITS = 52 };
 
 static int bias_of(const Format *format) { return (1 << (format->exponent_bits - 1)) - 1; }
 static int sign_place(const Format *format) {
@@ -61,11 +62,26 @@ static double power_of_two(int exponent) {
   return power;
 }
 
+// Moves the bits by hand, since a conversion would make a signalling NaN quiet.
+static double decode_non_finite(const Format *format, uint32_t bits) {
+  uint64_t sign = bits >> sign_place(format), payload = bits & ((1U << format->mantissa_bits) - 1);
+  uint64_t wide = (sign << 11 | 0x7FF) << F64_MANTISSA_BITS |
+                  payload << (F64_MANTISSA_BITS - format->mantissa_bits);
+  return (Scalar){.integer = (int64_t)wide}.real;
+}
+
+static uint32_t encode_non_finite(const Format *format, Scalar value) {
+  uint32_t sign = (uint32_t)(value.integer < 0) << sign_place(format);
+  uint32_t payload = (uint32_t)(value.integer >> (F64_MANTISSA_BITS - format->mantissa_bits)) &
+                     ((1U << format->mantissa_bits) - 1);
+  if (!format->has_infinity || (isnan(value.real) && !payload)) return sign | format->nan;
+  return sign | (format->largest + 1) | payload;
+}
+
 static double decode(const Format *format, uint32_t bits) {
   uint32_t magnitude = bits & ((1U << sign_place(format)) - 1);
   double sign = bits == magnitude ? 1 : -1;
-  if (magnitude > format->largest)
-    return format->has_infinity && magnitude == format->largest + 1 ? sign * INFINITY : NAN;
+  if (magnitude > format->largest) return decode_non_finite(format, bits);
   uint32_t leading = 1U << format->mantissa_bits;
   int exponent = (int)(magnitude >> format->mantissa_bits);
   uint32_t significand = exponent ? (magnitude & (leading - 1)) | leading : magnitude;
@@ -114,7 +130,8 @@ Scalar tensor_get(const Tensor *tensor, int64_t element) {
   case DTYPE_F8E5M2: return (Scalar){.real = decode(format, LOAD(uint8_t))};
   case DTYPE_F16:
   case DTYPE_BF16: return (Scalar){.real = decode(format, LOAD(uint16_t))};
-  case DTYPE_F32: return (Scalar){.real = LOAD(float)};
+  case DTYPE_F32:
+    return (Scalar){.real = isnan(LOAD(float)) ? decode(format, LOAD(uint32_t)) : LOAD(float)};
   case DTYPE_F64: return (Scalar){.real = LOAD(double)};
   default: UNREACHABLE();
   }
@@ -172,6 +189,15 @@ Scalar scalar_cast(Scalar value, DType from, DType to) {
   // Straight to f32, since going through f64 would round a large i64 twice.
   double real = to == DTYPE_F64 ? (double)value.integer : (double)(float)value.integer;
   return (Scalar){.real = round_real(real, to)};
+}
+
+Scalar scalar_bitcast(Scalar value, DType from, DType to) {
+  if (dtype_bytes(from) == sizeof value) return value;
+  if (dtype_is_float(from) && !isfinite(value.real))
+    return (Scalar){.integer = wrap(encode_non_finite(&formats[from], value), to)};
+  uint32_t memory;
+  tensor_set(&(Tensor){from, .data = &memory}, 0, value);
+  return tensor_get(&(Tensor){to, .data = &memory}, 0);
 }
 
 bool dtype_parse(const char *spelling, DType *dtype) {

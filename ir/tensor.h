@@ -23,6 +23,8 @@ void tensor_set(const Tensor *tensor, int64_t element, Scalar value);
 
 // The language's cast.
 Scalar scalar_cast(Scalar value, DType from, DType to);
+// From a float to dtype_of_bits, or back. A NaN keeps its sign and payload.
+Scalar scalar_bitcast(Scalar value, DType from, DType to);
 
 // Reads a dtype's name or one of its common spellings, in any letter case.
 bool dtype_parse(const char *spelling, DType *dtype);

@@ -67,6 +67,12 @@ static const char *check_elementwise(const Node *node) {
     CHECK(node->args[i]->dtype == (is_condition ? DTYPE_BOOL : operands),
           "its arguments' dtypes differ");
   }
+  if (node->op == OP_BITCAST) {
+    DType real = dtype_is_float(operands) ? operands : node->dtype;
+    DType bits = dtype_is_float(operands) ? node->dtype : operands;
+    CHECK(dtype_is_float(real) && bits == dtype_of_bits(real), "it is not of a float and its bits");
+    return NULL;
+  }
   CHECK(node->op == OP_CAST || node->dtype == (info->gives == GIVES_BOOL ? DTYPE_BOOL : operands),
         "its result has the wrong dtype");
   return NULL;

@@ -28,6 +28,7 @@ typedef struct {
   const PlanOptions *options;
   ARRAY(const Expr *) guards;
   double floor_bytes;
+  bool moves_bits; // The graph has a bitcast of a narrow float, so a NaN may be somebody's data.
   // By node:
   int *uses;        // How many arguments and outputs it is.
   int *output;      // The output whose buffer it fills, or -1.

@@ -13,6 +13,7 @@
 //   OP_fast        div_fast(a, b): f32, for --math fast
 //   TO_from_FROM   i32_from_f32(x), f32_from_bf16(bits): a conversion; narrow types are their bits
 //   round_NARROW   round_bf16(x), wrap_i8(x): a narrow type's rounding, kept in f32 or i32
+//   bits_of_FLOAT  bits_of_f16(x), f16_of_bits(bits): a bitcast to or from an integer
 //
 // The coarse and fast forms exist only where they are cheaper, so ask helpers_define.
 #ifndef FUSEC_CODEGEN_HELPERS_HELPERS_H

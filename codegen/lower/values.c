@@ -97,6 +97,8 @@ static Instruction *lower_access(Nest *nest, const Point *point, const Value *ac
   Instruction *made = stores
                           ? kir_store(nest->kir, array, index, point->values[access->args[0]->id])
                           : kir_load(nest->kir, array, index);
+  // A float may move as the integer that holds its bits.
+  made->type = access->type;
   made->narrow = access->narrow;
   made->tests = tests;
   made->active = point->active;

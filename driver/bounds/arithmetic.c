@@ -46,22 +46,35 @@ static bool is_monotonic(Op op, DType dtype, const Range *args) {
   if (op == OP_EQ || op == OP_NE) return !overlap(args[0], args[1], dtype);
   if (op == OP_LT || op == OP_LE || op == OP_MAXIMUM || op == OP_MINIMUM) return true;
   if (dtype_is_integer(dtype)) return integer_op_is_monotonic(op, dtype, args);
+  if (op == OP_POW && range_is_nan(args[1], dtype))
+    return !overlap(args[0], range_real(1, 1), dtype);
   if (op == OP_POW) return args[0].low.real > (range_is_point(args[1]) ? -INFINITY : 0);
-  if (op != OP_MOD && op != OP_FLOORDIV) return true;
+  // Across a pole, the tangent ends below where it began.
+  if (op == OP_TAN)
+    return args[0].high.real - args[0].low.real < 1 &&
+           tan(args[0].low.real) <= tan(args[0].high.real);
+  if (op != OP_MOD && op != OP_FMOD && op != OP_FLOORDIV) return true;
   if (!range_is_finite(args[0]) || !range_is_finite(args[1]) ||
       overlap(args[1], range_real(0, 0), dtype))
     return false;
   if (op == OP_FLOORDIV) return true;
-  Range quotient = range_of_op(OP_FLOORDIV, dtype, args);
+  // C's remainder is that of the magnitudes, with a sign.
+  Range operands[3] = {args[0], args[1]};
+  for (int i = 0; op == OP_FMOD && i < 2; i++) operands[i] = range_of_op(OP_ABS, dtype, &args[i]);
+  Range quotient = range_of_op(OP_FLOORDIV, dtype, operands);
   return range_is_point(quotient) && range_magnitude(quotient) < 0x1p50;
 }
 
-// A remainder lies between zero and its divisor.
-static Range range_of_any_remainder(DType dtype, const Range *args) {
+// A remainder is smaller than its divisor. Python's has the divisor's sign, and C's the dividend's.
+static Range range_of_any_remainder(Op op, DType dtype, const Range *args) {
   Range zero = dtype_is_float(dtype) ? range_real(-0.0, 0) : (Range){0};
   bool may_be_nan =
       dtype_is_float(dtype) && (!range_is_finite(args[0]) || overlap(args[1], zero, dtype));
-  return may_be_nan ? range_anything(dtype) : range_hull(zero, args[1], dtype);
+  if (may_be_nan || range_is_nan(args[1], dtype)) return range_anything(dtype);
+  if (op == OP_MOD) return range_hull(zero, args[1], dtype);
+  double most = range_magnitude(args[1]);
+  return range_real(fmax(-most, signbit(args[0].low.real) ? args[0].low.real : 0),
+                    fmin(most, signbit(args[0].high.real) ? -0.0 : args[0].high.real));
 }
 
 static Range range_at_critical_points(Op op, DType dtype, const Range *args) {
@@ -77,7 +90,8 @@ static Range range_at_critical_points(Op op, DType dtype, const Range *args) {
       range_point(evaluate_op(op, dtype, (Scalar[]){points[0][0], points[1][0], points[2][0]}));
   if (counts[0] * counts[1] * counts[2] == 1) return hull;
   if (!is_monotonic(op, dtype, args))
-    return op == OP_MOD ? range_of_any_remainder(dtype, args) : range_anything(result);
+    return op == OP_MOD || op == OP_FMOD ? range_of_any_remainder(op, dtype, args)
+                                         : range_anything(result);
   if (op == OP_SIN || op == OP_COS) {
     double width = args[0].high.real - args[0].low.real;
     if (!isfinite(width)) return range_anything(result);
@@ -118,6 +132,9 @@ Range range_of_op(Op op, DType dtype, const Range *args) {
     if (op == OP_SUB) return range_real(a - d, b - c);
     return range_hull(range_between(a * c, b * d), range_between(a * d, b * c), DTYPE_F64);
   }
+  // The sign of a NaN depends on the device that made it.
+  if (op == OP_COPYSIGN && (range_is_nan(args[1], dtype) || range_is_anything(args[1], dtype)))
+    return range_at_critical_points(op, dtype, (Range[3]){args[0], range_real(-1, 1)});
   Range range = range_at_critical_points(op, dtype, args);
   return op == OP_MAXIMUM || op == OP_MINIMUM ? with_either_zero(range, args) : range;
 }
@@ -135,4 +152,16 @@ Range range_of_cast(Range range, DType from, DType to) {
     hull = range_hull(hull, wraps ? range_anything(to) : range_point(cast), to);
   }
   return hull;
+}
+
+// Floats of one sign have the order of their bits, or its reverse. A NaN may have any bits.
+Range range_of_bitcast(Range range, DType from, DType to) {
+  if (range_is_nan(range, from) || range_is_anything(range, from)) return range_anything(to);
+  Range low = range_point(scalar_bitcast(range.low, from, to));
+  Range high = range_point(scalar_bitcast(range.high, from, to));
+  if (range_is_point(range)) return low;
+  Range reals = dtype_is_float(from) ? range : (Range){low.low, high.low};
+  bool in_order = !signbit(reals.low.real) == !signbit(reals.high.real) && !isnan(reals.low.real) &&
+                  !isnan(reals.high.real);
+  return in_order ? range_hull(low, high, to) : range_anything(to);
 }

@@ -7,5 +7,6 @@
 // For any op but CAST, COPY and SELECT. `dtype` is the operands'.
 Range range_of_op(Op op, DType dtype, const Range *args);
 Range range_of_cast(Range range, DType from, DType to);
+Range range_of_bitcast(Range range, DType from, DType to);
 
 #endif

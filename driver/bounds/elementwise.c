@@ -21,7 +21,8 @@ static double allowed_ulps(const Node *node, bool fast_math) {
   switch (node->op) {
   case OP_DIV:
   case OP_SQRT: return fast_math ? FUNCTION_ULPS : 0;
-  case OP_MOD: return 0;
+  case OP_MOD:
+  case OP_FMOD: return 0;
   case OP_FMA: // The reference rounds it twice.
   case OP_FLOORDIV: return 1;
   case OP_EXP_NONPOSITIVE: return SOFTMAX_ULPS;
@@ -40,7 +41,8 @@ static Rule rule_of(const Node *node, bool fast_math) {
                .relative = 2 * unit_roundoff(dtype) * allowed_ulps(node, fast_math),
                // gelu may be off by 4 ulp of x where x < 0.
                .absolute = op == OP_NORMAL_CDF ? 8 * unit_roundoff(dtype) : negligible(dtype),
-               .may_stay_unrounded = fast_math && is_real && (op != OP_CAST || node->as.implicit),
+               .may_stay_unrounded =
+                   fast_math && is_real && op != OP_BITCAST && (op != OP_CAST || node->as.implicit),
                .is_square = is_real && op == OP_MUL && node->args[0] == node->args[1],
                .is_exponential = op == OP_EXP || op == OP_EXP2 || op == OP_EXP_NONPOSITIVE,
                .is_step = is_real && (op == OP_FLOOR || op == OP_CEIL || op == OP_ROUND ||
@@ -58,7 +60,8 @@ bool elementwise_is_exact(const Node *node, bool fast_math) {
 }
 
 bool elementwise_jumps(const Node *node) {
-  return rule_of(node, false).is_step || node->op == OP_MOD;
+  return rule_of(node, false).is_step || node->op == OP_MOD || node->op == OP_FMOD ||
+         node->op == OP_COPYSIGN;
 }
 
 static Range with_error(const Rule *rule, Range exact, Range arg) {
@@ -84,6 +87,7 @@ static Range range_of_rule(const Rule *rule, const Range *args) {
   DType dtype = rule->node->dtype;
   if (op == OP_COPY) return args[0];
   if (op == OP_SELECT) return args[args[0].low.integer ? 1 : 2];
+  if (op == OP_BITCAST) return range_of_bitcast(args[0], rule->operands, dtype);
   if (op == OP_CAST) {
     Range cast = range_of_cast(args[0], rule->operands, dtype);
     if (!rule->may_stay_unrounded) return cast;
@@ -133,7 +137,10 @@ static bool add_wrapped_remainder(const Rule *rule, const Range *args, Branches 
   Range first = range_of_rule(rule, (Range[]){range_point(args[0].low), args[1]});
   Range last = range_of_rule(rule, (Range[]){range_point(args[0].high), args[1]});
   if (first.low.real <= last.high.real) return false;
-  Range whole = range_hull(range_real(-0.0, 0), args[1], DTYPE_F64);
+  Range divisor = args[1];
+  if (rule->node->op == OP_FMOD)
+    divisor.low.real = divisor.high.real = copysign(divisor.low.real, args[0].low.real);
+  Range whole = range_hull(range_real(-0.0, 0), divisor, DTYPE_F64);
   branches_add(out, range_hull(first, range_point(whole.high), DTYPE_F64), DTYPE_F64);
   branches_add(out, range_hull(last, range_point(whole.low), DTYPE_F64), DTYPE_F64);
   branches_add(out, range_real(-0.0, 0), DTYPE_F64);
@@ -161,7 +168,9 @@ static bool add_each_side_of_zero(const Rule *rule, const Range *args, Branches 
 
 static void add_branches(const Rule *rule, const Range *args, Branches *out) {
   DType dtype = rule->node->dtype;
-  if (rule->node->op == OP_MOD && dtype_is_float(dtype) && add_wrapped_remainder(rule, args, out))
+  Op op = rule->node->op;
+  if ((op == OP_MOD || op == OP_FMOD) && dtype_is_float(dtype) &&
+      add_wrapped_remainder(rule, args, out))
     return;
   Range result = range_of_rule(rule, args);
   if (dtype_is_float(dtype) && range_is_anything(result, dtype) &&
@@ -200,8 +209,9 @@ static void bound_points(const Node *node, const RangeArray *args, RangeArray *o
 void bound_elementwise(const Node *node, bool fast_math, const RangeArray *args, RangeArray *out) {
   Rule rule = rule_of(node, fast_math);
   int count = node->arg_count;
-  bool points =
-      elementwise_is_exact(node, fast_math) && node->op != OP_MAXIMUM && node->op != OP_MINIMUM;
+  // These may tell apart two zeros or two NaNs, of which a device may have either.
+  bool points = elementwise_is_exact(node, fast_math) && node->op != OP_MAXIMUM &&
+                node->op != OP_MINIMUM && node->op != OP_COPYSIGN && node->op != OP_BITCAST;
   Strided arrays[MOST_ARRAYS] = {out->low};
   for (int i = 0; i < count; i++) {
     arrays[i + 1] = args[i].low;

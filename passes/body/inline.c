@@ -59,6 +59,8 @@ static const Value *inline_elementwise(Inliner *inliner, const Node *node, const
     if (!(args[i] = inline_interned(inliner, node->args[i], index))) return NULL;
   if (node->op == OP_COPY) return args[0];
   if (node->op == OP_DIV) return divide(inliner, args);
+  if (node->op == OP_BITCAST)
+    return value_bitcast(&inliner->builder, args[0], node->args[0]->dtype, node->dtype);
   if (node->op != OP_CAST) return value_op(&inliner->builder, node->op, args, node->as.coarse);
   bool skipped = inliner->planner->options->fast_math && node->as.implicit &&
                  (node->dtype == DTYPE_F16 || node->dtype == DTYPE_BF16);

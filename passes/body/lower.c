@@ -126,7 +126,9 @@ static Refusal check_levels(Body *body) {
   return NOT_REFUSED;
 }
 
-static void list_reductions(Lowering *lowering, Body *body) {
+// Lists the reductions that an effect needs, and blanks the loads that none does, which would
+// otherwise have a say in the schedule.
+static void find_live_values(Lowering *lowering, Body *body) {
   bool *live = NEW_ARRAY(lowering->planner->scratch, bool, body->values.count);
   ARRAY_EACH (effect, body->effects) live[(*effect)->id] = true;
   for (int id = body->values.count - 1; id >= 0; id--) {
@@ -134,6 +136,9 @@ static void list_reductions(Lowering *lowering, Body *body) {
     for (int i = 0; live[id] && i < value->arg_count; i++) live[value->args[i]->id] = true;
     if (live[id] && value->kind == VALUE_REDUCE)
       ARRAY_PUSH(lowering->arena, body->reductions, value);
+    if (!live[id] && value->kind == VALUE_LOAD)
+      *(Value *)value =
+          (Value){.kind = VALUE_CONSTANT, .id = id, .type = value->type, .narrow = value->type};
   }
 }
 
@@ -159,13 +164,14 @@ static const Body *lower_in_domain(Lowering *lowering, Domain *domain, const Nod
                                  planner->algebra,
                                  body,
                                  {0},
-                                 planner->options->target->kind}};
+                                 planner->options->target->kind,
+                                 planner->moves_bits}};
   ARRAY_EACH (goal, lowering->goals) {
     if (goal->placed && !store_goal(&inliner, goal)) break;
   }
   lowering->refusal = inliner.refusal ? inliner.refusal : check_levels(body);
   if (lowering->refusal || domain->request.kind) return NULL;
-  list_reductions(lowering, body);
+  find_live_values(lowering, body);
   mark_large_accesses(planner, body);
   return body;
 }

@@ -90,8 +90,7 @@ static bool has_canonical_nan(const Value *value) {
   return canonical_nan;
 }
 
-const Value *value_add(Builder *builder, Value value) {
-  if (value.index) resolve_index(builder, &value);
+static const Value *add_resolved(Builder *builder, Value value) {
   void **slot = interned_slot(builder, &value);
   if (*slot) return *slot;
   if (value.index && value.kind != VALUE_CHECK) value.axes |= value.index->variables;
@@ -111,6 +110,11 @@ const Value *value_add(Builder *builder, Value value) {
   const Value *made = *slot = arena_copy(builder->arena, &value, sizeof value);
   ARRAY_PUSH(builder->arena, builder->body->values, made);
   return made;
+}
+
+const Value *value_add(Builder *builder, Value value) {
+  if (value.index) resolve_index(builder, &value);
+  return add_resolved(builder, value);
 }
 
 const Value *value_constant(Builder *builder, DType dtype, Scalar constant) {
@@ -203,6 +207,56 @@ const Value *value_cast(Builder *builder, const Value *value, DType dtype) {
                                     .args = &value});
 }
 
+static const struct {
+  const char *to_bits, *from_bits;
+} bitcasts[DTYPE_COUNT] = {[DTYPE_F8E4M3] = {"bits_of_f8e4m3", "f8e4m3_of_bits"},
+                           [DTYPE_F8E5M2] = {"bits_of_f8e5m2", "f8e5m2_of_bits"},
+                           [DTYPE_F16] = {"bits_of_f16", "f16_of_bits"},
+                           [DTYPE_BF16] = {"bits_of_bf16", "bf16_of_bits"},
+                           [DTYPE_F32] = {"bits_of_f32", "f32_of_bits"},
+                           [DTYPE_F64] = {"bits_of_f64", "f64_of_bits"}};
+
+static const Value *reinterpreted(Builder *builder, const char *callee, const Value *value,
+                                  DType dtype) {
+  return value_add(builder, (Value){.kind = VALUE_CALL,
+                                    .callee = callee,
+                                    .type = dtype_computed(dtype),
+                                    .narrow = dtype,
+                                    .arg_count = 1,
+                                    .args = &value});
+}
+
+// Widening a narrow float may change a NaN, so its bits come from before that where they can: from
+// memory, or from the integer that it was made of. Returns NULL if it was computed.
+static const Value *original_bits(Builder *builder, const Value *value, DType dtype) {
+  DType bits = dtype_of_bits(dtype);
+  if (value->callee == bitcasts[dtype].from_bits) return value->args[0];
+  if (value->kind == VALUE_CONSTANT)
+    return value_constant(builder, bits, scalar_bitcast(value->constant, dtype, bits));
+  if (!dtype_is_narrow(dtype) || value->narrow != dtype) return NULL;
+  if (value->kind == VALUE_LOAD) {
+    Value load = *value;
+    load.type = dtype_computed(bits);
+    load.narrow = bits;
+    return add_resolved(builder, load);
+  }
+  if (value->kind != VALUE_OP || value->op != OP_SELECT) return NULL;
+  // Choices may share their parts, which are walked only once.
+  int key[] = {value->id, (int)dtype};
+  const Value *chosen = map_get(&builder->interned, key, sizeof key);
+  if (chosen) return chosen;
+  const Value *first = value_bitcast(builder, value->args[1], dtype, bits);
+  const Value *second = value_bitcast(builder, value->args[2], dtype, bits);
+  chosen = VALUE_OP_OF(builder, OP_SELECT, value->args[0], first, second);
+  return *map_slot(builder->scratch, &builder->interned, key, sizeof key) = (void *)chosen;
+}
+
+const Value *value_bitcast(Builder *builder, const Value *value, DType from, DType to) {
+  if (dtype_is_float(to)) return reinterpreted(builder, bitcasts[to].from_bits, value, to);
+  const Value *bits = original_bits(builder, value, from);
+  return bits ? bits : reinterpreted(builder, bitcasts[from].to_bits, value, to);
+}
+
 // The value as an index, if it is one and is modest enough that arithmetic on it cannot overflow.
 static const Expr *as_index(Builder *builder, const Value *value) {
   enum { MODEST = 1 << 24 };
@@ -280,14 +334,19 @@ const Value *value_store(Builder *builder, const Node *node, const Expr *index,
   // A CPU rounds bf16 in place and then only drops bits, so there the rounding is best left as it
   // is.
   bool by_halves = builder->target == TARGET_CPU && dtype == DTYPE_BF16;
-  if (by_halves) {
+  const Value *bits = builder->moves_bits && dtype_is_float(dtype) && dtype_is_narrow(dtype)
+                          ? original_bits(builder, value, dtype)
+                          : NULL;
+  // Rounding would saturate an infinity that is only being moved.
+  if (!bits && dtype == DTYPE_F8E5M2 && !rounds)
+    bits = value_bitcast(builder, value, dtype, DTYPE_U8);
+  if (bits) {
+    value = bits;
+    dtype = dtype_of_bits(dtype);
+  } else if (by_halves) {
     value = value_cast(builder, value, dtype);
   } else if (rounds && value->args[0]->type == value->type && !value_is_narrow_arithmetic(value)) {
     value = value->args[0]; // The store rounds anyway.
-  } else if (dtype == DTYPE_F8E5M2 && !rounds) {
-    // Rounding would saturate an infinity that is only being moved.
-    value = value_call(builder, "f8e5m2_bits", DTYPE_I32, 1, &value);
-    dtype = DTYPE_U8;
   }
   return value_add(builder, (Value){.kind = VALUE_STORE,
                                     .type = value->type,

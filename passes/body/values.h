@@ -12,6 +12,7 @@ typedef struct {
   Body *body;
   Map interned;
   TargetKind target;
+  bool moves_bits; // A narrow float that is only moved is stored with the bits that it came with.
 } Builder;
 
 // Fills in the id, the axes, the phase, the guards that the index implies, and the
@@ -23,6 +24,7 @@ const Value *value_constant(Builder *builder, DType dtype, Scalar constant);
 const Value *value_index(Builder *builder, DType type, const Expr *index);
 const Value *value_test(Builder *builder, const Expr *index);
 const Value *value_cast(Builder *builder, const Value *value, DType dtype);
+const Value *value_bitcast(Builder *builder, const Value *value, DType from, DType to);
 const Value *value_op(Builder *builder, Op op, const Value *const *args, bool coarse);
 const Value *value_call(Builder *builder, const char *callee, DType type, int count,
                         const Value *const *args);

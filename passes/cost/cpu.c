@@ -136,6 +136,7 @@ static CpuOperation wide_operation(const Value *value) {
   case OP_NORMAL_CDF:
   case OP_POW:
   case OP_MOD:
+  case OP_FMOD:
   case OP_FLOORDIV: return CPU_LIBM_CALLS;
   default: return value_instructions(value) > 4 ? CPU_WIDE_FUNCTION : CPU_WIDE;
   }
@@ -148,7 +149,7 @@ static void count_operation(Counter *counter, const Value *value, double vectors
     count(counter, cast_operation(value, counter->part->schedule.width), vectors);
   } else if (dtype_bytes(type) == 8) {
     count(counter, wide_operation(value), vectors);
-  } else if (value->op == OP_MOD || value->op == OP_FLOORDIV) {
+  } else if (value->op == OP_MOD || value->op == OP_FMOD || value->op == OP_FLOORDIV) {
     count(counter, CPU_MODULO, vectors);
   } else if (value->op == OP_DIV || value->op == OP_SQRT) {
     count(counter, CPU_DIVISION, vectors);

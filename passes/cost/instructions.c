@@ -7,7 +7,9 @@ int value_instructions(const Value *value) {
     if (value->op == OP_CAST) return dtype_is_narrow(value->narrow) ? 2 : 1;
     return value->coarse ? op_info(value->op)->instructions * 2 / 3
                          : op_info(value->op)->instructions;
-  case VALUE_CALL: return value->arg_count == 4 ? 2 : 4;
+  case VALUE_CALL:
+    if (value->arg_count == 1 && value->type != value->args[0]->type) return 1; // A bitcast.
+    return value->arg_count == 4 ? 2 : 4;
   case VALUE_RANDOM: return op_info(OP_RANDOM)->instructions;
   case VALUE_REDUCE: {
     const ReducerInfo *info = reducer_info(value->reducer);

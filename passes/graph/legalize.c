@@ -271,6 +271,8 @@ Planner planner_for(const Graph *graph, const PlanOptions *options, Arena *scrat
   int count = legalizer.graph->nodes.count;
   planner.graph = legalizer.graph;
   planner.floor_bytes = floor_bytes(graph, options->dims);
+  ARRAY_EACH (node, graph->nodes)
+    planner.moves_bits |= (*node)->op == OP_BITCAST && dtype_is_narrow((*node)->dtype);
   planner.uses = NEW_ARRAY(scratch, int, count);
   planner.output = NEW_ARRAY(scratch, int, count);
   planner.pinned = NEW_ARRAY(scratch, bool, count);

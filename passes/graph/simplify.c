@@ -73,6 +73,11 @@ static const Node *fold_constants(Graph *graph, const Node *node) {
   }
   DType operands = node->args[node->arg_count - 1]->dtype;
   if (node->op == OP_CAST) return filled(graph, node, scalar_cast(args[0], operands, node->dtype));
+  if (node->op == OP_BITCAST) {
+    Scalar bits = scalar_bitcast(args[0], operands, node->dtype);
+    // Generated code spells every NaN alike.
+    return dtype_is_float(node->dtype) && isnan(bits.real) ? NULL : filled(graph, node, bits);
+  }
   if (operands == DTYPE_F32 && (node->op == OP_FMA || node->op == OP_FLOORDIV)) return NULL;
   Scalar result = evaluate_op(node->op, operands, args);
   return filled(graph, node, node->dtype == DTYPE_F32 ? scalar_of(DTYPE_F32, result.real) : result);

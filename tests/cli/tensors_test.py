@@ -51,7 +51,7 @@ class TensorsTest(CommandTest):
 
     def test_each_dtype(self) -> None:
         names = {"bool": "?", "i8": "i1", "u8": "u1", "i32": "i4", "i64": "i8", "f16": "f2"}
-        for dtype, code in {**names, "f64": "f8"}.items():
+        for dtype, code in {**names, "f64": "f8", "i16": "i2"}.items():
             np.save(self.folder / "x.npy", CUBE.astype(code))
             self.assert_same(self.through(f"{dtype}[2, 3, 4]"), CUBE.astype(code))
 

@@ -37,6 +37,10 @@ static void assert_op_is_sound(Op op, DType dtype) {
       values[i] = draw(&chance, dtype);
       ranges[i] = range_around(&chance, values[i], dtype);
     }
+    if (dtype_is_float(dtype) && one_in(&chance, 20)) {
+      int spoilt = (int)below(&chance, 3);
+      ranges[spoilt] = range_point(values[spoilt] = (Scalar){.real = NAN});
+    }
     Range range = range_of_op(op, dtype, ranges);
     bounded += !range_is_anything(range, result);
     if (!range_holds(range, result, evaluate_op(op, dtype, values)))
@@ -52,8 +56,8 @@ static void every_op_stays_in_its_range(void **state) {
   static const DType dtypes[] = {DTYPE_BOOL, DTYPE_I32, DTYPE_I64, DTYPE_F64};
   for (Op op = 0; op < OP_COUNT; op++)
     for (int i = 0; i < COUNT_OF(dtypes); i++)
-      if (op_is(op, CLASS_ELEMENTWISE) && op != OP_CAST && op != OP_COPY && op != OP_SELECT &&
-          op_info(op)->takes >> dtypes[i] & 1)
+      if (op_is(op, CLASS_ELEMENTWISE) && op != OP_CAST && op != OP_BITCAST && op != OP_COPY &&
+          op != OP_SELECT && op_info(op)->takes >> dtypes[i] & 1)
         assert_op_is_sound(op, dtypes[i]);
 }
 
@@ -67,6 +71,21 @@ static void every_cast_stays_in_its_range(void **state) {
     Range range = range_of_cast(range_around(&chance, value, from), from, to);
     if (!range_holds(range, to, scalar_cast(value, from, to)))
       fail_msg("a cast from %s to %s leaves its range", dtype_name(from), dtype_name(to));
+  }
+}
+
+static void every_bitcast_stays_in_its_range(void **state) {
+  (void)state;
+  Chance chance = chance_for(1, "bitcasts");
+  for (int trial = 0; trial < 10 * TRIALS; trial++) {
+    DType real = (DType)(DTYPE_F8E4M3 + trial % 6), bits = dtype_of_bits(real);
+    DType from = one_in(&chance, 2) ? real : bits, to = from == real ? bits : real;
+    DType wide = from == real ? DTYPE_F64 : DTYPE_I64;
+    Scalar value = draw(&chance, wide);
+    Range range = range_of_cast(range_around(&chance, value, wide), wide, from);
+    Scalar result = scalar_bitcast(scalar_cast(value, wide, from), from, to);
+    if (!range_holds(range_of_bitcast(range, from, to), to, result))
+      fail_msg("a bitcast from %s to %s leaves its range", dtype_name(from), dtype_name(to));
   }
 }
 
@@ -101,6 +120,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_op_stays_in_its_range),
       cmocka_unit_test(every_cast_stays_in_its_range),
+      cmocka_unit_test(every_bitcast_stays_in_its_range),
       cmocka_unit_test(both_ends_are_rounded),
       cmocka_unit_test(branches_lose_no_value),
   };

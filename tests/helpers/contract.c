@@ -87,6 +87,15 @@ REAL(sin, sin(a))
 REAL(cos, cos(a))
 REAL(tanh, tanh(a))
 REAL(erf, erf(a))
+REAL(erfc, (double)erfcl(a))
+REAL(log10, (double)log10l(a))
+REAL(tan, tan(a))
+REAL(sinh, (double)sinhl(a))
+REAL(cosh, (double)coshl(a))
+REAL(atan, atan(a))
+REAL(atan2, atan2(a, b))
+REAL(copysign, copysign(a, b))
+REAL(fmod, fmod(a, b))
 TEST(isnan, isnan(a) != 0)
 TEST(isinf, isinf(a) != 0)
 TEST(eq, a == b)
@@ -176,6 +185,14 @@ static const Family families[] = {
     {"cos_T(a)", FLOATS, 1, want_cos, ULPS, 4},
     {"tanh_T(a)", FLOATS, 1, want_tanh, ULPS, 4},
     {"erf_T(a)", FLOATS, 1, want_erf, ULPS, 4},
+    {"erfc_T(a)", FLOATS, 1, want_erfc, ULPS, 4},
+    {"log10_T(a)", FLOATS, 1, want_log10, ULPS, 4},
+    {"tan_T(a)", FLOATS, 1, want_tan, ULPS, 4},
+    {"sinh_T(a)", FLOATS, 1, want_sinh, ULPS, 4},
+    {"cosh_T(a)", FLOATS, 1, want_cosh, ULPS, 4},
+    // asin and acos need the rest of the 4 ulp.
+    {"atan2_T(a, b)", FLOATS, 2, want_atan2, ULPS, 2},
+    {"atan2_T(a, splat_T(1))", FLOATS | CPU_ONLY, 1, want_atan, ULPS, 2},
     {"sigmoid_T(a)", FLOATS, 1, want_sigmoid, ULPS, 4, SIGMOID_OF_MINUS_88_7},
     {"a * sigmoid_T(a)", FLOATS, 1, want_silu, ULPS, 8},
     {"a * normal_cdf_T(a)", FLOATS, 1, want_gelu, ULPS_GELU, 8},
@@ -194,6 +211,10 @@ static const Family families[] = {
     {"divide_by_T(a, b, reciprocal_for_T(b))", F32, 2, want_divide, EXACT, 0},
     {"floordiv_T(a, b)", FLOATS, 2, want_floordiv, EXACT, 0},
     {"mod_T(a, b)", FLOATS, 2, want_mod, EXACT, 0},
+    {"fmod_T(a, b)", FLOATS, 2, want_fmod, EXACT, 0},
+    {"copysign_T(a, b)", FLOATS, 2, want_copysign, EXACT, 0},
+    {"T_of_bits(bits_of_T(a))", FLOATS | HALVES, 1, NULL, EXACT, 0},
+    {"T_of_bits(bits_of_T(round_T(a)))", QUARTERS, 1, NULL, EXACT, 0},
     // Either zero may win a tie.
     {"maximum_T(a, b)", FLOATS, 2, want_maximum, ULPS, 0},
     {"minimum_T(a, b)", FLOATS, 2, want_minimum, ULPS, 0},

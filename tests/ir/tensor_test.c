@@ -75,6 +75,22 @@ static void every_dtype_stores_what_it_loads(void **state) {
   }
 }
 
+static void a_bitcast_keeps_every_pattern(void **state) {
+  (void)state;
+  for (DType real = DTYPE_F8E4M3; real <= DTYPE_F64; real++)
+    for (uint64_t pattern = 0; pattern <= UINT16_MAX; pattern++) {
+      // Wider types get the pattern at both ends, which makes NaNs of both kinds.
+      int width = 8 * dtype_bytes(real);
+      DType whole = dtype_of_bits(real);
+      Scalar bits = {.integer =
+                         (int64_t)(width > 16 ? pattern << (width - 16) | pattern : pattern)};
+      bits = scalar_cast(bits, DTYPE_I64, whole);
+      Scalar back = scalar_bitcast(scalar_bitcast(bits, whole, real), real, whole);
+      assert_int_equal(back.integer, bits.integer);
+    }
+  assert_int_equal(scalar_bitcast((Scalar){.real = -2}, DTYPE_BF16, DTYPE_I16).integer, -0x4000);
+}
+
 static void spellings(void **state) {
   (void)state;
   DType dtype;
@@ -89,6 +105,7 @@ int main(void) {
                                      cmocka_unit_test(only_8_bit_floats_saturate),
                                      cmocka_unit_test(floats_saturate_and_integers_wrap),
                                      cmocka_unit_test(every_dtype_stores_what_it_loads),
+                                     cmocka_unit_test(a_bitcast_keeps_every_pattern),
                                      cmocka_unit_test(spellings)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

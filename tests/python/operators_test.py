@@ -47,6 +47,14 @@ class OperatorsTest(AgainstEager):
 
         self.assert_left(self.check(f, (torch.randint(-300, 300, (8,)),)))
 
+    def test_short_integers(self) -> None:
+        def f(s: Any, x: Any) -> Any:
+            mixed = s.to(torch.uint8) * s.to(torch.int8)
+            return s * s + 1, s // 7, mixed * mixed, s.sum(), s.amax(), s * x, (x * 99).short()
+
+        short = torch.randint(-(2**15), 2**15, (8,), dtype=torch.int16)
+        self.assert_left(self.check(f, (short, torch.randn(8))))
+
     def test_reductions(self) -> None:
         def f(x: Any) -> Any:
             x = x + 1

@@ -11,6 +11,10 @@ INLINE vf64 abs_f64(vf64 x) { return (vf64)((vi64)x & splat_i64(0x7fffffffffffff
 INLINE vbool isnan_f64(vf64 x) { return ne_f64(x, x); }
 INLINE vbool isinf_f64(vf64 x) { return eq_f64(abs_f64(x), splat_f64(__builtin_inf())); }
 
+INLINE vf64 copysign_f64(vf64 a, vf64 b) {
+  return (vf64)((vi64)abs_f64(a) | ((vi64)b & (vi64)splat_f64(-0.0)));
+}
+
 INLINE vf64 sign_f64(vf64 x) {
   return f64_from_bool(lt_f64(splat_f64(0), x)) - f64_from_bool(lt_f64(x, splat_f64(0)));
 }
@@ -96,6 +100,7 @@ INLINE double floordiv_double(double a, double b) {
   return times == 0 ? __builtin_copysign(0, a / b) : whole + (times - whole > 0.5);
 }
 
+INLINE vf64 fmod_f64(vf64 a, vf64 b) { return EACH_LANE(vf64, __builtin_fmod(a[lane], b[lane])); }
 INLINE vf64 mod_f64(vf64 a, vf64 b) { return EACH_LANE(vf64, mod_double(a[lane], b[lane])); }
 INLINE vf64 floordiv_f64(vf64 a, vf64 b) {
   return EACH_LANE(vf64, floordiv_double(a[lane], b[lane]));

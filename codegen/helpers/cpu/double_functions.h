@@ -62,6 +62,23 @@ INLINE half_f64 tanh_half(half_f64 x) {
   return (half_f64)((half_i64)(grown / (grown + 2)) | sign);
 }
 
+// (exp(|x|) - less) / 4, which is finite for as long as a hyperbolic function is.
+INLINE half_f64 quarter_exp_half(half_f64 x, double less) {
+  half_f64 a = minimum_half(select_half(x < 0, -x, x), splat_half(710.6));
+  half_f64 n = nearest_integer_half(a * 1.4426950408889634), scale = two_to_f64(n - 2);
+  return scale * expm1_reduced_half(minus_ln2_times_half(a, n)) + (scale - less / 4);
+}
+
+INLINE half_f64 sinh_half(half_f64 x) {
+  half_f64 quarter = quarter_exp_half(x, 1), sinh = quarter / (quarter + 0.25) * 0.5 + quarter * 2;
+  return select_half(x * x < 0x1p-54, x, select_half(x < 0, -sinh, sinh));
+}
+
+INLINE half_f64 cosh_half(half_f64 x) {
+  half_f64 quarter = quarter_exp_half(x, 0);
+  return quarter * 2 + 0.125 / quarter;
+}
+
 // Splits a positive finite x into 2^exponent * m, with m within a factor of sqrt(2) of 1, and gives
 // log(m). That is 2 * atanh(s), where s = (m - 1) / (m + 1), arranged so that m - 1 leads.
 INLINE half_f64 log_of_mantissa(half_f64 x, half_f64 *exponent) {
@@ -96,6 +113,12 @@ INLINE half_f64 log_half(half_f64 x) { return corrected_log(x, splat_half(0)); }
 INLINE half_f64 log2_half(half_f64 x) {
   half_f64 n, rest = log_of_mantissa(x, &n);
   return log_or_special(x, n + rest * 1.4426950408889634);
+}
+
+INLINE half_f64 log10_half(half_f64 x) {
+  half_f64 n, rest = log_of_mantissa(x, &n);
+  return log_or_special(x, n * 0x1.34413509f6p-2 +
+                               (rest * 0.4342944819032518 + n * 3.694239077158931e-13));
 }
 
 // The correction makes up for the rounding of 1 + x.
@@ -146,7 +169,10 @@ INLINE vf64 exp2_f64(vf64 x) { return BY_HALVES(exp2_half, x); }
 INLINE vf64 expm1_f64(vf64 x) { return BY_HALVES(expm1_half, x); }
 INLINE vf64 log_f64(vf64 x) { return BY_HALVES(log_half, x); }
 INLINE vf64 log2_f64(vf64 x) { return BY_HALVES(log2_half, x); }
+INLINE vf64 log10_f64(vf64 x) { return BY_HALVES(log10_half, x); }
 INLINE vf64 log1p_f64(vf64 x) { return BY_HALVES(log1p_half, x); }
+INLINE vf64 sinh_f64(vf64 x) { return BY_HALVES(sinh_half, x); }
+INLINE vf64 cosh_f64(vf64 x) { return BY_HALVES(cosh_half, x); }
 INLINE vf64 tanh_f64(vf64 x) { return BY_HALVES(tanh_half, x); }
 INLINE vf64 exp_nonpositive_f64(vf64 x) { return exp_f64(x); }
 INLINE vf64 sigmoid_f64(vf64 x) { return splat_f64(1) / (splat_f64(1) + exp_f64(-x)); }

@@ -117,6 +117,26 @@ INLINE vf32 sigmoid_coarse(vf32 x) {
   return binade.power / (binade.power + exp_near_zero_coarse(r, 0x1p24f));
 }
 
+// (exp(|x|) - less) / 4, which is finite for as long as a hyperbolic function is.
+INLINE vf32 quarter_exp(vf32 x, float less) {
+  vf32 a = at_most(abs_f32(x), splat_f32(89.5f));
+  Binade binade = binade_of(a, LOG2_E, -2);
+  return fma_f32(expm1_near_zero(minus_ln2_times(a, binade.n)), binade.power,
+                 binade.power - less / 4);
+}
+
+// 2 * sinh(x) = e + e / (e + 1), where e = exp(x) - 1 loses nothing near zero.
+INLINE vf32 sinh_f32(vf32 x) {
+  vf32 quarter = quarter_exp(x, 1);
+  vf32 sinh = fma_f32(quarter / (quarter + 0.25f), splat_f32(0.5f), quarter * 2.0f);
+  return select_f32(lt_f32(abs_f32(x), splat_f32(0x1p-12f)), x, signed_like(sinh, x));
+}
+
+INLINE vf32 cosh_f32(vf32 x) {
+  vf32 quarter = quarter_exp(x, 0);
+  return fma_f32(quarter, splat_f32(2), 0.125f / at_most(quarter, splat_f32(0x1p60f)));
+}
+
 // tanh(x) = e / (e + 2), where e = exp(2x) - 1 loses nothing near zero.
 INLINE vf32 tanh_f32(vf32 x) {
   vf32 twice = at_most(abs_f32(x), splat_f32(10)) * 2.0f;
@@ -148,6 +168,22 @@ INLINE vf32 erf_coarse(vf32 x) {
   vf32 above = horner(horner(splat_f32(0.029582461f), s, 0.17079425f), s, 1.1283432f);
   vf32 below = horner(horner(splat_f32(0.0035976553f), s, 0.08901935f), s, 0.48416662f);
   return x * above / horner(below, s, 1);
+}
+
+// erfc(a) = exp(-a^2) * (1 + g) / (1 + 2a), where g is small, and a polynomial in a / (a + 2). The
+// leading 1s are kept apart and the quotient is corrected, so that little is rounded at full size.
+INLINE vf32 erfc_f32(vf32 x) {
+  vf32 a = at_most(abs_f32(x), splat_f32(10.1f)), t = a / (a + 2.0f), s = t - 0.5f;
+  vf32 p = horner(horner(splat_f32(-0.20730986f), s, -0.21346493f), s, 0.2744156f);
+  p = horner(horner(horner(p, s, 0.4155005f), s, -0.46552324f), s, -0.6345024f);
+  vf32 g = horner(horner(horner(p, s, 1.629685f), s, -1.4789692f), s, 0.5539568f) * t;
+  Binade binade = binade_of(a * a, -LOG2_E, 24);
+  vf32 r = fma_f32(-a, a, binade.n * -0.69314575f);
+  vf32 e = expm1_near_zero(fma_f32(binade.n, splat_f32(-1.4286068e-6f), r));
+  vf32 excess = fma_f32(e, g, e) + g, inverse = 1.0f / horner(a, splat_f32(2), 1);
+  vf32 q = fma_f32(excess, inverse, inverse), rest = horner(q, a * -2.0f, 1) - q + excess;
+  vf32 tail = fma_f32(rest, inverse, q) * 0x1p-24f * binade.power;
+  return select_f32(lt_f32(x, splat_f32(0)), 2.0f - tail, tail);
 }
 
 // A rational function, whose error is absolute, under 2e-7, which is what gelu's bound asks for.

@@ -9,6 +9,8 @@ INLINE vf32 signed_like(vf32 magnitude, vf32 x) {
   return (vf32)((vu32)magnitude | ((vu32)x & 0x80000000));
 }
 
+INLINE vf32 copysign_f32(vf32 a, vf32 b) { return signed_like(abs_f32(a), b); }
+
 INLINE vf32 sign_f32(vf32 x) {
   return select_f32(lt_f32(splat_f32(0), abs_f32(x)), signed_like(splat_f32(1), x), splat_f32(0));
 }

@@ -42,6 +42,14 @@ INLINE vf32 log2_f32(vf32 x) {
   return fma_f32(log1p_near_zero(parts.fraction), splat_f32(LOG2_E), parts.exponent);
 }
 
+INLINE vf32 log10_f32(vf32 x) {
+  Factored parts = factor_f32(x);
+  // The first part of log10(2) is rounded down, so that an infinite exponent gives no NaN.
+  vf32 small = fma_f32(log1p_near_zero(parts.fraction), splat_f32(0.4342945f),
+                       parts.exponent * 1.5481334e-8f);
+  return fma_f32(parts.exponent, splat_f32(0.30102998f), small);
+}
+
 INLINE vf32 log_coarse(vf32 x) {
   Factored parts = factor_f32(x);
   vf32 f = parts.fraction;

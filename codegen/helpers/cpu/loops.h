@@ -13,8 +13,6 @@ INLINE long long index_quotient(unsigned long long a, long long b) { return b ? 
 INLINE long long index_remainder(unsigned long long a, long long b) { return b ? a % b : 0; }
 
 INLINE vi32 lane_steps(int step) { return lane_numbers() * step; }
-INLINE vi32 bits_of_f32(vf32 x) { return (vi32)x; }
-INLINE vf32 f32_of_bits(vi32 x) { return (vf32)x; }
 
 // The lanes before `count`, which may be any number.
 INLINE vbool lanes_before(long long count) {
@@ -58,9 +56,6 @@ INLINE vi32 interleave(const vi32 *members, int count, int part) {
     return part ? zip_high_i32(members[0], members[1]) : zip_low_i32(members[0], members[1]);
   return pick_lanes(members, count, at % count * LANES + at / count);
 }
-
-// For a value that is an f8e5m2 already. Unlike a cast, it keeps an infinity.
-INLINE vi32 f8e5m2_bits(vf32 x) { return i32_from_u16(f16_from_f32(x)) >> 8; }
 
 // Out of line, since Philox is long and this is for the ends of rows.
 static __attribute__((noinline, unused)) void random_vector(long long seed, int call,

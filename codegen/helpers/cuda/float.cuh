@@ -7,6 +7,8 @@ DEVICE float round_f32(float x) { return rintf(x); }
 DEVICE float trunc_f32(float x) { return truncf(x); }
 DEVICE float sqrt_f32(float x) { return __fsqrt_rn(x); }
 DEVICE float sign_f32(float x) { return x > 0 ? 1.0f : x < 0 ? -1.0f : 0.0f; }
+DEVICE float copysign_f32(float a, float b) { return copysignf(a, b); }
+DEVICE float fmod_f32(float a, float b) { return fmodf(a, b); }
 DEVICE float fma_f32(float a, float b, float c) { return fmaf(a, b, c); }
 DEVICE bool isnan_f32(float x) { return x != x; }
 DEVICE bool isinf_f32(float x) { return fabsf(x) > 3.4028235e38f; }

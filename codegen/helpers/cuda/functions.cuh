@@ -4,9 +4,11 @@
 // CUDA's library is within 4 ulp for these.
 DEVICE float log_f32(float x) { return logf(x); }
 DEVICE float log2_f32(float x) { return log2f(x); }
+DEVICE float log10_f32(float x) { return log10f(x); }
 DEVICE float log1p_f32(float x) { return log1pf(x); }
 DEVICE float sin_f32(float x) { return sinf(x); }
 DEVICE float cos_f32(float x) { return cosf(x); }
+DEVICE float tan_f32(float x) { return tanf(x); }
 DEVICE float erf_f32(float x) { return erff(x); }
 DEVICE float pow_f32(float a, float b) { return powf(a, b); }
 
@@ -50,11 +52,15 @@ DEVICE float exp_f32(float x) {
   return exp2_unit(fmaf(x, 1.925963e-8f, fmaf(x, LOG2_E, -binade.n))) * binade.power;
 }
 
-// exp(x - n * ln(2)) - 1, within 1.4e-8 if n is the nearest.
-DEVICE float expm1_of_rest(float x, float n) {
-  float r = fmaf(n, 1.9046542e-9f, fmaf(n, -LN_2, x));
+// exp(r) - 1 for |r| <= ln(2) / 2, within 1.4e-8.
+DEVICE float expm1_near_zero(float r) {
   float p = fmaf(fmaf(0.0013870316f, r, 0.008366257f), r, 0.04166744f);
   return fmaf(fmaf(fmaf(p, r, 0.16666546f), r, 0.49999997f), r * r, r);
+}
+
+// exp(x - n * ln(2)) - 1, where n is the nearest.
+DEVICE float expm1_of_rest(float x, float n) {
+  return expm1_near_zero(fmaf(n, 1.9046542e-9f, fmaf(n, -LN_2, x)));
 }
 
 DEVICE float expm1_f32(float x) {
@@ -74,6 +80,24 @@ DEVICE float sigmoid_f32(float x) {
 
 DEVICE float sigmoid_coarse(float x) {
   return 0.25f * reciprocal_unit(fmaf(exp2_unit(x * -LOG2_E), 0.25f, 0.25f));
+}
+
+// (exp(|x|) - less) / 4, which is finite for as long as a hyperbolic function is.
+DEVICE float quarter_exp(float x, float less) {
+  float a = minimum_f32(fabsf(x), 89.5f), sum = fmaf(a, LOG2_E, 12582912.0f + 125);
+  float power = __uint_as_float(__float_as_uint(sum) << 23);
+  return fmaf(expm1_of_rest(a, sum - (12582912.0f + 125)), power, power - less / 4);
+}
+
+// 2 * sinh(x) = e + e / (e + 1), where e = exp(x) - 1 loses nothing near zero.
+DEVICE float sinh_f32(float x) {
+  float quarter = quarter_exp(x, 1), bounded = fminf(quarter, 1e18f);
+  return copysignf(fmaf(bounded * 0.5f, reciprocal_unit(bounded + 0.25f), quarter * 2), x);
+}
+
+DEVICE float cosh_f32(float x) {
+  float quarter = quarter_exp(x, 0);
+  return fmaf(reciprocal_unit(quarter), 0.125f, quarter * 2);
 }
 
 // Its error is absolute, so it does not serve near zero.
@@ -96,6 +120,35 @@ DEVICE float erf_coarse(float x) {
   float s = x * x, above = fmaf(fmaf(0.029582461f, s, 0.17079425f), s, 1.1283432f);
   float below = fmaf(fmaf(fmaf(0.0035976553f, s, 0.08901935f), s, 0.48416662f), s, 1);
   return x * above * reciprocal_unit(below);
+}
+
+// erfc(a) = exp(-a^2) * (1 + g) / (1 + 2a), where g is small, and a polynomial in a / (a + 2). The
+// leading 1s are kept apart and the quotient is corrected. CUDA's erfcf may be over 4 ulp off.
+DEVICE float erfc_f32(float x) {
+  float a = minimum_f32(fabsf(x), 10.1f), t = a * reciprocal_unit(a + 2), s = t - 0.5f;
+  float p = fmaf(fmaf(fmaf(-0.20730986f, s, -0.21346493f), s, 0.2744156f), s, 0.4155005f);
+  p = fmaf(fmaf(fmaf(p, s, -0.46552324f), s, -0.6345024f), s, 1.629685f);
+  float g = fmaf(fmaf(p, s, -1.4789692f), s, 0.5539568f) * t;
+  float sum = fmaf(a * a, -LOG2_E, 12582912.0f + 151), n = sum - (12582912.0f + 151);
+  float e = expm1_near_zero(fmaf(n, -1.4286068e-6f, fmaf(-a, a, n * -0.69314575f)));
+  float excess = fmaf(e, g, e) + g, inverse = reciprocal_unit(fmaf(a, 2, 1));
+  float q = fmaf(excess, inverse, inverse), rest = fmaf(q, -2 * a, 1) - q + excess;
+  float tail = fmaf(rest, inverse, q) / 16777216 * __uint_as_float(__float_as_uint(sum) << 23);
+  return x < 0 ? 2 - tail : tail;
+}
+
+// The angle from the nearest axis, and then the quarter turns to that axis. CUDA's atan2f would
+// leave no error to spare for asin and acos.
+DEVICE float atan2_f32(float y, float x) {
+  float up = fabsf(y), across = fabsf(x);
+  bool steep = across < up, left = __float_as_int(x) < 0;
+  float t = up == across ? sign_f32(up) : (steep ? across : up) / (steep ? up : across), s = t * t;
+  float p = fmaf(fmaf(fmaf(-0.0023869972f, s, 0.013507771f), s, -0.03587154f), s, 0.06250169f);
+  p = fmaf(fmaf(fmaf(p, s, -0.0865688f), s, 0.110337645f), s, -0.14278568f);
+  float angle = fmaf(fmaf(fmaf(p, s, 0.1999974f), s, -0.3333333f) * s, t, t);
+  float quarters = steep ? 1.0f : left ? 2.0f : 0.0f;
+  angle = fmaf(quarters, 1.5707964f, steep != left ? -angle : angle);
+  return copysignf(fmaf(quarters, -4.371139e-8f, angle), y);
 }
 
 // The instruction's error is absolute, so near 1 two terms of the series take over.

@@ -38,9 +38,6 @@ DEVICE unsigned word_of_bytes(unsigned a, unsigned b, unsigned c, unsigned d) {
   return __byte_perm(__byte_perm(a, b, 0x40), __byte_perm(c, d, 0x40), 0x5410);
 }
 
-// For a value that is an f8e5m2 already. Unlike a cast, it keeps an infinity.
-DEVICE int f8e5m2_bits(float x) { return f16_from_f32(x) >> 8 & 0xff; }
-
 // A byte that is still in its word, from where f32_from_field can take bits with no shift.
 struct Byte {
   unsigned word;
