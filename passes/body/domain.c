@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { MOST_COPIES = 8 };
-
 Domain domain_of(Algebra *algebra, const Shape *anchor, unsigned reduced_axes) {
   Domain domain = {.algebra = algebra, .anchor = anchor};
   for (int axis = 0; axis < anchor->rank; axis++)

@@ -9,6 +9,8 @@
 #include "ir/body.h"
 #include "passes/graph/index.h"
 
+enum { MOST_COPIES = 8 }; // Of a body, for its unrolled axes.
+
 typedef struct {
   const Expr *extent;
   int anchor_axis;

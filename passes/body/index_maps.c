@@ -18,7 +18,7 @@ static void propagate_back(IndexMaps *maps, const Node *node, const Index *index
 }
 
 IndexMaps index_maps_start(Planner *planner, Arena *arena, Domain *domain, const Node *anchor) {
-  IndexMaps maps = {planner, arena, domain, {0}};
+  IndexMaps maps = {.planner = planner, .arena = arena, .domain = domain};
   notes_forget(&planner->visits);
   Index index = domain_anchor_index(domain);
   propagate_back(&maps, anchor, arena_copy(arena, &index, sizeof index));
@@ -26,6 +26,23 @@ IndexMaps index_maps_start(Planner *planner, Arena *arena, Domain *domain, const
 }
 
 static const Index *infer_index(IndexMaps *maps, const Node *node);
+
+// A slice that takes every nth element of a row belongs where those n are, once they are unrolled.
+static const Expr *strided_coordinate(IndexMaps *maps, const Node *slice, const Expr *from) {
+  Domain *domain = maps->domain;
+  Algebra *algebra = domain->algebra;
+  int axis = slice->as.slice.axis;
+  const Expr *step = expr_constant(algebra, slice->as.slice.step);
+  if (!from || step->constant < 2 || shape_elements(algebra, slice->shape) != maps->sparse ||
+      expr_mul(algebra, slice->shape->sizes[axis], step) != slice->args[0]->shape->sizes[axis] ||
+      expr_mul(algebra, maps->sparse, step) != shape_elements(algebra, domain->anchor))
+    return NULL;
+  const Expr *member = expr_mod(algebra, from, step);
+  if (member->variables & ~domain_reduced(domain)) return NULL;
+  if (!(member->variables & ~domain_unrolled(domain))) return expr_div(algebra, from, step);
+  if (step->constant <= MOST_COPIES && !domain->request.kind) domain_request_unroll(domain, member);
+  return NULL;
+}
 
 static Index index_from_argument(IndexMaps *maps, const Node *node, int arg) {
   Algebra *algebra = maps->planner->algebra;
@@ -40,6 +57,8 @@ static Index index_from_argument(IndexMaps *maps, const Node *node, int arg) {
       index.at[axis] = expr_constant(algebra, 0);
     else if (node->shape->sizes[axis] == source->shape->sizes[from])
       index.at[axis] = known->at[from];
+    else if (node->op == OP_SLICE && maps->sparse)
+      index.at[axis] = strided_coordinate(maps, node, known->at[from]);
   }
   return index;
 }
@@ -98,14 +117,25 @@ static bool covers_once(const Domain *domain, const Expr *position, const Expr *
   return number == position && weight == elements;
 }
 
-bool index_maps_find(IndexMaps *maps, const Node *root, Index *index, Variables *axes) {
+static bool place_root(IndexMaps *maps, const Node *root, Index *index, Variables *axes) {
   Domain *domain = maps->domain;
   *index = *infer_index(maps, root);
-  if (!fill_gaps(domain, root->shape, index)) return false;
+  if (domain->request.kind || !fill_gaps(domain, root->shape, index)) return false;
   const Expr *position = index_position(domain->algebra, index, root->shape);
   if (domain_request_split(domain, position)) return false;
   if (!covers_once(domain, position, shape_elements(domain->algebra, root->shape))) return false;
   *axes = position->variables;
   propagate_back(maps, root, arena_copy(maps->arena, index, sizeof *index));
   return true;
+}
+
+bool index_maps_find(IndexMaps *maps, const Node *root, Index *index, Variables *axes) {
+  if (place_root(maps, root, index, axes)) return true;
+  if (maps->domain->request.kind || !domain_reduced(maps->domain)) return false;
+  // Unrolling has a price, so strided slices are followed only where nothing else serves.
+  IndexMaps strided = {.planner = maps->planner,
+                       .arena = maps->arena,
+                       .domain = maps->domain,
+                       .sparse = shape_elements(maps->domain->algebra, root->shape)};
+  return place_root(&strided, root, index, axes);
 }

@@ -14,13 +14,14 @@ typedef struct {
   Arena *arena;
   Domain *domain;
   Map inferred;
+  const Expr *sparse; // The size of a root that may have one element for each few of a row.
 } IndexMaps;
 
 // Uses the planner's visits until the last call to index_maps_find.
 IndexMaps index_maps_start(Planner *planner, Arena *arena, Domain *domain, const Node *anchor);
 
 // Whether the root has one element for each point of some of the domain's axes. May request that an
-// axis be split.
+// axis be split or unrolled.
 bool index_maps_find(IndexMaps *maps, const Node *root, Index *index, Variables *axes);
 
 #endif
