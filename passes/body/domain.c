@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { MOST_COPIES = 8 };
-
 Domain domain_of(Algebra *algebra, const int64_t *dims, const Shape *anchor,
                  unsigned reduced_axes) {
   Domain domain = {.algebra = algebra, .dims = dims, .anchor = anchor};

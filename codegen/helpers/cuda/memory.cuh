@@ -21,6 +21,9 @@ DEVICE float f8e5m2_at(const unsigned *words, int i) { return f32_from_f8e5m2(by
 DEVICE int i8_at(const unsigned *words, int i) { return (signed char)byte_of(words, i); }
 DEVICE bool bool_at(const unsigned *words, int i) { return byte_of(words, i); }
 DEVICE Byte u8_at(const unsigned *words, int i) { return {words[i / 4], i % 4 * 8}; }
+DEVICE int i16_at(const unsigned *words, int i) { return (short)(words[i / 2] >> i % 2 * 16); }
+
+DEVICE unsigned pack_i16(unsigned low, unsigned high) { return __byte_perm(low, high, 0x5410); }
 
 DEVICE unsigned word_of_f8e4m3(float a, float b, float c, float d) {
   return __byte_perm(pack_f8e4m3(a, b), pack_f8e4m3(c, d), 0x5410);
@@ -34,9 +37,6 @@ DEVICE unsigned word_of_f8e5m2(float a, float b, float c, float d) {
 DEVICE unsigned word_of_bytes(unsigned a, unsigned b, unsigned c, unsigned d) {
   return __byte_perm(__byte_perm(a, b, 0x40), __byte_perm(c, d, 0x40), 0x5410);
 }
-
-// For a value that is an f8e5m2 already. Unlike a cast, it keeps an infinity.
-DEVICE int f8e5m2_bits(float x) { return f16_from_f32(x) >> 8 & 0xff; }
 
 // A byte that is still in its word, from where f32_from_field can take bits with no shift.
 struct Byte {
