@@ -190,7 +190,6 @@ static Value bitcast(Elaborator *e, Value x, Value model) {
 
 Value build_elementwise(Elaborator *e, Call call) {
   if (call.op == OP_BITCAST) return bitcast(e, call.args[0], call.args[1]);
-  if (call.op == OP_CAST && dtype_parse(call.args[1].text, &call.dtype)) return build_cast(e, call);
   return apply(e, call.op, call.args, call.count);
 }
 

@@ -5,7 +5,6 @@
 #include "runtime/files/formats.h"
 
 static const FileInteger integers[] = {
-    {"i16", "i2", "I16", 2, true},
     {"u16", "u2", "U16", 2, false},
     {"u32", "u4", "U32", 4, false},
     {"u64", "u8", "U64", 8, false},
