@@ -104,6 +104,8 @@ static void note_part(Hasher *hasher, Part part) {
     note_number(hasher, sweep.mask ? sweep.mask->id : -1);
     for (int id = 0; sweep.stages && id < part.body->values.count; id++)
       note_number(hasher, sweep.stages[id]);
+    ARRAY_EACH (test, sweep.interior) NOTE(hasher, *test);
+    sweep.interior.items = NULL;
     sweep.mask = NULL;
     sweep.stages = NULL;
     NOTE(hasher, sweep);
