@@ -277,6 +277,8 @@ Primitive build_add, build_copies;
 Primitive build_take, build_take_along;
 // sequences.c
 Primitive build_scan, build_windows;
+// selection.c
+Primitive build_topk;
 // matmul.c
 Primitive build_matmul;
 

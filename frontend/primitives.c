@@ -200,6 +200,7 @@ static const struct {
     {"take", build_take},
     {"take_along", build_take_along},
     {"windows", build_windows},
+    {"topk", build_topk},
     {"matmul", build_matmul},
     {"iota", build_iota},
     {"rand", build_random},

@@ -24,6 +24,16 @@ const Expr *axes_extent(Algebra *algebra, const Body *body, AxisList axes) {
   return extent;
 }
 
+const Expr *axes_position(Algebra *algebra, const Body *body, AxisList axes) {
+  const Expr *position = expr_constant(algebra, 0);
+  for (int i = 0; i < axes.count; i++) {
+    const Expr *extent = body->extents[axes.slots[i]];
+    position = expr_add(algebra, expr_mul(algebra, position, extent),
+                        expr_variable(algebra, axes.slots[i], extent));
+  }
+  return position;
+}
+
 double axes_points(const Body *body, Variables axes, const int64_t *dims) {
   double points = 1;
   for (; axes; axes &= axes - 1)
@@ -43,6 +53,13 @@ bool value_is_narrow_arithmetic(const Value *value) {
 bool body_reduces(const Body *body, bool (*kind)(const Body *, const Value *)) {
   ARRAY_EACH (reduction, body->reductions) {
     if (kind(body, *reduction)) return true;
+  }
+  return false;
+}
+
+bool body_selects(const Body *body) {
+  ARRAY_EACH (reduction, body->reductions) {
+    if ((*reduction)->selected) return true;
   }
   return false;
 }

@@ -28,6 +28,7 @@ typedef enum {
   VALUE_CALL,   // The f32 helper `callee`.
   VALUE_REDUCE, // `reducer` along the axes `over`. The arguments are its terms.
   VALUE_SCAN,   // The result so far of its first argument, a carry, whose terms are the others.
+  VALUE_RANKED, // Word `constant` of the key that has rank `index` in its first argument.
   VALUE_STORE,  // The first argument becomes element `index` of `node`.
   VALUE_CHECK, // Reports the gather `node` where the first argument is false and no guard negative.
 } ValueKind;
@@ -57,6 +58,7 @@ struct Value {
   const char *callee;
   Reducer reducer;
   Variables over;
+  const Expr *selected; // Of a reduction that keeps its best terms, a selection: how many.
   bool is_carry;    // A reduction that takes its terms in order, for a scan.
   const char *name; // The user's, or NULL.
 };
@@ -68,6 +70,7 @@ typedef struct {
   AxisList parallel, reduced; // Those of the tensor that it is anchored on.
   AxisList nested;            // Those of the reductions that fit none of these.
   Variables block;            // The last few reduced axes, if some reduction runs along only those.
+  Variables ranks;            // The nested axis along a selection's results, which a row's threads share.
   Values values;              // In topological order. Some may be dead.
   Values effects;             // The stores and checks.
   Values reductions;          // Those that an effect needs, last first.
@@ -80,6 +83,8 @@ Variables axes_set(AxisList axes);
 AxisList axes_range(AxisList axes, int first, int count);
 AxisList axes_join(AxisList outer, AxisList inner);
 const Expr *axes_extent(Algebra *algebra, const Body *body, AxisList axes);
+// Row-major, among these axes.
+const Expr *axes_position(Algebra *algebra, const Body *body, AxisList axes);
 // The number of points that these axes span, given each dynamic dim's value.
 double axes_points(const Body *body, Variables axes, const int64_t *dims);
 
@@ -108,6 +113,7 @@ static inline bool reduces_nested(const Body *body, const Value *value) {
 }
 
 bool body_reduces(const Body *body, bool (*kind)(const Body *, const Value *));
+bool body_selects(const Body *body);
 
 // Whether it is the rounding of a sum, difference or product of two values of that same 16-bit
 // type.

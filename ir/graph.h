@@ -14,7 +14,7 @@
 #include "ir/ops.h"
 #include "support/diagnostics.h"
 
-enum { MAX_RANK = 8 };
+enum { MAX_RANK = 8, MOST_SELECTED = 1024, LONGEST_SELECTED_AXIS = INT32_MAX };
 #define MAX_ELEMENTS 0x1p48
 
 // Entries past the rank are NULL, so shapes compare as bytes.
@@ -38,7 +38,7 @@ typedef union {
   int call;         // RANDOM: its number. The argument is the seed, an i64 of rank 0.
   bool implicit;    // CAST: an operator rounding its own result, which --math fast may skip.
   bool coarse;      // Other elementwise ops: the operator's result is rounded to 16 bits.
-  unsigned axes;    // Reductions: a bit for each reduced axis.
+  unsigned axes;    // Reductions and selections: a bit for each axis that they run along.
   int axis;         // CONCAT.
   // PERMUTE: axis i of the result is axis order[i] of the argument.
   signed char order[MAX_RANK];

@@ -89,6 +89,8 @@ static bool compute(const Interpreter *in, const Node *node, const Strided *out)
   case OP_RESHAPE: strided_copy_densely(out->data, &args[0]); break;
   case OP_CONCAT: concatenate(in, node, *out); break;
   case OP_GATHER: return gather(in, node, out, args);
+  case OP_TOPK:
+  case OP_ARGTOPK: strided_select(in->scratch, node, out, &args[0]); break;
   case OP_MATMUL: strided_matmul(in->scratch, out, &args[0], &args[1]); break;
   default:
     if (op_is(node->op, CLASS_REDUCTION))

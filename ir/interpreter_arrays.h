@@ -71,4 +71,16 @@ Strided strided_for_scan(Strided array, const Node *scan);
 Op scan_step(Op scan);
 double log_add_exp(double a, double b);
 
+// In interpreter_selection.c.
+
+typedef struct {
+  Scalar value;
+  int64_t position;
+} Ranked;
+
+// NaN comes first, then the largest. Of equals, the earliest does.
+bool ranks_before(Ranked a, Ranked b, DType dtype);
+void sort_by_rank(Ranked *elements, int64_t count, DType dtype);
+void strided_select(Arena *scratch, const Node *node, const Strided *out, const Strided *x);
+
 #endif

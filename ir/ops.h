@@ -16,6 +16,7 @@ typedef enum {
   CLASS_ELEMENTWISE,
   CLASS_REDUCTION,
   CLASS_SCAN,
+  CLASS_SELECTION,
   CLASS_VIEW,
   CLASS_MOVEMENT,
   CLASS_LIBRARY,
@@ -46,7 +47,7 @@ const OpInfo *op_info(Op op);
 static inline bool op_is(Op op, OpClass class) { return op_info(op)->class == class; }
 // Whether it has a state that takes terms along some axes.
 static inline bool op_combines(Op op) {
-  return op_is(op, CLASS_REDUCTION) || op_is(op, CLASS_SCAN);
+  return op_is(op, CLASS_REDUCTION) || op_is(op, CLASS_SCAN) || op_is(op, CLASS_SELECTION);
 }
 
 #endif

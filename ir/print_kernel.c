@@ -34,7 +34,7 @@ static void print_loops(Text *out, Loops loops) {
 static const char *verb_of(const Value *value) {
   static const char *const verbs[] = {
       [VALUE_INDEX] = "index",   [VALUE_TEST] = "not_negative", [VALUE_LOAD] = "load",
-      [VALUE_RANDOM] = "random", [VALUE_STORE] = "store",       [VALUE_CHECK] = "check",
+      [VALUE_RANDOM] = "random", [VALUE_STORE] = "store",       [VALUE_CHECK] = "check", [VALUE_RANKED] = "ranked",
       [VALUE_SCAN] = "scan"};
   switch (value->kind) {
   case VALUE_OP: return op_info(value->op)->name;
@@ -65,6 +65,8 @@ static void print_value(Text *out, const Launch *launch, const Part *part, const
     else
       text_format(&line, "%%%d", arg->id);
   }
+  if (value->kind == VALUE_RANKED) text_format(&line, ", word %d", (int)value->constant.integer);
+  if (value->selected) text_format(&line, ", best %s", expr_string(out->arena, value->selected));
   if (value->over) text_format(&line, " over %s", axes_string(out->arena, value->over));
   text_format(&line, " : %s", dtype_name(value_is_access(value) ? value->narrow : value->type));
   const Storage *storage = &part->storage[value->id];

@@ -263,6 +263,8 @@ static const ReducerInfo reducers[] = {
                        .instructions = 20, .special = 2},
   [REDUCER_LINEAR]  = {"linear", 2, 2, {{"scale", .identity = ONE}, {.name = "offset"}}, NULL, merge_linear,
                        .instructions = 2},
+  [REDUCER_TOP]      = {"topk", 2, 2, {{.name = "order"}, {.name = "tie"}}, .instructions = 2},
+  [REDUCER_WIDE_TOP] = {"topk", 3, 3, {{.name = "high"}, {.name = "low"}, {.name = "tie"}}, .instructions = 2},
 };
 // clang-format on
 

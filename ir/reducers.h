@@ -22,6 +22,9 @@ typedef enum {
   REDUCER_MOMENTS, // sum((x - mean(x))^2) in one sweep, after Welford.
   REDUCER_LOG_SUM, // log(sum(exp(x))), in the same way as a softmax's sum.
   REDUCER_LINEAR,  // Terms are pairs of a and b, and each turns h into a * h + b.
+  // Selections. A term is a key of two or three words, and the state is in ir/candidates.h.
+  REDUCER_TOP,
+  REDUCER_WIDE_TOP,
 } Reducer;
 
 enum { MAX_FIELDS = 3 };

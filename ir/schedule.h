@@ -107,6 +107,11 @@ static inline bool schedule_is_simd(const Schedule *schedule) {
   return loops_find(schedule->inner, LOOP_LANE);
 }
 
+// The loop over the lanes or threads that share a row.
+static inline const Loop *schedule_team(const Schedule *schedule) {
+  return loops_find(schedule->inner, schedule_is_simd(schedule) ? LOOP_LANE : LOOP_THREAD);
+}
+
 static inline Variables schedule_axes(const Schedule *schedule) {
   return axes_set(schedule->rows) | axes_set(schedule->along);
 }

@@ -111,6 +111,19 @@ static const char *check_windows(const Verifier *v, const Node *node) {
   return NULL;
 }
 
+static const char *check_selection(const Verifier *v, const Node *node) {
+  const Node *x = node->args[0];
+  unsigned axes = node->as.axes;
+  CHECK(op_info(node->op)->takes >> x->dtype & 1, "it does not take this dtype");
+  CHECK(node->dtype == (node->op == OP_TOPK ? x->dtype : DTYPE_I64), "its result has the wrong dtype");
+  CHECK(__builtin_popcount(axes) == 1 && axes >> node->shape->rank == 0, "its axes are wrong");
+  CHECK(same_except(node->shape, x->shape, axes), "it changes another axis");
+  int64_t k = expr_value(node->shape->sizes[__builtin_ctz(axes)], v->dims);
+  CHECK(k <= MOST_SELECTED && k <= expr_value(x->shape->sizes[__builtin_ctz(axes)], v->dims),
+        "it selects too many");
+  return NULL;
+}
+
 static const char *check_slice(const Verifier *v, const Node *node) {
   int axis = node->as.slice.axis;
   const Shape *from = node->args[0]->shape;
@@ -201,6 +214,7 @@ static const char *check_node(const Verifier *v, const Node *node, int place) {
   case CLASS_ELEMENTWISE: return check_elementwise(node);
   case CLASS_REDUCTION: return check_reduction(node);
   case CLASS_SCAN: return check_scan(node);
+  case CLASS_SELECTION: return check_selection(v, node);
   case CLASS_VIEW: return check_view(v, node);
   case CLASS_MOVEMENT: return node->op == OP_CONCAT ? check_concat(v, node) : check_gather(node);
   default: return check_matmul(node);

@@ -258,8 +258,9 @@ static void write_helper(Writer *writer, Helper *helper) {
     put_definition(writer, helper);
     return;
   }
+  // A template takes its attributes from its first declaration.
   put_code(&writer->out, on_one_line(writer->out.arena, helper->code, helper->body - 1),
-           "__device__");
+           token_is(next_token(helper->code), "template") ? "__device__ __forceinline__" : "__device__");
   text_put(&writer->out, ";\n");
   ARRAY_PUSH(writer->out.arena, writer->declared, helper);
 }

@@ -89,20 +89,24 @@ static void lower_branch(Nest *nest, const Point *root, Loops branch, Job job) {
 // What a row has only one of.
 static void lower_row_values(Nest *nest, const Point *root, Values values) {
   Point point = point_with_branch(nest, root, nest->schedule->inner);
-  Job job = {0};
+  // Only some threads enter the loops over a selection's results, so nothing else may.
+  Job job = {0}, by_rank = {0};
   ARRAY_EACH (each, values) {
     const Storage *storage = storage_of(nest, *each);
     if (storage->partials_in)
       lower_branch(nest, root, storage->loops, (Job){.reductions = {each, 1, 1}});
     if ((*each)->is_carry) continue;
     if (storage->place) declare_kept(nest, &point, *each);
-    if (storage->place || value_is_effect(*each) || !((*each)->axes & axes_set(nest->body->nested)))
+    if (value_is_effect(*each) && (*each)->axes & nest->body->ranks)
+      ARRAY_PUSH(nest->arena, by_rank.goals, *each);
+    else if (storage->place || value_is_effect(*each) || !((*each)->axes & axes_set(nest->body->nested)))
       ARRAY_PUSH(nest->arena, job.goals, *each);
   }
   point.cold = true;
   point.outer_fence = NULL;
   walk(nest, point, job);
   ARRAY_EACH (goal, job.goals) nest->kept[(*goal)->id].filled = storage_of(nest, *goal)->place;
+  walk(nest, point, by_rank);
 }
 
 static void lower_sweeps(Nest *nest, Point *root, const Job *unused) {

@@ -189,6 +189,7 @@ static void enter_loop(Nest *nest, const Point *point, const Loop *loop, const J
     enter_fixed_loop(nest, inner, loop, job);
   nest->kir->cursor = outside;
   end_grouping(nest, point, grouped);
+  if (loop->kind == LOOP_THREAD) make_room(nest, job->reductions);
 }
 
 void walk(Nest *nest, Point point, Job job) {

@@ -156,6 +156,8 @@ State state_at(const Nest *nest, const Point *point, const Accumulator *accumula
 Instruction *real_terms(Nest *nest, const Point *point, const Accumulator *accumulator);
 // Which of a row's chunks this block or task has.
 const Expr *own_chunk(Nest *nest, Variables over);
+const Expr *partial_index(const Nest *nest, const Point *point, const Partials *partials,
+ const Expr *chunk);
 void begin_reduction(Nest *nest, const Point *point, const Value *reduction, Loops branch);
 void accumulate(Nest *nest, const Point *point, const Value *reduction);
 // Merges what threads and lanes hold, and leaves partial states if the storage says so.
@@ -170,6 +172,15 @@ void end_grouping(Nest *nest, const Point *point, Values grouped);
 // In scans.c. These take one more state or term into a carry, and return the result so far.
 Instruction *advance_scan(Nest *nest, const Point *point, const Value *carry, Instruction **own);
 Instruction *scan_term(Nest *nest, const Point *point, const Value *carry);
+
+// In selections.c.
+void begin_selection(Nest *nest, const Value *selection);
+void offer_key(Nest *nest, const Point *point, const Value *selection, Instruction *const *words);
+// On a GPU, after each thread has offered a vector to the selections among these.
+void make_room(Nest *nest, Values reductions);
+void end_selection(Nest *nest, const Point *point, const Value *selection);
+Instruction *load_ranked(Nest *nest, const Point *point, const Value *selection, int word,
+                         const Expr *rank);
 
 // In merges.c. Afterwards each of `count` neighbouring trips of a hardware loop has all their
 // terms.

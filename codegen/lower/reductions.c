@@ -27,6 +27,10 @@ static void declare_states(Nest *nest, const Point *point, const Value *reductio
                            Accumulator declared) {
   Accumulator *accumulator = nest->accumulators[reduction->id] =
       arena_copy(nest->arena, &declared, sizeof declared);
+  if (reduction->selected) {
+    begin_selection(nest, reduction);
+    return;
+  }
   State *state = &accumulator->state;
   Place place =
       reduces_nested(nest->body, reduction) ? PLACE_REGISTERS : storage_of(nest, reduction)->place;
@@ -61,16 +65,10 @@ static void view_partials(Nest *nest, const Value *reduction, const Partials *pa
   }
 }
 
-static const Expr *partial_index(const Nest *nest, const Point *point, const Partials *partials,
+const Expr *partial_index(const Nest *nest, const Point *point, const Partials *partials,
                                  const Expr *chunk) {
   Algebra *algebra = nest->algebra;
-  const Expr *result = number(nest, 0);
-  for (int i = 0; i < partials->results.count; i++) {
-    const Expr *extent = nest->body->extents[(int)partials->results.slots[i]];
-    result = expr_add(algebra, expr_mul(algebra, result, extent),
-                      expr_variable(algebra, partials->results.slots[i], extent));
-  }
-  result = bind_at(nest, point, result);
+  const Expr *result = bind_at(nest, point, axes_position(algebra, nest->body, partials->results));
   if (!partials->results_contiguous)
     return expr_add(algebra, expr_mul(algebra, result, partials->count), chunk);
   return expr_add(algebra,
@@ -102,6 +100,8 @@ static void merge_partial(Nest *nest, const Point *point, const Value *reduction
   }
   if (reduction->is_carry)
     advance_scan(nest, point, reduction, later);
+  else if (reduction->selected)
+    offer_key(nest, point, reduction, later);
   else
     state->reducer->merge(state, later);
 }
@@ -135,7 +135,10 @@ void accumulate(Nest *nest, const Point *point, const Value *reduction) {
                 subscript_at(nest, point, &accumulator->term_indexing), terms[i]);
   }
   if (accumulator->terms) return;
-  state_accumulate(&state, terms, reduction->arg_count);
+  if (reduction->selected)
+    offer_key(nest, point, reduction, terms);
+  else
+    state_accumulate(&state, terms, reduction->arg_count);
 }
 
 // An argument that comes again, as in a sum of squares, needs no second array.
@@ -200,7 +203,7 @@ void begin_subtotals(Nest *nest, const Point *point, const Loop *loop, Values re
   ARRAY_EACH (reduction, reductions) {
     Accumulator *total = nest->accumulators[(*reduction)->id], subtotal = *total;
     subtotal.total = total;
-    if (runs_along(loop, total->over)) declare_states(nest, point, *reduction, subtotal);
+    if (runs_along(loop, total->over) && !(*reduction)->selected) declare_states(nest, point, *reduction, subtotal);
   }
 }
 
@@ -217,7 +220,7 @@ static void add_subtotal(Nest *nest, Point *point, const Job *job) {
 void end_subtotals(Nest *nest, const Point *point, const Loop *loop, Values reductions) {
   ARRAY_EACH (reduction, reductions) {
     Accumulator **accumulator = &nest->accumulators[(*reduction)->id];
-    if (!runs_along(loop, (*accumulator)->over)) continue;
+    if (!runs_along(loop, (*accumulator)->over) || (*reduction)->selected) continue;
     for_each_point(nest, *point, (*reduction)->axes, *reduction, add_subtotal);
     *accumulator = (*accumulator)->total;
   }
@@ -271,7 +274,10 @@ static void complete(Nest *nest, Point *point, const Job *job) {
 void end_reduction(Nest *nest, const Point *point, const Value *reduction) {
   const Partials *partials = storage_of(nest, reduction)->partials_out;
   if (partials) view_partials(nest, reduction, partials);
-  for_each_point(nest, *point, reduction->axes, reduction, complete);
+  if (reduction->selected)
+    end_selection(nest, point, reduction);
+  else
+    for_each_point(nest, *point, reduction->axes, reduction, complete);
 }
 
 // Its axis may be one that an enclosing reduction is walking too, so it starts on that afresh.
@@ -292,10 +298,11 @@ static Point with_own_loops(const Nest *nest, const Point *point, const Value *r
 }
 
 Instruction *reduction_result(Nest *nest, const Point *point, const Value *reduction) {
+  if (reduction->selected) return nest->accumulators[reduction->id]->state.fields[0];
   if (reduces_nested(nest->body, reduction)) {
     bool has_own_axis = reduction->over & axes_set(nest->body->nested);
     Point own = has_own_axis ? with_own_loops(nest, point, reduction) : *point;
-    begin_reduction(nest, &own, reduction, nest->schedule->inner);
+    begin_reduction(nest, &own, reduction, has_own_axis ? nest->schedule->nested : nest->schedule->inner);
     walk(nest, own, (Job){.reductions = {&reduction, 1, 1}});
     end_reduction(nest, &own, reduction);
   }

@@ -171,7 +171,7 @@ int split_into_pieces(Nest *nest, const Point *point, Point *pieces) {
   range->exact = range->inside = false;
   ends->end = expr_sub(algebra, along.extent, range->end);
 
-  Loop threads = *loops_find(point->pending, LOOP_THREAD);
+  Loop threads = *schedule_team(nest->schedule);
   threads.step = 1;
   odd->piece = ODD_ELEMENTS;
   odd->pending = pending_without(nest, point, along, ~0U);

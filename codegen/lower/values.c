@@ -68,6 +68,7 @@ Tests writer_tests(Nest *nest, const Point *point, Variables axes, Variables chu
     ARRAY_EACH (loop, lists[i]) {
       AxisList all = loop->dimension.axes;
       if (loop->kind > LOOP_THREAD || (all.count && !(axes_set(all) & ~axes))) continue;
+      if (lists[i].items == nest->schedule->inner.items && axes & nest->body->ranks) continue;
       if (runs_along(loop, chunked) && (loop->kind == LOOP_GRID || !loop->dimension.swept))
         continue;
       const Expr *counter = hardware_counter(nest, loop);
@@ -194,6 +195,11 @@ static Instruction *lower_value(Nest *nest, const Point *point, const Value *val
   case VALUE_SCAN:
     made = point->values[value->args[0]->id] = scan_term(nest, point, value->args[0]);
     made->name = name_of(nest, value, NULL);
+    break;
+  case VALUE_RANKED:
+    made = load_ranked(nest, point, value->args[0], (int)value->constant.integer,
+                       bind_at(nest, point, value->index));
+    made->tests = guards_of(nest, point, value);
     break;
   case VALUE_STORE:
     made = lower_access(nest, point, value);

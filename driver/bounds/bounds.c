@@ -9,6 +9,7 @@
 #include "driver/bounds/reduction.h"
 #include "driver/bounds/sample.h"
 #include "driver/bounds/scan.h"
+#include "driver/bounds/selection.h"
 
 enum { WIDEST_INDEX = 256 }; // An index with more values than this picks anything.
 
@@ -144,6 +145,8 @@ static bool bound_owner(Bounder *bounder, const Node *node, Arena *memory) {
   case OP_RANDOM: bound_random(node, ranges_get(&args[0], 0), out); break;
   case OP_CONCAT: bound_concat(bounder, node, out); break;
   case OP_GATHER: return bound_gather(bounder, node, &args[0], &args[1], out);
+  case OP_TOPK:
+  case OP_ARGTOPK: bound_selection(bounder->scratch, node, &args[0], out); break;
   case OP_MATMUL: bound_matmul(bounder->scratch, options.fast_math, &args[0], &args[1], out); break;
   default:
     if (op_is(node->op, CLASS_REDUCTION))

@@ -12,6 +12,19 @@ Domain domain_of(Algebra *algebra, const int64_t *dims, const Shape *anchor,
   return domain;
 }
 
+Variables domain_ranks(const Domain *domain) {
+  bool needed = domain->selected && !expr_is(domain->selected, 1) && domain->count < MAX_AXES;
+  return needed ? VARIABLE(domain->count) : 0;
+}
+
+Domain domain_of_results(const Domain *domain) {
+  Domain results = *domain;
+  for (Axis *axis = results.axes; axis < results.axes + results.count; axis++)
+    if (axis->reduced) axis->extent = expr_constant(domain->algebra, 1);
+  results.axes[results.count++] = (Axis){.extent = domain->selected};
+  return results;
+}
+
 bool domain_grant_request(Domain *domain) {
   Axis *axis = &domain->axes[domain->request.slot];
   if (domain->request.kind == REQUEST_NOTHING) return false;
@@ -56,6 +69,7 @@ bool domain_request_unroll(Domain *domain, const Expr *index) {
   if (domain_request_split(domain, index)) return true;
   if (!index->variables || index->variables >> domain->count || index->kinds != 1U << ATOM_VARIABLE)
     return false;
+  if (domain->selected && index->variables & domain_reduced(domain)) return false;
   const Expr *copies = domain_extent(domain, index->variables | domain_unrolled(domain));
   if (!expr_is_constant(copies) || copies->constant > MOST_COPIES || copies->constant < 2)
     return false;

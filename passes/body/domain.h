@@ -24,6 +24,7 @@ typedef struct {
   const Shape *anchor;
   int count;
   Axis axes[MAX_AXES]; // Axis i is the variable in slot i.
+  const Expr *selected; // The k of the selection that it is anchored on, or NULL.
   struct {
     enum { REQUEST_NOTHING, REQUEST_SPLIT, REQUEST_UNROLL } kind;
     int slot;
@@ -32,6 +33,11 @@ typedef struct {
 } Domain;
 
 Domain domain_of(Algebra *algebra, const int64_t *dims, const Shape *anchor, unsigned reduced_axes);
+
+// The axis along that selection's results, if it needs one. It has the first slot after the others.
+Variables domain_ranks(const Domain *domain);
+// The same rows, each with that axis in place of its terms.
+Domain domain_of_results(const Domain *domain);
 
 // Grants the request, if there is one.
 bool domain_grant_request(Domain *domain);

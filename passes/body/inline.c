@@ -1,6 +1,10 @@
 #include "passes/body/inline.h"
 
+#include <math.h>
+
+#include "ir/tensor.h"
 #include "passes/body/reductions.h"
+#include "passes/body/selections.h"
 
 enum { MOST_VALUES = 4000, HEAVIEST_INDEX = 4000, SHORT_REDUCTION = 8, MOST_NESTED_AXES = 4 };
 
@@ -163,7 +167,7 @@ static int nested_axis(Inliner *inliner, Variables used, const Expr *count) {
   Body *body = inliner->builder.body;
   for (int i = 0; i < body->nested.count; i++) {
     int slot = (int)body->nested.slots[i];
-    if (body->extents[slot] == count && !(used & VARIABLE(slot))) return slot;
+    if (body->extents[slot] == count && !((used | body->ranks) & VARIABLE(slot))) return slot;
   }
   int slot = inliner->domain->count + body->nested.count;
   if (slot == MAX_AXES || body->nested.count == MOST_NESTED_AXES) return -1;
@@ -202,7 +206,9 @@ static const Value *inline_reduction(Inliner *inliner, const Node *node, const I
   bool is_short = fixed && reduction.count->constant > 0 &&
                   reduction.count->constant <= (ranks ? 1 : SHORT_REDUCTION);
   if (ranks && over & domain_parallel(domain)) return refuse(inliner, REFUSED_ARG_DOWN_COLUMNS);
-  int nested = over || is_short ? -1 : nested_axis(inliner, used, reduction.count);
+  // Once for a row, its threads or lanes can share out the results of a selection.
+  bool by_rank = domain_ranks(domain) && reduction.count == domain->selected && !(used & ~domain_parallel(domain));
+  int nested = over ? -1 : by_rank ? domain->count : is_short ? -1 : nested_axis(inliner, used, reduction.count);
   if (!over && !is_short && nested < 0) return refuse(inliner, REFUSED_DIFFERENT_AXES);
 
   bool looped = over || nested >= 0;
@@ -244,6 +250,23 @@ static const Value *after_first(Inliner *inliner, const Node *scan, const Expr *
                      value_constant(builder, factor->type, (Scalar){0}));
 }
 
+// One element of each row, as the greatest of a row in which all the others are lowest.
+static const Value *pick_from_scan(Inliner *inliner, const Node *node, const Index *index) {
+  Builder *builder = &inliner->builder;
+  Algebra *algebra = builder->algebra;
+  Variables reduced = domain_reduced(inliner->domain);
+  Index each = *index;
+  each.flat = NULL;
+  const Expr *wanted = each.at[node->as.scan.axis];
+  const Expr *at = each.at[node->as.scan.axis] = domain_position(inliner->domain, reduced);
+  const Value *term = inline_value(inliner, node, &each);
+  if (!term) return NULL;
+  const Value *lowest = value_constant(builder, term->type, scalar_cast((Scalar){.real = -INFINITY}, DTYPE_F64, term->type));
+  term = VALUE_OP_OF(builder, OP_SELECT, value_test(builder, expr_sub(algebra, wanted, at)), term, lowest);
+  term = VALUE_OP_OF(builder, OP_SELECT, value_test(builder, expr_sub(algebra, at, wanted)), term, lowest);
+  return value_reduce(builder, &(Reduction){OP_MAX, reduced, axes_set(builder->body->parallel), .terms = {&term, 1, 1}});
+}
+
 // Each element needs all those before it, so the body's rows must be the scan's own.
 static const Value *inline_scan(Inliner *inliner, const Node *node, const Index *index) {
   const Domain *domain = inliner->domain;
@@ -255,10 +278,11 @@ static const Value *inline_scan(Inliner *inliner, const Node *node, const Index 
   unsigned direction = node->as.scan.backwards ? SCANS_BACKWARDS : SCANS_FORWARDS;
   for (int other = 0; other < node->shape->rank; other++)
     if (domain_request_split(inliner->domain, index->at[other])) return NULL;
-  if (index->at[axis] != domain_position(domain, reduced) || reduced & domain_unrolled(domain) ||
-      node->shape->sizes[axis] != domain_extent(domain, reduced) ||
+  if (reduced & domain_unrolled(domain) || node->shape->sizes[axis] != domain_extent(domain, reduced) ||
       index_variables(&row) & ~domain_parallel(domain) || (body->scans && body->scans != direction))
     return refuse(inliner, REFUSED_SCAN_OUT_OF_ORDER);
+  if (index->at[axis] != domain_position(domain, reduced))
+    return index->at[axis]->variables & ~domain_parallel(domain) ? refuse(inliner, REFUSED_SCAN_OUT_OF_ORDER) : pick_from_scan(inliner, node, index);
   body->scans = direction;
   const Value *terms[2];
   for (int i = 0; i < node->arg_count; i++) {
@@ -268,6 +292,52 @@ static const Value *inline_scan(Inliner *inliner, const Node *node, const Index 
   if (node->op == OP_LINEAR_SCAN) terms[0] = after_first(inliner, node, index->at[axis], terms[0]);
   return value_scan(&inliner->builder, node->op, axes_set(body->parallel) | reduced,
                     (Values){terms, node->arg_count, 2});
+}
+
+// Like inline_value, these two may fail, and then the key is empty.
+static Key inline_short_selection(Inliner *inliner, const Node *node, Index row, const Expr *rank) {
+  Builder *builder = &inliner->builder;
+  int axis = __builtin_ctz(node->as.axes), count = (int)node->args[0]->shape->sizes[axis]->constant;
+  if (domain_request_unroll(inliner->domain, rank)) return (Key){0};
+  Key keys[LONGEST_WRITTEN_OUT];
+  for (int i = 0; i < count; i++) {
+    row.at[axis] = expr_constant(builder->algebra, i);
+    const Value *term = inline_value(inliner, node->args[0], &row);
+    if (!term) return (Key){0};
+    keys[i] = key_of(builder, term, row.at[axis]);
+  }
+  return key_among(builder, keys, count, (int)node->shape->sizes[axis]->constant, rank);
+}
+
+// A row is selected from once, and its results can then be read in any order.
+static Key inline_row_selection(Inliner *inliner, const Node *node, Index row, const Expr *rank) {
+  Builder *builder = &inliner->builder;
+  const Domain *domain = inliner->domain;
+  int axis = __builtin_ctz(node->as.axes);
+  Variables reduced = domain_reduced(domain);
+  if (node->args[0]->shape->sizes[axis] != domain_extent(domain, reduced) ||
+      reduced & domain_unrolled(domain) || index_variables(&row) & ~domain_parallel(domain)) {
+    refuse(inliner, REFUSED_SELECTION_OF_OTHER_ROWS);
+    return (Key){0};
+  }
+  row.at[axis] = domain_position(domain, reduced);
+  const Value *term = inline_value(inliner, node->args[0], &row);
+  if (!term) return (Key){0};
+  return key_selected(builder, key_of(builder, term, row.at[axis]), node->shape->sizes[axis], rank);
+}
+
+static const Value *inline_selection(Inliner *inliner, const Node *node, const Index *index) {
+  Builder *builder = &inliner->builder;
+  int axis = __builtin_ctz(node->as.axes);
+  for (int other = 0; other < node->shape->rank; other++)
+    if (domain_request_split(inliner->domain, index->at[other])) return NULL;
+  Index row = *index;
+  row.flat = row.at[axis] = NULL;
+  Key key = selection_is_written_out(node, builder->target)
+                ? inline_short_selection(inliner, node, row, index->at[axis])
+                : inline_row_selection(inliner, node, row, index->at[axis]);
+  if (!key.order) return NULL;
+  return node->op == OP_TOPK ? key_term(builder, key, node->dtype) : key_position(builder, key);
 }
 
 static const Value *make_value(Inliner *inliner, const Node *node, const Index *index) {
@@ -286,6 +356,8 @@ static const Value *make_value(Inliner *inliner, const Node *node, const Index *
     return seed ? inline_element(inliner, VALUE_RANDOM, node, index, seed) : NULL;
   }
   case OP_CONCAT: return inline_concat(inliner, node, index);
+  case OP_TOPK:
+  case OP_ARGTOPK: return inline_selection(inliner, node, index);
   case OP_GATHER: return inline_gather(inliner, node, index);
   default: break;
   }

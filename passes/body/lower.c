@@ -4,6 +4,7 @@
 
 #include "passes/body/index_maps.h"
 #include "passes/body/inline.h"
+#include "passes/body/selections.h"
 #include "passes/body/short_axes.h"
 #include "passes/cost/traffic.h"
 
@@ -43,10 +44,10 @@ static unsigned combined_axes(const Node *node) {
   return op_is(node->op, CLASS_SCAN) ? 1U << node->as.scan.axis : node->as.axes;
 }
 
-// A scan wins, since it fits no other domain. Then more elements; then rows over columns, which can
+// A scan or a selection wins, since it fits no other domain. Then more elements; then rows over columns, which can
 // ride along; then longer rows over blocks.
 static bool anchors_better(const Planner *planner, const Node *a, const Node *b) {
-  if (op_is(a->op, CLASS_SCAN) != op_is(b->op, CLASS_SCAN)) return op_is(a->op, CLASS_SCAN);
+  if (op_is(a->op, CLASS_REDUCTION) != op_is(b->op, CLASS_REDUCTION)) return op_is(b->op, CLASS_REDUCTION);
   const int64_t *dims = planner->options->dims;
   double a_count = shape_count(a->args[0]->shape, dims),
          b_count = shape_count(b->args[0]->shape, dims);
@@ -61,6 +62,7 @@ static bool anchors_better(const Planner *planner, const Node *a, const Node *b)
 static void find_reduction(Planner *planner, const Node *node, bool outermost, const Node **best) {
   if (note_on(&planner->visits, node) || planner_loads(planner, node)) return;
   note_put(&planner->visits, node, node);
+  if (op_is(node->op, CLASS_SELECTION) && selection_is_written_out(node, planner->options->target->kind)) return;
   bool reduces = op_combines(node->op);
   if (reduces && (!*best || anchors_better(planner, node, *best))) *best = node;
   for (int i = 0; i < node->arg_count && !(reduces && outermost); i++)
@@ -84,6 +86,11 @@ static Body *empty_body(Arena *arena, const Domain *domain) {
     body->extents[slot] = axis->extent;
     if (!axis->unrolled) list->slots[list->count++] = (signed char)slot;
   }
+  body->ranks = domain_ranks(domain);
+  if (body->ranks) {
+    body->extents[domain->count] = domain->selected;
+    body->nested.slots[body->nested.count++] = (signed char)domain->count;
+  }
   return body;
 }
 
@@ -92,6 +99,17 @@ static bool is_a_level(const Domain *domain, Variables axes) {
   Variables missing = (VARIABLE(domain->count) - 1) & ~axes, reduced = domain_reduced(domain);
   if (!missing || axes == reduced) return !missing || reduced;
   return !(missing & ~reduced) && missing == (reduced & ~(VARIABLE(__builtin_ctz(missing)) - 1));
+}
+
+// Or it may have one for each result of a row's selection.
+static bool place_by_rank(IndexMaps *maps, Goal *goal) {
+  Domain *domain = maps->domain;
+  if (!domain_ranks(domain)) return false;
+  Domain results = domain_of_results(domain);
+  maps->domain = &results;
+  bool found = index_maps_find(maps, goal->node, &goal->index, &goal->axes);
+  maps->domain = domain;
+  return found && goal->axes == (domain_parallel(domain) | domain_ranks(domain));
 }
 
 static bool store_goal(Inliner *inliner, const Goal *goal) {
@@ -133,6 +151,13 @@ static Refusal check_levels(Body *body) {
   return NOT_REFUSED;
 }
 
+static Refusal check_selections(const Body *body) {
+  if (!body_selects(body)) return body->ranks ? REFUSED_NO_COMMON_LOOP : NOT_REFUSED;
+  return body->scans || body->block || body_reduces(body, reduces_across_rows)
+             ? REFUSED_SELECTION_WITH_OTHER_LOOPS
+             : NOT_REFUSED;
+}
+
 // Lists the reductions that an effect needs, and blanks the loads that none does, which would
 // otherwise have a say in the schedule.
 static void find_live_values(Lowering *lowering, Body *body) {
@@ -154,8 +179,9 @@ static const Body *lower_in_domain(Lowering *lowering, Domain *domain, const Nod
   IndexMaps maps = index_maps_start(planner, planner->scratch, domain, anchor);
   bool any = false;
   ARRAY_EACH (goal, lowering->goals) {
-    goal->placed = !goal->done && index_maps_find(&maps, goal->node, &goal->index, &goal->axes) &&
-                   is_a_level(domain, goal->axes);
+    bool by_rank = !goal->done && place_by_rank(&maps, goal);
+    goal->placed = by_rank || (!goal->done && index_maps_find(&maps, goal->node, &goal->index, &goal->axes) &&
+                   is_a_level(domain, goal->axes));
     if (domain->request.kind) return NULL;
     any |= goal->placed;
   }
@@ -182,6 +208,7 @@ lowering->form, planner->moves_bits}};
     lowering->refusal = REFUSED_SCAN_WITH_OTHER_LOOPS;
     return NULL;
   }
+  if ((lowering->refusal = check_selections(body))) return NULL;
   mark_large_accesses(planner, body);
   return body;
 }
@@ -200,6 +227,8 @@ static const Body *lower_anchored(Lowering *lowering, const Node *reduction, con
                                                           : reduction->args[0];
   Domain domain = domain_of(planner->algebra, planner->options->dims, anchor->shape,
                             reduction ? combined_axes(reduction) : 0);
+  if (reduction && op_is(reduction->op, CLASS_SELECTION))
+    domain.selected = reduction->shape->sizes[__builtin_ctz(reduction->as.axes)];
   const Body *body = lower_improving(lowering, &domain, anchor);
   Variables short_axes = body ? short_axes_to_unroll(planner, &domain, body) : 0;
   if (short_axes) {

@@ -47,7 +47,7 @@ static void resolve_index(Builder *builder, Value *value) {
   Needs needs = {.builder = builder};
   for (int i = 0; i < value->arg_count; i++) ARRAY_PUSH(builder->arena, needs.args, value->args[i]);
   expr_each_atom(value->index, need_loaded, &needs);
-  if (value->kind == VALUE_LOAD || value->kind == VALUE_CHECK)
+  if (value->kind == VALUE_LOAD || value->kind == VALUE_CHECK || value->kind == VALUE_RANKED)
     expr_each_atom(value->index, need_guards, &needs);
   value->index = unwrap(builder->algebra, value->index);
   value->args = needs.args.items;
@@ -64,7 +64,7 @@ static void **interned_slot(Builder *builder, const Value *value) {
   key[0] = (int64_t)value->kind | value->type << 4 | value->narrow << 8 | value->reducer << 12 |
            value->coarse << 18 | value->is_carry << 19 | value->op << 20;
   key[1] = value->axes | (int64_t)value->over << 32;
-  key[2] = (int64_t)(intptr_t)value->index;
+  key[2] = (int64_t)(intptr_t)(value->index ? value->index : value->selected);
   key[3] = (int64_t)(intptr_t)value->node;
   key[4] = (int64_t)(intptr_t)value->callee;
   key[5] = value->constant.integer;

@@ -2,6 +2,7 @@
 
 #include "passes/cost/cpu.h"
 #include "passes/cost/gpu.h"
+#include "passes/cost/selections.h"
 #include "passes/cost/traffic.h"
 
 static bool computes_in_f64(const Part *part) {
@@ -27,4 +28,5 @@ void count_costs(const Planner *planner, Arena *arena, Part *part) {
     CpuCounts counts = count_cpu_operations(planner, part);
     part->cost.instructions = cpu_instructions(&counts, part->schedule.width);
   }
+  part->cost.instructions += selection_instructions(planner, part);
 }

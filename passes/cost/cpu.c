@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "passes/cost/instructions.h"
+#include "passes/cost/selections.h"
 
 // How often a value is computed.
 typedef struct {
@@ -168,9 +169,7 @@ static void count_reducing(Counter *counter, CpuOperation operation, const Value
 }
 
 static void count_value(Counter *counter, const Value *value, Trips trips) {
-  const Body *body = counter->part->body;
-  double nested = axes_points(body, (value->axes | value->over) & axes_set(body->nested),
-                              counter->planner->options->dims);
+  double nested = nested_trips(counter->planner, counter->part, value->axes | value->over);
   trips = (Trips){trips.vectors * nested, trips.masked * nested, nested == 1 ? trips.fours : 0};
   if (value->index) expr_each_atom(value->index, count_division, &(Divisions){counter, trips});
   for (int i = 0; i < value->guard_count; i++) count_index(counter, value->guards[i], trips);

@@ -1,6 +1,7 @@
 #include "passes/cost/gpu.h"
 
 #include "passes/cost/instructions.h"
+#include "passes/cost/selections.h"
 
 enum { MERGE_INSTRUCTIONS = 12, ROW_OVERHEAD = 10, SCATTERED_LOAD = 32 };
 
@@ -30,7 +31,7 @@ static void count_value(const Planner *planner, Part *part, const Value *value, 
   if (value_is_access(value)) instructions = dtype_is_narrow(value->narrow) + 3.0 / width;
   if (value->index && (expr_has(value->index, ATOM_DIV) || expr_has(value->index, ATOM_MOD)))
     instructions += 3 * value->index->weight;
-  lanes *= axes_points(part->body, nested, planner->options->dims);
+  lanes *= nested_trips(planner, part, nested);
   // A warp's loads of this are scattered, unless its threads all want one element.
   if (nested && value->kind == VALUE_LOAD && value->axes & axes_set(part->schedule.vectored))
     instructions += (double)SCATTERED_LOAD / width;

@@ -95,8 +95,6 @@ static void set_stored(Planner *planner, Nodes nodes, bool stored) {
 static Refusal merge(Fuser *fuser, Group *a, Group *b) {
   Planner *planner = fuser->planner;
   Grouping *grouping = &fuser->grouping;
-  Refusal refusal = may_join(fuser, a, b);
-  if (refusal) return refusal;
   if (a->roots.count + b->roots.count > MOST_OPERANDS) return REFUSED_TOO_LARGE;
   if (groups_are_separated(grouping, a, b)) return REFUSED_CYCLE;
   const Node *room[2][MOST_OPERANDS];
@@ -114,7 +112,7 @@ static Refusal merge(Fuser *fuser, Group *a, Group *b) {
   }
   set_stored(planner, dropped, false);
   Group *merged = group_new(grouping, roots);
-  refusal = appraise(fuser, merged);
+  Refusal refusal = appraise(fuser, merged);
   if (!refusal &&
       merged->seconds >= (a->seconds + b->seconds) * (dropped.count ? fuser->lenience : 1))
     refusal = REFUSED_SLOWER_MERGED;
@@ -168,7 +166,7 @@ static void try_merge(Fuser *fuser, Move move) {
   Refusal *outcome;
   int key[] = {a->serial < b->serial ? a->serial : b->serial,
                a->serial < b->serial ? b->serial : a->serial};
-  if (is_new(fuser, key, 2, &outcome)) *outcome = merge(fuser, a, b);
+  if (is_new(fuser, key, 2, &outcome) && !(*outcome = may_join(fuser, a, b))) *outcome = merge(fuser, a, b);
   if (*outcome && move.value && fuser->grouping.edges[move.value->id].producer == a)
     fuser->refusals[move.value->id] = *outcome;
 }
@@ -303,6 +301,19 @@ static void enter_seed(Fuser *fuser) {
   }
 }
 
+// topk's values and positions are one operator, and so one kernel at every level.
+static void join_results_of_selections(Fuser *fuser) {
+  const Edge *edges = fuser->grouping.edges;
+  const Node *last = NULL;
+  ARRAY_EACH (each, fuser->planner->graph->nodes) {
+    const Node *node = *each;
+    if (!fuser->planner->stored[node->id]) continue;
+    if (node->op == OP_ARGTOPK && last && last->origin == node->origin)
+      merge(fuser, edges[last->id].producer, edges[node->id].producer);
+    last = node;
+  }
+}
+
 static double total_seconds(Groups groups) {
   double seconds = 0;
   ARRAY_EACH (group, groups) seconds += (*group)->seconds;
@@ -329,7 +340,8 @@ static Outcome search(Planner *planner, Arena *arena, FuseLevel level, double le
                               .compact = compact_graph_new(planner, arena),
                               .edges = NEW_ARRAY(arena, Edge, count)}};
   enter_seed(&fuser);
-  double seed_seconds = total_seconds(fuser.grouping.all) - fuser.conceded;
+  join_results_of_selections(&fuser);
+  double seed_seconds = total_seconds(groups_in_order(&fuser.grouping)) - fuser.conceded;
   if (level != FUSE_NONE) {
     ARRAY_EACH (node, planner->graph->nodes) {
       if (planner->stored[(*node)->id]) propose_around(&fuser, *node, NULL);

@@ -142,6 +142,14 @@ static const Node *simplify_reduction(Graph *graph, const Node *node) {
   return add_like(graph, node, OP_ADD, node->shape, x, filled(graph, node, zero));
 }
 
+static const Node *simplify_selection(Graph *graph, const Node *node) {
+  const Node *x = node->args[0];
+  if (!is_empty(x) && !expr_is(x->shape->sizes[__builtin_ctz(node->as.axes)], 1)) return NULL;
+  if (is_empty(x) || node->op == OP_ARGTOPK) return filled(graph, node, scalar_of(node->dtype, 0));
+  // A dynamic k may be 0.
+  return x->shape == node->shape ? x : add_like(graph, node, OP_BROADCAST, node->shape, x, NULL);
+}
+
 // Makes `view` look through `inner`, its argument, if one view can do the work of both.
 static void merge_views(Graph *graph, Node *view, const Node *inner) {
   if (inner->op != view->op || view->op == OP_WINDOWS) return;
@@ -192,6 +200,7 @@ static const Node *rewrite(Graph *graph, Node *node, const Node **args) {
   case CLASS_REDUCTION: return simplify_reduction(graph, node);
   case CLASS_SCAN:
     return expr_is(node->shape->sizes[node->as.scan.axis], 1) ? args[node->arg_count - 1] : NULL;
+  case CLASS_SELECTION: return simplify_selection(graph, node);
   case CLASS_VIEW: return simplify_view(graph, node);
   default: return node->op == OP_CONCAT ? simplify_concat(node, args) : NULL;
   }

@@ -2,6 +2,7 @@
 // find their tensors a place.
 #include <math.h>
 
+#include "ir/candidates.h"
 #include "passes/fusion/fusion.h"
 #include "passes/graph/legalize.h"
 #include "passes/graph/matrix.h"
@@ -124,12 +125,15 @@ static Launch generated_launch(Assembler *assembler, Kernel *kernel) {
                    .blocks = expr_constant(algebra, 0),
                    .scratch_bytes = expr_constant(algebra, 0),
                    .threads = schedule_trips(first, LOOP_THREAD, EITHER_WAY),
-                   .shared_bytes = first->shared_bytes,
                    .cluster = schedule_trips(first, LOOP_CLUSTER, EITHER_WAY)};
   ARRAY_EACH (part, kernel->parts) {
     launch.blocks = expr_add(algebra, launch.blocks, part->blocks);
     launch.scratch_bytes =
         expr_add(algebra, launch.scratch_bytes, part_array_bytes(algebra, part, PLACE_CACHE));
+    if (!gpu)
+      launch.scratch_bytes =
+          expr_plus(algebra, launch.scratch_bytes, part_candidate_bytes(algebra, part));
+    launch.shared_bytes = (int)larger(launch.shared_bytes, part->schedule.shared_bytes);
   }
   add_operands(assembler, &launch, false);
   add_operands(assembler, &launch, true);

@@ -3,12 +3,16 @@
 // thread asks for enough bytes at once to keep the memory busy.
 #include "passes/schedule/cuda.h"
 
+#include <math.h>
+
+#include "ir/candidates.h"
 #include "passes/schedule/vector_width.h"
 
 enum {
   LARGEST_CLUSTER = 8, // The portable limit.
   USUAL_HELD_BYTES = 128,
   BLOCKS_PER_SM = 4,
+  RESERVED_SHARED_BYTES = 2048, // For the system, and for merging.
 };
 
 int64_t usual_held_bytes(const SchedulingContext *context) {
@@ -72,6 +76,9 @@ Candidate with_gpu_parts(SchedulingContext *context, Candidate candidate, const 
   add_parts(context, &candidate, body, schedule, tiling, policy, merging);
   ARRAY_EACH (part, candidate.parts) {
     if (tiling.layout == gpu_tiles) place_tiles(context, part);
+    part->schedule.shared_bytes = part_candidate_bytes(context->planner->algebra, part);
+    if (part->schedule.shared_bytes > gpu_of(context)->shared_bytes_per_sm - RESERVED_SHARED_BYTES)
+      return (Candidate){.refusal = REFUSED_TOO_MANY_CANDIDATES};
     rate_part(context, part);
   }
   return candidate;
@@ -150,7 +157,7 @@ static Candidate resident_rows(SchedulingContext *context, Candidate candidate, 
   int64_t most = clamped((MOST_HELD_BYTES >> planner->options->spill_backoff) / vector_bytes, 1,
                          MOST_UNROLLED * (schedule.width == 1 ? 2 : 1));
   int64_t cluster = 1;
-  if (gpu_of(context)->arch >= 90 && !body_reduces(context->body, reduces_across_rows) &&
+  if (gpu_of(context)->arch >= 90 && !body_selects(context->body) && !body_reduces(context->body, reduces_across_rows) &&
       !context->shares_launch && vectors > usual * LARGEST_BLOCK)
     cluster =
         smaller(LARGEST_CLUSTER, power_of_two_above(divide_up(vectors, usual * LARGEST_BLOCK)));
@@ -178,6 +185,14 @@ static Candidate resident_rows(SchedulingContext *context, Candidate candidate, 
   return with_gpu_parts(context, candidate, context->body, schedule, tiling, policy);
 }
 
+// One block merges what the chunks of a selection leave, which should be no more than a chunk.
+static int64_t most_useful_chunks(const SchedulingContext *context, const Schedule *schedule) {
+  int64_t k = 0;
+  ARRAY_EACH (reduction, context->body->reductions)
+    if ((*reduction)->selected) k = larger(k, planned_value(context->planner, (*reduction)->selected));
+  return k ? 1 + (int64_t)sqrt((double)planned_extent(context, schedule->along) / (double)k) : INT64_MAX;
+}
+
 static Candidate streamed_rows(SchedulingContext *context, Candidate candidate, Schedule schedule,
                                int64_t most_vectors, bool split) {
   const Body *body = online_body(context);
@@ -189,6 +204,7 @@ static Candidate streamed_rows(SchedulingContext *context, Candidate candidate, 
   if (split || most_vectors > longest) {
     int64_t chunks = divide_up((int64_t)BLOCKS_PER_SM * gpu_of(context)->sm_count,
                                larger(1, planned_extent(context, schedule.rows)));
+    chunks = smaller(chunks, most_useful_chunks(context, &schedule));
     int64_t chunk =
         divide_up(divide_up(planned_extent(context, schedule.along) / schedule.width, chunks),
                   step) *
@@ -203,7 +219,6 @@ static Candidate streamed_rows(SchedulingContext *context, Candidate candidate, 
 // thread leaves there the vectors that it will want again, so no barrier is needed.
 static Candidate rows_in_shared_memory(SchedulingContext *context, Candidate candidate,
                                        Schedule schedule) {
-  enum { RESERVED = 2048 }; // For the system, and for merging.
   Algebra *algebra = context->planner->algebra;
   const Body *body = context->body;
   schedule.residence = PLACE_SHARED;
@@ -230,7 +245,7 @@ static Candidate rows_in_shared_memory(SchedulingContext *context, Candidate can
           array_bytes(algebra, expr_constant(algebra, length), dtype_bytes(load->narrow))->constant;
     }
   }
-  if (!bytes || bytes > gpu_of(context)->shared_bytes_per_sm - RESERVED) return (Candidate){0};
+  if (!bytes || bytes > gpu_of(context)->shared_bytes_per_sm - RESERVED_SHARED_BYTES) return (Candidate){0};
   part->schedule.shared_bytes = (int)bytes;
   rate_part(context, part);
   return part->schedule.early_loads ? candidate : (Candidate){0};
@@ -259,14 +274,14 @@ static Candidate rows(SchedulingContext *context, Schedule schedule) {
                         resident_rows(context, start, schedule, vectors, KEEP_SMALLEST));
   }
   if (across) return best;
-  if (!best.parts.count && !context->shares_launch &&
+  if (!best.parts.count && !context->shares_launch && !body_selects(body) &&
       vectors <= (int64_t)LONGEST_SUM * LARGEST_BLOCK)
     best = pick_cheaper(planner, best, rows_in_shared_memory(context, (Candidate){0}, schedule));
   Candidate streamed = pick_cheaper(planner, (Candidate){0},
                                     streamed_rows(context, start, schedule, vectors, false));
   // Holding a row buys nothing if one sweep does it all.
   bool one_sweep = streamed.parts.count == 1 && part_sweep_count(&streamed.parts.items[0]) == 1;
-  if (!best.parts.count || streamed.seconds < best.seconds * (one_sweep ? 1.5 : 1)) best = streamed;
+  if (!best.parts.count || (streamed.parts.count && streamed.seconds < best.seconds * (one_sweep ? 1.5 : 1))) best = streamed;
   if (planned_extent(context, schedule.rows) >= BLOCKS_PER_SM * gpu_of(context)->sm_count)
     return best;
   return pick_cheaper(planner, best, streamed_rows(context, start, schedule, vectors, true));

@@ -174,7 +174,14 @@ void cpu_tiles(LoopBuilder *builder, const Tiling *tiling) {
   add_run(builder, tiling);
 }
 
-// Each thread or lane takes all the terms itself.
+// The lanes or threads that shared a row share out these instead.
+static void add_team(LoopBuilder *builder, const Schedule *schedule, Dimension dimension) {
+  const Loop *team = schedule_team(schedule);
+  LOOP("ranks", LOOP_SERIAL, dimension, team->trips);
+  LOOP(team->name, team->kind, dimension, 1, team->trips, team->thread_stride);
+}
+
+// Each thread or lane takes all the terms itself, except a selection's results.
 static void add_nested(LoopBuilder *builder, int place) {
   AxisList all = builder->body->nested, axis = axes_range(all, place, 1);
   // Later axes lie within this one.
@@ -182,6 +189,10 @@ static void add_nested(LoopBuilder *builder, int place) {
       axes_extent(builder->algebra, builder->body, axes_range(all, place, all.count - place));
   const int longest_unrolled = schedule_is_simd(builder->schedule) ? 16 : 32;
   Dimension dimension = {axis, axes_extent(builder->algebra, builder->body, axis), false};
+  if (axes_set(axis) == builder->body->ranks) {
+    add_team(builder, builder->schedule, dimension);
+    return;
+  }
   int64_t bound = expr_is_constant(dimension.extent) ? dimension.extent->constant : INT64_MAX;
   for (int64_t step = LONGEST_SUM * LONGEST_SUM; step > 1; step /= LONGEST_SUM)
     if (bound > step) LOOP("batch", LOOP_SERIAL, dimension, step, .subtotal = true);
@@ -216,6 +227,13 @@ Loops tile_filling_loops(Arena *arena, Algebra *algebra, const Part *part, int w
     add_gpu_tile(builder, along, across, width,
                  schedule_trips(&part->schedule, LOOP_THREAD, EITHER_WAY));
   }
+  return loops;
+}
+
+Loops candidate_loops(Arena *arena, Algebra *algebra, const Part *part, const Expr *count) {
+  Loops loops = {0};
+  add_team(&(LoopBuilder){arena, algebra, part->body, NULL, &loops}, &part->schedule,
+           (Dimension){{1, {AXIS_OF_PARTIALS}}, count, true});
   return loops;
 }
 

@@ -36,6 +36,8 @@ Schedule lay_out(Arena *arena, Algebra *algebra, const Body *body, Schedule sche
 
 // The branch that fills the tile of a transposed load, `width` elements at a time.
 Loops tile_filling_loops(Arena *arena, Algebra *algebra, const Part *part, int width);
+// The branch that leaves a selection's keys for the next launch, or takes them from the last.
+Loops candidate_loops(Arena *arena, Algebra *algebra, const Part *part, const Expr *count);
 // The branch that merges an earlier launch's states. A GPU thread loads `batch` at a time.
 Loops partial_merging_loops(Arena *arena, Algebra *algebra, const Part *part,
                             const Partials *partials, int batch);

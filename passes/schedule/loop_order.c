@@ -112,9 +112,9 @@ static int elect_innermost(const Planner *planner, const Body *body, const Value
   return winner;
 }
 
-// The threads or lanes that share a block, and the states of a column, lie along a row.
+// The threads or lanes that share a block or a selection, and the states of a column, lie along a row.
 static bool must_be_rows(const Body *body) {
-  return body->block || body_reduces(body, reduces_across_rows);
+  return body->block || body_selects(body) || body_reduces(body, reduces_across_rows);
 }
 
 bool body_is_elementwise(const Body *body) {

@@ -50,6 +50,7 @@ static const Partials *new_partials(const Splitter *splitter, const Value *reduc
   Algebra *algebra = context->planner->algebra;
   bool across = reduces_across_rows(splitter->body, reduction);
   AxisList results = across ? schedule->along : schedule->rows;
+  if (reduction->selected) count = expr_mul(algebra, count, reduction->selected);
   const Expr *states = expr_mul(algebra, axes_extent(algebra, splitter->body, results), count);
   Buffer buffer = {
       .kind = BUFFER_WORKSPACE,
@@ -83,9 +84,12 @@ static Part arranged_part(Splitter *splitter, Schedule schedule, const Tiling *t
   for (int id = 0; id < splitter->body->values.count; id++) {
     Storage *storage = &part.storage[id];
     storage->partials_in = splitter->finished[id];
-    if (storage->partials_in)
-      storage->loops = partial_merging_loops(arena, algebra, &part, storage->partials_in,
-                                             merge_batch(&part, storage->partials_in));
+    if (!storage->partials_in) continue;
+    int batch = merge_batch(&part, storage->partials_in);
+    storage->loops =
+        splitter->body->values.items[id]->selected && (batch == 1 || schedule_is_simd(&schedule))
+            ? candidate_loops(arena, algebra, &part, storage->partials_in->count)
+            : partial_merging_loops(arena, algebra, &part, storage->partials_in, batch);
   }
   part_arrange(arena, algebra, &part, goals, splitter->policy);
   return part;
@@ -108,6 +112,9 @@ static void add_part(Splitter *splitter, Schedule schedule, Tiling tiling, Value
     if ((*goal)->kind == VALUE_REDUCE)
       part.storage[(*goal)->id].partials_out = splitter->finished[(*goal)->id] =
           new_partials(splitter, *goal, count);
+    if ((*goal)->selected)
+      part.storage[(*goal)->id].loops = candidate_loops(
+          splitter->context->arena, splitter->context->planner->algebra, &part, (*goal)->selected);
   }
   ARRAY_PUSH(splitter->context->arena, splitter->candidate->parts, part);
   ARRAY_PUSH(splitter->context->arena, splitter->candidate->tilings, tiling);

@@ -69,14 +69,25 @@ const Expr *block_extent(Algebra *algebra, const Body *body) {
   return axes_extent(algebra, body, axes_range(body->reduced, body->reduced.count - count, count));
 }
 
+// What follows a selection may loop over its results without looping inside the row.
+static bool nests_inside_rows(const Body *body) {
+  if (!body_selects(body)) return body->nested.count;
+  ARRAY_EACH (value, body->values)
+    if ((*value)->axes & axes_set(body->nested) && (*value)->axes & axes_set(body->reduced))
+      return true;
+  return false;
+}
+
 void choose_vector_width(const Planner *planner, const Body *body, Schedule *schedule,
                          bool may_peel) {
   schedule->width = 1;
   schedule->peeled_for = NULL;
   // A nested loop would lie inside the vector's, and could not move it whole.
-  schedule->nested_vectors = body->nested.count == 1 && !planner->options->unaligned;
-  if (planner->options->unaligned || schedule_lane_axis(schedule) < 0 || body->nested.count) return;
-  int64_t widest = 0;
+  bool nests = nests_inside_rows(body);
+  schedule->nested_vectors = nests && body->nested.count == 1 && !planner->options->unaligned;
+  if (planner->options->unaligned || schedule_lane_axis(schedule) < 0 || nests) return;
+  // Every element of a vector needs room among a selection's candidates.
+  int64_t widest = body_selects(body) ? 2 : 0;
   const Value *contiguous = NULL;
   ARRAY_EACH (each, body->values) {
     const Value *value = *each;

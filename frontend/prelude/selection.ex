@@ -1,0 +1,3 @@
+# Selection.
+
+def topk(x, k, axis=-1) = ...
