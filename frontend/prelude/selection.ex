@@ -1,3 +1,9 @@
 # Selection.
 
 def topk(x, k, axis=-1) = ...
+
+# Results that are in order also serve a caller who needs no order.
+def torch.topk(x, k, axis=-1, largest=true, sorted=true) {
+  require largest, "for the smallest, negate the values of topk(-x, k), or use ~ on integers"
+  return topk(x, k, axis)
+}

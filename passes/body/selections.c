@@ -14,18 +14,6 @@ static const Value *sign_bit(Builder *builder, DType type) {
   return integer(builder, type, type == DTYPE_I32 ? INT32_MIN : INT64_MIN);
 }
 
-static const Value *bits_of(Builder *builder, const Value *real) {
-  bool wide = real->type == DTYPE_F64;
-  return value_call(builder, wide ? "bits_of_f64" : "bits_of_f32", wide ? DTYPE_I64 : DTYPE_I32, 1,
-                    &real);
-}
-
-static const Value *real_of(Builder *builder, const Value *bits) {
-  bool wide = bits->type == DTYPE_I64;
-  return value_call(builder, wide ? "f64_of_bits" : "f32_of_bits", wide ? DTYPE_F64 : DTYPE_F32, 1,
-                    &bits);
-}
-
 static const Value *is_negative(Builder *builder, const Value *value) {
   return OP(LT, value, integer(builder, value->type, 0));
 }
@@ -41,7 +29,7 @@ Key key_of(Builder *builder, const Value *term, const Expr *position) {
                          ? integer(builder, DTYPE_I32, INT32_MAX - 2 * at->constant.integer)
                          : OP(SUB, integer(builder, DTYPE_I32, INT32_MAX), OP(ADD, at, at));
   if (!dtype_is_float(term->type)) return (Key){term, tie};
-  const Value *bits = bits_of(builder, term);
+  const Value *bits = value_bitcast(builder, term, term->type, dtype_of_bits(term->type));
   const Value *quiet_nan =
       integer(builder, bits->type, bits->type == DTYPE_I32 ? 0x7fc00000 : 0x7ff8000000000000);
   const Value *order = recoded(builder, bits, is_negative(builder, bits));
@@ -55,7 +43,7 @@ const Value *key_term(Builder *builder, Key key, DType type) {
   const Value *lowest_bit = OP(AND, key.tie, integer(builder, DTYPE_I32, 1));
   const Value *is_negative_zero = OP(EQ, lowest_bit, integer(builder, DTYPE_I32, 0));
   const Value *negative = OP(OR, is_negative(builder, key.order), is_negative_zero);
-  return real_of(builder, recoded(builder, key.order, negative));
+  return value_bitcast(builder, recoded(builder, key.order, negative), key.order->type, type);
 }
 
 const Value *key_position(Builder *builder, Key key) {
