@@ -1,8 +1,8 @@
 # The results are read while the row is walked again, beside others that are stored.
 # kernels: 1
 # traffic: 1.01
-# sizes: B=130 N=256; B=2 N=70000
-dim B = 4096
+# sizes: N=256; B=2 N=70000
+dim B = 130
 dim N = 256
 input x: f32[B, N]
 top, index = topk(x, 20)
