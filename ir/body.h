@@ -59,8 +59,8 @@ struct Value {
   Reducer reducer;
   Variables over;
   const Expr *selected; // Of a reduction that keeps its best terms, a selection: how many.
-  bool is_carry;    // A reduction that takes its terms in order, for a scan.
-  const char *name; // The user's, or NULL.
+  bool is_carry;        // A reduction that takes its terms in order, for a scan.
+  const char *name;     // The user's, or NULL.
 };
 
 typedef ARRAY(const Value *) Values;
@@ -70,10 +70,10 @@ typedef struct {
   AxisList parallel, reduced; // Those of the tensor that it is anchored on.
   AxisList nested;            // Those of the reductions that fit none of these.
   Variables block;            // The last few reduced axes, if some reduction runs along only those.
-  Variables ranks;            // The nested axis along a selection's results, which a row's threads share.
-  Values values;              // In topological order. Some may be dead.
-  Values effects;             // The stores and checks.
-  Values reductions;          // Those that an effect needs, last first.
+  Variables ranks;   // The nested axis along a selection's results, which a row's threads share.
+  Values values;     // In topological order. Some may be dead.
+  Values effects;    // The stores and checks.
+  Values reductions; // Those that an effect needs, last first.
   bool could_be_online;
   enum { NO_SCANS, SCANS_FORWARDS, SCANS_BACKWARDS } scans; // Which way rows must be walked.
 } Body;

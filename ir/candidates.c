@@ -25,7 +25,8 @@ static int64_t whole_row_bound(Algebra *algebra, const Part *part, const Value *
   if (expr_is_constant(length)) return length->constant;
   if (schedule->residence != PLACE_REGISTERS) return INT64_MAX;
   // Less than a vector may lie after the last whole one.
-  return (int64_t)(team * schedule_trips(schedule, LOOP_UNROLLED, ALONG_ROWS) + 1) * schedule->width;
+  return (int64_t)(team * schedule_trips(schedule, LOOP_UNROLLED, ALONG_ROWS) + 1) *
+         schedule->width;
 }
 
 Candidates candidates_of(Algebra *algebra, const Part *part, const Value *selection) {
@@ -40,7 +41,8 @@ Candidates candidates_of(Algebra *algebra, const Part *part, const Value *select
   made.burst = made.team * (simd ? 1 : schedule->width);
   int64_t streamed = survivors * (simd ? 3 : 1) + GATHERED_BETWEEN_THINNINGS + made.burst;
   made.holds_row =
-      row <= streamed || row <= (simd ? LONGEST_CACHED_ROW : MOST_WORDS_PER_THREAD * made.team / made.words);
+      row <= streamed ||
+      row <= (simd ? LONGEST_CACHED_ROW : MOST_WORDS_PER_THREAD * made.team / made.words);
   if (simd) {
     // A vector of padding follows the last key.
     made.capacity = round_up(made.holds_row ? row : streamed, WIDEST_VECTOR) + WIDEST_VECTOR;

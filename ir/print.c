@@ -47,7 +47,9 @@ static void print_attributes(const Graph *graph, const Node *node, Text *out) {
     if (as->gather.has_fill) scalar_print(out, node->dtype, as->gather.fill);
     break;
   default:
-    if (node->op == OP_PERMUTE || op_is(node->op, CLASS_REDUCTION) || op_is(node->op, CLASS_SELECTION)) print_axes(out, node);
+    if (node->op == OP_PERMUTE || op_is(node->op, CLASS_REDUCTION) ||
+        op_is(node->op, CLASS_SELECTION))
+      print_axes(out, node);
     if (op_is(node->op, CLASS_SCAN))
       text_format(out, " axis=%d%s", as->scan.axis, as->scan.backwards ? " backwards" : "");
     if (op_is(node->op, CLASS_ELEMENTWISE) && as->coarse) text_put(out, " coarse");

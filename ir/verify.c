@@ -115,7 +115,8 @@ static const char *check_selection(const Verifier *v, const Node *node) {
   const Node *x = node->args[0];
   unsigned axes = node->as.axes;
   CHECK(op_info(node->op)->takes >> x->dtype & 1, "it does not take this dtype");
-  CHECK(node->dtype == (node->op == OP_TOPK ? x->dtype : DTYPE_I64), "its result has the wrong dtype");
+  CHECK(node->dtype == (node->op == OP_TOPK ? x->dtype : DTYPE_I64),
+        "its result has the wrong dtype");
   CHECK(__builtin_popcount(axes) == 1 && axes >> node->shape->rank == 0, "its axes are wrong");
   CHECK(same_except(node->shape, x->shape, axes), "it changes another axis");
   int64_t k = expr_value(node->shape->sizes[__builtin_ctz(axes)], v->dims);

@@ -260,7 +260,8 @@ static void write_helper(Writer *writer, Helper *helper) {
   }
   // A template takes its attributes from its first declaration.
   put_code(&writer->out, on_one_line(writer->out.arena, helper->code, helper->body - 1),
-           token_is(next_token(helper->code), "template") ? "__device__ __forceinline__" : "__device__");
+           token_is(next_token(helper->code), "template") ? "__device__ __forceinline__"
+                                                          : "__device__");
   text_put(&writer->out, ";\n");
   ARRAY_PUSH(writer->out.arena, writer->declared, helper);
 }

@@ -99,7 +99,8 @@ static void lower_row_values(Nest *nest, const Point *root, Values values) {
     if (storage->place) declare_kept(nest, &point, *each);
     if (value_is_effect(*each) && (*each)->axes & nest->body->ranks)
       ARRAY_PUSH(nest->arena, by_rank.goals, *each);
-    else if (storage->place || value_is_effect(*each) || !((*each)->axes & axes_set(nest->body->nested)))
+    else if (storage->place || value_is_effect(*each) ||
+             !((*each)->axes & axes_set(nest->body->nested)))
       ARRAY_PUSH(nest->arena, job.goals, *each);
   }
   point.cold = true;

@@ -157,7 +157,7 @@ Instruction *real_terms(Nest *nest, const Point *point, const Accumulator *accum
 // Which of a row's chunks this block or task has.
 const Expr *own_chunk(Nest *nest, Variables over);
 const Expr *partial_index(const Nest *nest, const Point *point, const Partials *partials,
- const Expr *chunk);
+                          const Expr *chunk);
 void begin_reduction(Nest *nest, const Point *point, const Value *reduction, Loops branch);
 void accumulate(Nest *nest, const Point *point, const Value *reduction);
 // Merges what threads and lanes hold, and leaves partial states if the storage says so.

@@ -66,7 +66,7 @@ static void view_partials(Nest *nest, const Value *reduction, const Partials *pa
 }
 
 const Expr *partial_index(const Nest *nest, const Point *point, const Partials *partials,
-                                 const Expr *chunk) {
+                          const Expr *chunk) {
   Algebra *algebra = nest->algebra;
   const Expr *result = bind_at(nest, point, axes_position(algebra, nest->body, partials->results));
   if (!partials->results_contiguous)
@@ -203,7 +203,8 @@ void begin_subtotals(Nest *nest, const Point *point, const Loop *loop, Values re
   ARRAY_EACH (reduction, reductions) {
     Accumulator *total = nest->accumulators[(*reduction)->id], subtotal = *total;
     subtotal.total = total;
-    if (runs_along(loop, total->over) && !(*reduction)->selected) declare_states(nest, point, *reduction, subtotal);
+    if (runs_along(loop, total->over) && !(*reduction)->selected)
+      declare_states(nest, point, *reduction, subtotal);
   }
 }
 
@@ -302,7 +303,8 @@ Instruction *reduction_result(Nest *nest, const Point *point, const Value *reduc
   if (reduces_nested(nest->body, reduction)) {
     bool has_own_axis = reduction->over & axes_set(nest->body->nested);
     Point own = has_own_axis ? with_own_loops(nest, point, reduction) : *point;
-    begin_reduction(nest, &own, reduction, has_own_axis ? nest->schedule->nested : nest->schedule->inner);
+    begin_reduction(nest, &own, reduction,
+                    has_own_axis ? nest->schedule->nested : nest->schedule->inner);
     walk(nest, own, (Job){.reductions = {&reduction, 1, 1}});
     end_reduction(nest, &own, reduction);
   }

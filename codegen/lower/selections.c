@@ -17,7 +17,8 @@ static const Expr *place_of(const Nest *nest, const Value *selection, int word, 
 }
 
 // The words of a key are a template's argument on a GPU, and an ordinary one on a CPU.
-static void call_helper(Nest *nest, const Value *selection, const char *name, Instruction *const *rest) {
+static void call_helper(Nest *nest, const Value *selection, const char *name,
+                        Instruction *const *rest) {
   Kir *kir = nest->kir;
   Candidates shape = shape_of(nest, selection);
   Instruction *args[MAX_ARGS + 1] = {array_of(nest, selection)}, **next = args + 1;
@@ -45,8 +46,9 @@ void begin_selection(Nest *nest, const Value *selection) {
                               array_bytes(algebra, expr_times(algebra, size, shape.teams), 4));
   Instruction *k = kir_index(kir, selection->selected);
   Instruction *survivors = kir_index(kir, most_survivors(algebra, selection->selected));
-  Instruction *count = kir_index(
-      kir, shape.holds_row ? axes_extent(algebra, nest->body, nest->body->reduced) : number(nest, 0));
+  Instruction *count =
+      kir_index(kir, shape.holds_row ? axes_extent(algebra, nest->body, nest->body->reduced)
+                                     : number(nest, 0));
   call_helper(nest, selection, "begin_candidates", KIR_ARGS(k, survivors, count));
 }
 
@@ -54,8 +56,8 @@ void offer_key(Nest *nest, const Point *point, const Value *selection, Instructi
   Kir *kir = nest->kir;
   Candidates shape = shape_of(nest, selection);
   if (shape.holds_row) {
-    const Expr *slot = bind_at(nest, point, axes_position(nest->algebra, nest->body,
-                                                          nest->schedule->along));
+    const Expr *slot =
+        bind_at(nest, point, axes_position(nest->algebra, nest->body, nest->schedule->along));
     for (int word = 0; word < shape.words; word++)
       kir_store(kir, array_of(nest, selection), place_of(nest, selection, word, slot), words[word])
           ->active = point->active;
@@ -75,14 +77,17 @@ void make_room(Nest *nest, Values reductions) {
     Candidates shape = shape_of(nest, *reduction);
     if (shape.holds_row) continue;
     Instruction *capacity = kir_number(nest->kir, shape.capacity);
-    call_helper(nest, *reduction, "make_room_for", KIR_ARGS(capacity, kir_number(nest->kir, shape.burst)));
+    call_helper(nest, *reduction, "make_room_for",
+                KIR_ARGS(capacity, kir_number(nest->kir, shape.burst)));
   }
 }
 
 static void leave_key(Nest *nest, Point *point, const Job *job) {
   const Value *selection = job->subject;
-  const Expr *rank = range_of(point, storage_of(nest, selection)->loops.items[0].dimension)->position;
-  const Expr *first = expr_mul(nest->algebra, own_chunk(nest, selection->over), selection->selected);
+  const Expr *rank =
+      range_of(point, storage_of(nest, selection)->loops.items[0].dimension)->position;
+  const Expr *first =
+      expr_mul(nest->algebra, own_chunk(nest, selection->over), selection->selected);
   const Expr *index = partial_index(nest, point, storage_of(nest, selection)->partials_out,
                                     expr_add(nest->algebra, first, rank));
   for (int word = 0; word < selection->arg_count; word++) {
@@ -93,7 +98,8 @@ static void leave_key(Nest *nest, Point *point, const Job *job) {
 }
 
 void end_selection(Nest *nest, const Point *point, const Value *selection) {
-  call_helper(nest, selection, "rank_candidates", KIR_ARGS(kir_number(nest->kir, shape_of(nest, selection).capacity)));
+  call_helper(nest, selection, "rank_candidates",
+              KIR_ARGS(kir_number(nest->kir, shape_of(nest, selection).capacity)));
   const Storage *storage = storage_of(nest, selection);
   if (storage->partials_out)
     for_each_point(nest, point_with_branch(nest, point, storage->loops), VARIABLE(AXIS_OF_PARTIALS),

@@ -23,7 +23,7 @@ typedef struct {
   const int64_t *dims; // As planned.
   const Shape *anchor;
   int count;
-  Axis axes[MAX_AXES]; // Axis i is the variable in slot i.
+  Axis axes[MAX_AXES];  // Axis i is the variable in slot i.
   const Expr *selected; // The k of the selection that it is anchored on, or NULL.
   struct {
     enum { REQUEST_NOTHING, REQUEST_SPLIT, REQUEST_UNROLL } kind;

@@ -207,8 +207,12 @@ static const Value *inline_reduction(Inliner *inliner, const Node *node, const I
                   reduction.count->constant <= (ranks ? 1 : SHORT_REDUCTION);
   if (ranks && over & domain_parallel(domain)) return refuse(inliner, REFUSED_ARG_DOWN_COLUMNS);
   // Once for a row, its threads or lanes can share out the results of a selection.
-  bool by_rank = domain_ranks(domain) && reduction.count == domain->selected && !(used & ~domain_parallel(domain));
-  int nested = over ? -1 : by_rank ? domain->count : is_short ? -1 : nested_axis(inliner, used, reduction.count);
+  bool by_rank = domain_ranks(domain) && reduction.count == domain->selected &&
+                 !(used & ~domain_parallel(domain));
+  int nested = over       ? -1
+               : by_rank  ? domain->count
+               : is_short ? -1
+                          : nested_axis(inliner, used, reduction.count);
   if (!over && !is_short && nested < 0) return refuse(inliner, REFUSED_DIFFERENT_AXES);
 
   bool looped = over || nested >= 0;
@@ -261,10 +265,14 @@ static const Value *pick_from_scan(Inliner *inliner, const Node *node, const Ind
   const Expr *at = each.at[node->as.scan.axis] = domain_position(inliner->domain, reduced);
   const Value *term = inline_value(inliner, node, &each);
   if (!term) return NULL;
-  const Value *lowest = value_constant(builder, term->type, scalar_cast((Scalar){.real = -INFINITY}, DTYPE_F64, term->type));
-  term = VALUE_OP_OF(builder, OP_SELECT, value_test(builder, expr_sub(algebra, wanted, at)), term, lowest);
-  term = VALUE_OP_OF(builder, OP_SELECT, value_test(builder, expr_sub(algebra, at, wanted)), term, lowest);
-  return value_reduce(builder, &(Reduction){OP_MAX, reduced, axes_set(builder->body->parallel), .terms = {&term, 1, 1}});
+  const Value *lowest = value_constant(
+      builder, term->type, scalar_cast((Scalar){.real = -INFINITY}, DTYPE_F64, term->type));
+  term = VALUE_OP_OF(builder, OP_SELECT, value_test(builder, expr_sub(algebra, wanted, at)), term,
+                     lowest);
+  term = VALUE_OP_OF(builder, OP_SELECT, value_test(builder, expr_sub(algebra, at, wanted)), term,
+                     lowest);
+  return value_reduce(builder, &(Reduction){OP_MAX, reduced, axes_set(builder->body->parallel),
+                                            .terms = {&term, 1, 1}});
 }
 
 // Each element needs all those before it, so the body's rows must be the scan's own.
@@ -278,11 +286,14 @@ static const Value *inline_scan(Inliner *inliner, const Node *node, const Index 
   unsigned direction = node->as.scan.backwards ? SCANS_BACKWARDS : SCANS_FORWARDS;
   for (int other = 0; other < node->shape->rank; other++)
     if (domain_request_split(inliner->domain, index->at[other])) return NULL;
-  if (reduced & domain_unrolled(domain) || node->shape->sizes[axis] != domain_extent(domain, reduced) ||
+  if (reduced & domain_unrolled(domain) ||
+      node->shape->sizes[axis] != domain_extent(domain, reduced) ||
       index_variables(&row) & ~domain_parallel(domain) || (body->scans && body->scans != direction))
     return refuse(inliner, REFUSED_SCAN_OUT_OF_ORDER);
   if (index->at[axis] != domain_position(domain, reduced))
-    return index->at[axis]->variables & ~domain_parallel(domain) ? refuse(inliner, REFUSED_SCAN_OUT_OF_ORDER) : pick_from_scan(inliner, node, index);
+    return index->at[axis]->variables & ~domain_parallel(domain)
+               ? refuse(inliner, REFUSED_SCAN_OUT_OF_ORDER)
+               : pick_from_scan(inliner, node, index);
   body->scans = direction;
   const Value *terms[2];
   for (int i = 0; i < node->arg_count; i++) {

@@ -44,10 +44,11 @@ static unsigned combined_axes(const Node *node) {
   return op_is(node->op, CLASS_SCAN) ? 1U << node->as.scan.axis : node->as.axes;
 }
 
-// A scan or a selection wins, since it fits no other domain. Then more elements; then rows over columns, which can
-// ride along; then longer rows over blocks.
+// A scan or a selection wins, since it fits no other domain. Then more elements; then rows over
+// columns, which can ride along; then longer rows over blocks.
 static bool anchors_better(const Planner *planner, const Node *a, const Node *b) {
-  if (op_is(a->op, CLASS_REDUCTION) != op_is(b->op, CLASS_REDUCTION)) return op_is(b->op, CLASS_REDUCTION);
+  if (op_is(a->op, CLASS_REDUCTION) != op_is(b->op, CLASS_REDUCTION))
+    return op_is(b->op, CLASS_REDUCTION);
   const int64_t *dims = planner->options->dims;
   double a_count = shape_count(a->args[0]->shape, dims),
          b_count = shape_count(b->args[0]->shape, dims);
@@ -62,7 +63,9 @@ static bool anchors_better(const Planner *planner, const Node *a, const Node *b)
 static void find_reduction(Planner *planner, const Node *node, bool outermost, const Node **best) {
   if (note_on(&planner->visits, node) || planner_loads(planner, node)) return;
   note_put(&planner->visits, node, node);
-  if (op_is(node->op, CLASS_SELECTION) && selection_is_written_out(node, planner->options->target->kind)) return;
+  if (op_is(node->op, CLASS_SELECTION) &&
+      selection_is_written_out(node, planner->options->target->kind))
+    return;
   bool reduces = op_combines(node->op);
   if (reduces && (!*best || anchors_better(planner, node, *best))) *best = node;
   for (int i = 0; i < node->arg_count && !(reduces && outermost); i++)
@@ -180,8 +183,9 @@ static const Body *lower_in_domain(Lowering *lowering, Domain *domain, const Nod
   bool any = false;
   ARRAY_EACH (goal, lowering->goals) {
     bool by_rank = !goal->done && place_by_rank(&maps, goal);
-    goal->placed = by_rank || (!goal->done && index_maps_find(&maps, goal->node, &goal->index, &goal->axes) &&
-                   is_a_level(domain, goal->axes));
+    goal->placed =
+        by_rank || (!goal->done && index_maps_find(&maps, goal->node, &goal->index, &goal->axes) &&
+                    is_a_level(domain, goal->axes));
     if (domain->request.kind) return NULL;
     any |= goal->placed;
   }
@@ -197,7 +201,8 @@ static const Body *lower_in_domain(Lowering *lowering, Domain *domain, const Nod
                                  body,
                                  {0},
                                  planner->options->target->kind,
-lowering->form, planner->moves_bits}};
+                                 lowering->form,
+                                 planner->moves_bits}};
   ARRAY_EACH (goal, lowering->goals) {
     if (goal->placed && !store_goal(&inliner, goal)) break;
   }

@@ -11,14 +11,15 @@ enum { TO_THIN = 20, TO_GATHER = 20, TO_GATHER_ON_CPU = 60, TO_COMPARE = 5, TO_M
 static double instructions_in_row(const Planner *planner, const Part *part, const Value *selection,
                                   double terms) {
   Candidates candidates = candidates_of(planner->algebra, part, selection);
-  double survivors = fmin(terms, (double)planned_value(
-                                     planner, most_survivors(planner->algebra, selection->selected)));
+  double survivors = fmin(
+      terms, (double)planned_value(planner, most_survivors(planner->algebra, selection->selected)));
   double ranking = TO_COMPARE * survivors * survivors + TO_MEET * candidates.team;
   if (candidates.holds_row) return TO_THIN * terms + ranking;
   // In a random order, the nth term reaches the bar with a chance of about survivors / n.
   double first = fmin(terms, fmax(candidates.burst, 2 * survivors));
   double later = 2 * survivors * log(fmax(1, terms / fmax(1, first)));
-  double gathering = schedule_is_simd(&part->schedule) ? TO_GATHER_ON_CPU * candidates.team : TO_GATHER;
+  double gathering =
+      schedule_is_simd(&part->schedule) ? TO_GATHER_ON_CPU * candidates.team : TO_GATHER;
   return TO_THIN * (first + later) + gathering * later + ranking;
 }
 
@@ -29,8 +30,8 @@ double selection_instructions(const Planner *planner, const Part *part) {
   ARRAY_EACH (reduction, part->body->reductions) {
     const Storage *storage = &part->storage[(*reduction)->id];
     if (!(*reduction)->selected || !storage->live) continue;
-    double chunks = fmax(1, (double)planned_value(
-                                planner, schedule_blocks(planner->algebra, schedule, ALONG_ROWS)));
+    double chunks = fmax(
+        1, (double)planned_value(planner, schedule_blocks(planner->algebra, schedule, ALONG_ROWS)));
     double terms = storage->partials_in
                        ? (double)planned_value(planner, storage->partials_in->count)
                        : axes_points(part->body, axes_set(schedule->along), dims) / chunks;

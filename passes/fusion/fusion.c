@@ -166,7 +166,8 @@ static void try_merge(Fuser *fuser, Move move) {
   Refusal *outcome;
   int key[] = {a->serial < b->serial ? a->serial : b->serial,
                a->serial < b->serial ? b->serial : a->serial};
-  if (is_new(fuser, key, 2, &outcome) && !(*outcome = may_join(fuser, a, b))) *outcome = merge(fuser, a, b);
+  if (is_new(fuser, key, 2, &outcome) && !(*outcome = may_join(fuser, a, b)))
+    *outcome = merge(fuser, a, b);
   if (*outcome && move.value && fuser->grouping.edges[move.value->id].producer == a)
     fuser->refusals[move.value->id] = *outcome;
 }

@@ -72,7 +72,8 @@ static void describe_part(const Planner *planner, const Part *part, Text *out) {
     text_put(out, body->scans == SCANS_FORWARDS ? "; scanned in order" : "; scanned from the end");
   ARRAY_EACH (reduction, body->reductions)
     if ((*reduction)->selected && part->storage[(*reduction)->id].live)
-      text_format(out, "; selects the best %s", expr_string(planner->arena, (*reduction)->selected));
+      text_format(out, "; selects the best %s",
+                  expr_string(planner->arena, (*reduction)->selected));
   if (body->block) text_put(out, "; also reduces blocks within a row");
   for (; nested; nested &= nested - 1)
     text_format(out, "; an inner loop reduces %s terms",

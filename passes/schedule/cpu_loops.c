@@ -66,8 +66,8 @@ static int unroll_for(const SchedulingContext *context, const Part *part, const 
 static bool suits_pairs(const Planner *planner, const Part *part) {
   const Schedule *schedule = &part->schedule;
   AxisList run = schedule->vectored;
-  if (is_little(planner, part) || part->body->nested.count || body_selects(part->body) || part->body->scans ||
-      run_length(planner, part) < 2 * (int64_t)schedule->width)
+  if (is_little(planner, part) || part->body->nested.count || body_selects(part->body) ||
+      part->body->scans || run_length(planner, part) < 2 * (int64_t)schedule->width)
     return false;
   int balance = 0;
   ARRAY_EACH (each, part->body->values) {

@@ -157,8 +157,9 @@ static Candidate resident_rows(SchedulingContext *context, Candidate candidate, 
   int64_t most = clamped((MOST_HELD_BYTES >> planner->options->spill_backoff) / vector_bytes, 1,
                          MOST_UNROLLED * (schedule.width == 1 ? 2 : 1));
   int64_t cluster = 1;
-  if (gpu_of(context)->arch >= 90 && !body_selects(context->body) && !body_reduces(context->body, reduces_across_rows) &&
-      !context->shares_launch && vectors > usual * LARGEST_BLOCK)
+  if (gpu_of(context)->arch >= 90 && !body_selects(context->body) &&
+      !body_reduces(context->body, reduces_across_rows) && !context->shares_launch &&
+      vectors > usual * LARGEST_BLOCK)
     cluster =
         smaller(LARGEST_CLUSTER, power_of_two_above(divide_up(vectors, usual * LARGEST_BLOCK)));
   int64_t share = divide_up(larger(1, vectors), cluster);
@@ -189,8 +190,10 @@ static Candidate resident_rows(SchedulingContext *context, Candidate candidate, 
 static int64_t most_useful_chunks(const SchedulingContext *context, const Schedule *schedule) {
   int64_t k = 0;
   ARRAY_EACH (reduction, context->body->reductions)
-    if ((*reduction)->selected) k = larger(k, planned_value(context->planner, (*reduction)->selected));
-  return k ? 1 + (int64_t)sqrt((double)planned_extent(context, schedule->along) / (double)k) : INT64_MAX;
+    if ((*reduction)->selected)
+      k = larger(k, planned_value(context->planner, (*reduction)->selected));
+  return k ? 1 + (int64_t)sqrt((double)planned_extent(context, schedule->along) / (double)k)
+           : INT64_MAX;
 }
 
 static Candidate streamed_rows(SchedulingContext *context, Candidate candidate, Schedule schedule,
@@ -245,7 +248,8 @@ static Candidate rows_in_shared_memory(SchedulingContext *context, Candidate can
           array_bytes(algebra, expr_constant(algebra, length), dtype_bytes(load->narrow))->constant;
     }
   }
-  if (!bytes || bytes > gpu_of(context)->shared_bytes_per_sm - RESERVED_SHARED_BYTES) return (Candidate){0};
+  if (!bytes || bytes > gpu_of(context)->shared_bytes_per_sm - RESERVED_SHARED_BYTES)
+    return (Candidate){0};
   part->schedule.shared_bytes = (int)bytes;
   rate_part(context, part);
   return part->schedule.early_loads ? candidate : (Candidate){0};
@@ -281,7 +285,9 @@ static Candidate rows(SchedulingContext *context, Schedule schedule) {
                                     streamed_rows(context, start, schedule, vectors, false));
   // Holding a row buys nothing if one sweep does it all.
   bool one_sweep = streamed.parts.count == 1 && part_sweep_count(&streamed.parts.items[0]) == 1;
-  if (!best.parts.count || (streamed.parts.count && streamed.seconds < best.seconds * (one_sweep ? 1.5 : 1))) best = streamed;
+  if (!best.parts.count ||
+      (streamed.parts.count && streamed.seconds < best.seconds * (one_sweep ? 1.5 : 1)))
+    best = streamed;
   if (planned_extent(context, schedule.rows) >= BLOCKS_PER_SM * gpu_of(context)->sm_count)
     return best;
   return pick_cheaper(planner, best, streamed_rows(context, start, schedule, vectors, true));

@@ -112,7 +112,8 @@ static int elect_innermost(const Planner *planner, const Body *body, const Value
   return winner;
 }
 
-// The threads or lanes that share a block or a selection, and the states of a column, lie along a row.
+// The threads or lanes that share a block or a selection, and the states of a column, lie along a
+// row.
 static bool must_be_rows(const Body *body) {
   return body->block || body_selects(body) || body_reduces(body, reduces_across_rows);
 }

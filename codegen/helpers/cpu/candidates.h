@@ -52,7 +52,8 @@ INLINE void bracket_kth(const Candidates *all, int *low, int *high) {
   vi32 least = splat_i32(HIGHEST_WORD), most = splat_i32(LOWEST_WORD);
   for (int first = 0; first < stride; first += LANES) {
     vi32 top = splat_i32(LOWEST_WORD);
-    for (int i = first; i < all->count; i += stride) top = maximum_i32(top, read_32(all->planes + i));
+    for (int i = first; i < all->count; i += stride)
+      top = maximum_i32(top, read_32(all->planes + i));
     least = minimum_i32(least, top);
     most = maximum_i32(most, top);
   }
@@ -95,11 +96,13 @@ INLINE int copy_survivors(Candidates *all, int words, int capacity) {
   for (int first = 0; first < count; first += 64) {
     unsigned long long left = 0;
     for (int i = 0; i < 64 && first + i < count; i += LANES)
-      left |= (unsigned long long)lane_bits(reach_bar(all->planes + first + i, capacity, bar, words))
-              << i;
+      left |=
+          (unsigned long long)lane_bits(reach_bar(all->planes + first + i, capacity, bar, words))
+          << i;
     for (; left; left &= left - 1, copied++)
       for (int w = 0; w < words; w++)
-        survivors[w * capacity + copied] = all->planes[w * capacity + first + __builtin_ctzll(left)];
+        survivors[w * capacity + copied] =
+            all->planes[w * capacity + first + __builtin_ctzll(left)];
   }
   for (int w = 0; w < words; w++) all->bar[w] = bar[w];
   return copied;
@@ -124,7 +127,8 @@ INLINE void offer_candidate(void *memory, int words, int capacity, const vi32 *k
       lane_bits(and_bool(first_lanes((int)count), reach_bar(end, capacity, all->bar, words)));
   if (left == (1U << LANES) - 1) added = LANES, left = 0;
   for (; left; left &= left - 1, added++)
-    for (int w = 0; w < words; w++) end[w * capacity + added] = end[w * capacity + __builtin_ctz(left)];
+    for (int w = 0; w < words; w++)
+      end[w * capacity + added] = end[w * capacity + __builtin_ctz(left)];
   all->count += added;
   if (all->count > capacity - 2 * LANES) thin_candidates(all, words, capacity);
 }

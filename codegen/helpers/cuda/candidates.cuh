@@ -81,7 +81,8 @@ DEVICE void offer_candidate(int *memory, int capacity, const int (&key)[Words]) 
 }
 
 // Bounds on the kth first word. Of k groups of keys, each has one that reaches the least maximum.
-template <int Team> DEVICE void bracket_kth(const int *keys, int count, int k, int &low, int &high) {
+template <int Team>
+DEVICE void bracket_kth(const int *keys, int count, int k, int &low, int &high) {
   low = HIGHEST_WORD;
   high = LOWEST_WORD;
   for (int first = threadIdx.x % Team, stride = (k + Team - 1) / Team * Team; first < stride;
@@ -96,7 +97,8 @@ template <int Team> DEVICE void bracket_kth(const int *keys, int count, int k, i
 }
 
 // A later word matters only among the keys that tie with the kth in those before it.
-template <int Words, int Team> DEVICE void raise_bar(const Candidates *all, int capacity, int *bar) {
+template <int Words, int Team>
+DEVICE void raise_bar(const Candidates *all, int capacity, int *bar) {
   const int *keys = (const int *)(all + 1), count = all->count, k = all->k,
             most_survivors = all->most_survivors;
   int left = count;
