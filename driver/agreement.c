@@ -12,7 +12,7 @@ const bool *graph_may_differ(Arena *arena, const Graph *graph, bool fast_math) {
     const Node *node = *each;
     differs[node->id] =
         dtype_is_float(node->dtype) && (fast_math || op_is(node->op, CLASS_REDUCTION) ||
-                                        op_is(node->op, CLASS_SCAN) || node->op == OP_MATMUL);
+                                        op_is(node->op, CLASS_SCAN) || node->op == OP_MATMUL || node->op == OP_PUT_ADD);
     for (int i = 0; i < node->arg_count; i++) differs[node->id] |= differs[node->args[i]->id];
   }
   return differs;

@@ -117,6 +117,9 @@ static const Plan *with_outputs(Arena *arena, const Plan *old, Checkpoints check
   }
   plan->graph = graph;
   plan->safe_in_place = NEW_ARRAY(arena, bool, graph->outputs.count);
+  plan->updated_inputs = NEW_ARRAY(arena, const Buffer *, graph->outputs.count);
+  for (int port = 0; port < old->graph->outputs.count; port++)
+    plan->updated_inputs[port] = old->updated_inputs[port];
   ARRAY_COPY(arena, plan->buffers, old->buffers);
   ARRAY_EACH (buffer, plan->buffers) redirect((const Buffer **)buffer, kept);
   ARRAY_COPY(arena, plan->launches, old->launches);

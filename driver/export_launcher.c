@@ -145,6 +145,16 @@ static void refuse_unsafe_overwrites(const Writer *w) {
   }
 }
 
+static void copy_updated_inputs(const Writer *w) {
+  for (int port = 0; port < w->plan->graph->outputs.count; port++) {
+    const Buffer *input = w->plan->updated_inputs[port];
+    if (input)
+      text_line(w->out, "if (!error) error = fusec_copy(%s, %s, %s, %d, stream);",
+                w->spelling->outputs[port], w->spelling->inputs[input->port],
+                size(w, input->elements), dtype_bytes(input->dtype));
+  }
+}
+
 void export_launcher(Text *out, const Plan *plan, const Spelling *spelling, const char *name,
                      const char *scope) {
   Writer w = {out, out->arena, plan, spelling};
@@ -157,6 +167,7 @@ void export_launcher(Text *out, const Plan *plan, const Spelling *spelling, cons
             plan->graph->dims.count ? ", " : "");
   text_line(out, "int error = 0;");
   refuse_unsafe_overwrites(&w);
+  copy_updated_inputs(&w);
   ARRAY_EACH (launch, plan->launches) {
     text_open(out, "if (!error)");
     if (launch->matmul)

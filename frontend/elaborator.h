@@ -275,6 +275,12 @@ const Value *spread_out(Elaborator *e, const Value *values, int *count);
 Primitive build_add, build_copies;
 // gathers.c
 Primitive build_take, build_take_along;
+// The index as an i32 or an i64.
+const Node *index_node(Elaborator *e, Value index);
+// It must have the rank of `x`, and be no longer on any axis but this one.
+void require_index_along(Elaborator *e, Value x, Value index, int axis);
+// scatters.c
+Primitive build_put, build_put_along;
 // sequences.c
 Primitive build_scan, build_windows;
 // matmul.c

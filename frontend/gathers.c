@@ -1,7 +1,7 @@
 // Indices that are data become a gather, whose table and index are broadcast to the result's shape.
 #include "frontend/elaborator.h"
 
-static const Node *index_node(Elaborator *e, Value index) {
+const Node *index_node(Elaborator *e, Value index) {
   need_operand(e, index);
   if (!dtype_is_integer(index.dtype))
     fail(e, "the index must hold integers, but it is %s", describe(e, index));
@@ -57,22 +57,27 @@ Value build_take(Elaborator *e, Call call) {
                       table.dtype);
 }
 
+void require_index_along(Elaborator *e, Value x, Value index, int axis) {
+  Shape shape = shape_of(e, index);
+  if (shape.rank != x.node->shape->rank)
+    fail(e, "the index must have the rank of %s, but it is %s; add an axis as in index[:, None]",
+         describe(e, x), describe(e, index));
+  for (int other = 0; other < shape.rank; other++)
+    if (other != axis && shape.sizes[other] != x.node->shape->sizes[other])
+      require_size(e, expr_sub(e->algebra, x.node->shape->sizes[other], shape.sizes[other]),
+                   "the index, %s, is longer than %s on axis %d", describe(e, index),
+                   describe(e, x), other);
+}
+
 Value build_take_along(Elaborator *e, Call call) {
   Attributes as = blank_attributes();
   Value x = filled_table(e, call.args[0], call.args[3], &as);
   const Node *index = index_node(e, call.args[1]), *table = x.node;
-  if (index->shape->rank != table->shape->rank)
-    fail(e, "the index must have the rank of %s, but it is %s; add an axis as in index[:, None]",
-         describe(e, x), describe(e, call.args[1]));
   as.gather.axis = as_axis(e, call.args[2], table->shape->rank);
+  require_index_along(e, x, call.args[1], as.gather.axis);
   // On the other axes the index may be shorter than the table, as in torch.gather.
-  for (int axis = 0; axis < index->shape->rank; axis++) {
-    const Expr *size = index->shape->sizes[axis], *extent = table->shape->sizes[axis];
-    if (axis == as.gather.axis || size == extent) continue;
-    require_size(e, expr_sub(e->algebra, extent, size),
-                 "the index, %s, is longer than %s on axis %d", describe(e, call.args[1]),
-                 describe(e, x), axis);
-    table = slice_node(e, table, axis, constant_size(e, 0), 1, size);
-  }
+  for (int axis = 0; axis < index->shape->rank; axis++)
+    if (axis != as.gather.axis)
+      table = slice_node(e, table, axis, constant_size(e, 0), 1, index->shape->sizes[axis]);
   return tensor_value(gather(e, table, index, &as), x.dtype);
 }

@@ -199,6 +199,8 @@ static const struct {
     {"split", build_split},
     {"take", build_take},
     {"take_along", build_take_along},
+    {"put", build_put},
+    {"put_along", build_put_along},
     {"windows", build_windows},
     {"matmul", build_matmul},
     {"iota", build_iota},

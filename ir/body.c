@@ -26,8 +26,11 @@ const Expr *axes_extent(Algebra *algebra, const Body *body, AxisList axes) {
 
 double axes_points(const Body *body, Variables axes, const int64_t *dims) {
   double points = 1;
-  for (; axes; axes &= axes - 1)
-    points *= (double)expr_value(body->extents[__builtin_ctz(axes)], dims);
+  for (; axes; axes &= axes - 1) {
+    int slot = __builtin_ctz(axes);
+    points *= body->ragged & VARIABLE(slot) ? body->lengths[slot].typical
+                                            : (double)expr_value(body->extents[slot], dims);
+  }
   return points;
 }
 

@@ -28,7 +28,9 @@ typedef enum {
   VALUE_CALL,   // The f32 helper `callee`.
   VALUE_REDUCE, // `reducer` along the axes `over`. The arguments are its terms.
   VALUE_SCAN,   // The result so far of its first argument, a carry, whose terms are the others.
-  VALUE_STORE,  // The first argument becomes element `index` of `node`.
+  // The first argument becomes element `index` of `node`, unless a guard is negative. Where indices
+  // may repeat, `op` joins it to what is there.
+  VALUE_STORE,
   VALUE_CHECK, // Reports the gather `node` where the first argument is false and no guard negative.
 } ValueKind;
 
@@ -63,11 +65,20 @@ struct Value {
 
 typedef ARRAY(const Value *) Values;
 
+// How far a ragged axis runs at one point of the others.
+typedef struct {
+  int value;     // The id of the count.
+  float typical; // For costs.
+} Length;
+
 typedef struct {
   const Expr *extents[MAX_AXES];
   AxisList parallel, reduced; // Those of the tensor that it is anchored on.
   AxisList nested;            // Those of the reductions that fit none of these.
   Variables block;            // The last few reduced axes, if some reduction runs along only those.
+  Variables ragged;           // The nested axes whose extents are only bounds.
+  Length lengths[MAX_AXES];
+  Variables ordered; // One task must walk these, and all that follow them, in row-major order.
   Values values;              // In topological order. Some may be dead.
   Values effects;             // The stores and checks.
   Values reductions;          // Those that an effect needs, last first.

@@ -128,6 +128,7 @@ const char *shape_string(Arena *arena, const Shape *shape) {
 double node_flops(const Node *node, const int64_t *dims) {
   double each = op_info(node->op)->flops;
   if (op_is(node->op, CLASS_REDUCTION)) return each * shape_count(node->args[0]->shape, dims);
+  if (op_is(node->op, CLASS_SCATTER)) return each * shape_count(node->args[1]->shape, dims);
   if (node->op == OP_MATMUL) {
     const Shape *left = node->args[0]->shape;
     each *= (double)expr_value(left->sizes[left->rank - 1], dims);

@@ -3,7 +3,7 @@
 // - The arguments of an elementwise node have its shape; broadcasting is a node.
 // - Arithmetic and reductions work in bool, i32, i64, f32 and f64. A narrow type is widened by a
 //   CAST before, and rounded by a CAST after, so no pass can lose a rounding. Only INPUT, CONSTANT,
-//   CAST, COPY, SELECT, views, CONCAT, GATHER and MATMUL may have a narrow dtype.
+//   CAST, COPY, SELECT, views, CONCAT, GATHER, puts and MATMUL may have a narrow dtype.
 // - A reduction keeps its axes, with size 1.
 //
 // Each node remembers the operator that it is part of, and that is all "before fusion" needs.
@@ -30,6 +30,16 @@ typedef struct {
   Span span;        // Always in the user's program.
 } Operator;
 
+// UPDATE(slots, values, old) writes into the memory of `old`, if there is one. The first two have
+// one shape. A value goes to its own index, but along `axis` to its slot less 1; slot 0 skips it.
+typedef enum { SLOTS_DIFFER, SLOTS_REPEAT } Slots;
+typedef struct {
+  // COPY, ADD or MAXIMUM. A CPU takes slots that repeat in order, and a GPU in any order.
+  Op op;
+  int axis;
+  Slots slots;
+} Update;
+
 // What an op needs beyond its arguments. Unused bytes are zero, so these compare as bytes.
 typedef union {
   int port;         // INPUT: its place among the inputs.
@@ -39,7 +49,7 @@ typedef union {
   bool implicit;    // CAST: an operator rounding its own result, which --math fast may skip.
   bool coarse;      // Other elementwise ops: the operator's result is rounded to 16 bits.
   unsigned axes;    // Reductions: a bit for each reduced axis.
-  int axis;         // CONCAT.
+  int axis;         // CONCAT, PUT and PUT_ADD.
   // PERMUTE: axis i of the result is axis order[i] of the argument.
   signed char order[MAX_RANK];
   // SLICE keeps the rank, and cuts one axis: element i is the argument's start + i * step.
@@ -66,9 +76,19 @@ typedef union {
     int axis;
     bool has_fill;
   } gather;
+  Update update;
+  // SEGMENT_SUM(terms, starts, counts): the last two have its shape, and say which terms along
+  // `axis` each element sums.
+  struct {
+    const Expr *longest; // Of the counts.
+    float typical;
+    int axis;
+  } segments;
 } Attributes;
 
 // IOTA is an i64 of rank 1. BROADCAST keeps the rank, and stretches axes of size 1.
+// PUT(x, index, values) and PUT_ADD: the last two have one shape, which on the axes but `axis` is no
+// larger than that of `x`. The values have its dtype, and a sum is rounded to that once.
 // MATMUL takes [batch..., M, K] and [batch..., K, N], with the same batch sizes, in one dtype.
 typedef struct Node Node;
 struct Node {

@@ -61,13 +61,16 @@ static void concatenate(const Interpreter *in, const Node *node, Strided rest) {
   }
 }
 
-static bool gather(const Interpreter *in, const Node *node, const Strided *out,
-                   const Strided *args) {
+static bool follow_indices(const Interpreter *in, const Node *node, const Strided *out,
+                           const Strided *args) {
   int64_t stray;
-  if (strided_gather(node, out, &args[0], &args[1], &stray)) return true;
+  bool gathers = node->op == OP_GATHER;
+  if (gathers ? strided_gather(node, out, &args[0], &args[1], &stray)
+              : strided_put(in->scratch, node, out, args, &stray))
+    return true;
   return diag_error(in->diagnostics, node->origin->span,
                     "index %" PRId64 " is out of range for an axis of size %" PRId64, stray,
-                    args[0].sizes[node->as.gather.axis]);
+                    args[0].sizes[gathers ? node->as.gather.axis : node->as.axis]);
 }
 
 static bool compute(const Interpreter *in, const Node *node, const Strided *out) {
@@ -87,7 +90,9 @@ static bool compute(const Interpreter *in, const Node *node, const Strided *out)
   case OP_RANDOM: strided_random(out, args[0].data->integer, node->as.call); break;
   case OP_RESHAPE: strided_copy_densely(out->data, &args[0]); break;
   case OP_CONCAT: concatenate(in, node, *out); break;
-  case OP_GATHER: return gather(in, node, out, args);
+  case OP_PUT:
+  case OP_PUT_ADD:
+  case OP_GATHER: return follow_indices(in, node, out, args);
   case OP_MATMUL: strided_matmul(in->scratch, out, &args[0], &args[1]); break;
   default:
     if (op_is(node->op, CLASS_REDUCTION))
@@ -105,7 +110,7 @@ static void round_result(const Node *node, const Strided *array) {
   if (!dtype_is_float(node->dtype) || node->op == OP_CAST || op_is(node->op, CLASS_SOURCE)) return;
   int64_t elements = strided_elements(array);
   bool only_moves =
-      op_is(node->op, CLASS_MOVEMENT) || op_is(node->op, CLASS_VIEW) || node->op == OP_SELECT;
+      op_is(node->op, CLASS_MOVEMENT) || op_is(node->op, CLASS_VIEW) || node->op == OP_SELECT || node->op == OP_PUT;
   if (only_moves && dtype_is_narrow(node->dtype)) return; // An 8-bit infinity would saturate.
   for (int64_t i = 0; i < elements; i++)
     array->data[i] = scalar_cast(array->data[i], DTYPE_F64, node->dtype);

@@ -61,6 +61,9 @@ void strided_random(const Strided *out, int64_t seed, int call);
 // On an index that is out of range, and has no fill, gives it and returns false.
 bool strided_gather(const Node *node, const Strided *out, const Strided *table,
                     const Strided *index, int64_t *stray);
+// Likewise. `out` is dense.
+bool strided_put(Arena *scratch, const Node *node, const Strided *out, const Strided *args,
+                 int64_t *stray);
 
 // In interpreter_scans.c.
 

@@ -18,6 +18,7 @@ typedef enum {
   CLASS_SCAN,
   CLASS_VIEW,
   CLASS_MOVEMENT,
+  CLASS_SCATTER,
   CLASS_LIBRARY,
 } OpClass;
 

@@ -43,7 +43,7 @@ typedef struct {
 } PlanOptions;
 
 // The workspace begins with the status word: a uint32_t that is 0, or 1 + the place in
-// plan->gathers of a gather that met a bad index.
+// plan->gathers of a gather or a put that met a bad index.
 enum { WORKSPACE_ALIGNMENT = 256 };
 
 typedef struct {
@@ -58,7 +58,7 @@ typedef struct {
 
 typedef struct {
   const Buffer *buffer;
-  bool written; // Else it is read. No launch does both to one buffer.
+  bool written; // Else it is read. Only a put does both to one buffer.
   bool shared;  // The caller may have put an input and an output at this one address.
 } Operand;
 
@@ -147,6 +147,9 @@ typedef struct {
   // For each output: may it lie at the address of the input with its name, dtype and shape?
   // Where not, a runtime that is given such a pair must work from a copy of the input.
   const bool *safe_in_place;
+  // For each output: the input that its launches expect it to hold already, or NULL. A runtime that
+  // is given two addresses must copy that first.
+  const Buffer **updated_inputs;
   double floor_bytes;
 } Plan;
 

@@ -30,6 +30,13 @@ static void print_attributes(const Graph *graph, const Node *node, Text *out) {
   case OP_SIZE: text_format(out, " %s", expr_string(out->arena, as->size)); break;
   case OP_RANDOM: text_format(out, " call=%d", as->call); break;
   case OP_CAST: text_put(out, as->implicit ? " implicit" : ""); break;
+  case OP_UPDATE:
+    text_format(out, " axis=%d by %s%s", as->update.axis, op_info(as->update.op)->name,
+                as->update.slots == SLOTS_REPEAT ? " repeating" : "");
+    break;
+  case OP_SEGMENT_SUM: text_format(out, " axis=%d", as->segments.axis); break;
+  case OP_PUT:
+  case OP_PUT_ADD:
   case OP_CONCAT: text_format(out, " axis=%d", as->axis); break;
   case OP_CONSTANT:
     text_put(out, " ");

@@ -166,6 +166,20 @@ static const char *check_gather(const Node *node) {
   return NULL;
 }
 
+static const char *check_put(const Verifier *v, const Node *node) {
+  const Node *x = node->args[0], *index = node->args[1], *values = node->args[2];
+  CHECK(x->shape == node->shape && x->dtype == node->dtype && has_axis(node, node->as.axis),
+        "its destination does not fit");
+  CHECK(TAKES_INT >> index->dtype & 1 && index->shape->rank == node->shape->rank,
+        "its index does not fit");
+  for (int axis = 0; axis < node->shape->rank; axis++)
+    CHECK(axis == node->as.axis || expr_value(index->shape->sizes[axis], v->dims) <=
+                                       expr_value(node->shape->sizes[axis], v->dims),
+          "its index is too long");
+  CHECK(values->shape == index->shape && values->dtype == node->dtype, "its values do not fit");
+  return NULL;
+}
+
 static const char *check_matmul(const Node *node) {
   const Node *a = node->args[0], *b = node->args[1];
   int64_t rank = node->shape->rank;
@@ -197,6 +211,7 @@ static const char *check_node(const Verifier *v, const Node *node, int place) {
   case CLASS_SCAN: return check_scan(node);
   case CLASS_VIEW: return check_view(v, node);
   case CLASS_MOVEMENT: return node->op == OP_CONCAT ? check_concat(v, node) : check_gather(node);
+  case CLASS_SCATTER: return check_put(v, node);
   default: return check_matmul(node);
   }
 }

@@ -33,6 +33,8 @@ typedef struct {
   int *output;      // The output whose buffer it fills, or -1.
   bool *pinned;     // It is stored in every plan.
   bool *stored;     // It is stored in this one.
+  const Node **homes; // The node whose buffer it lies in: itself, or the last to update it.
+  double *flops;      // Its share of the program's.
   NodeNotes roots;  // Of the group being lowered.
   NodeNotes visits; // For any one walk.
 } Planner;
@@ -55,6 +57,13 @@ static inline bool planner_loads(const Planner *planner, const Node *node) {
 static inline const Node *behind_views(const Node *node) {
   while (op_is(node->op, CLASS_VIEW)) node = node->args[0];
   return node;
+}
+
+enum { UPDATE_SLOTS, UPDATE_VALUES, UPDATE_OLD }; // Its arguments.
+
+// The tensor whose memory this node writes into, or NULL.
+static inline const Node *updated_by(const Node *node) {
+  return node->op == OP_UPDATE && node->arg_count > UPDATE_OLD ? node->args[UPDATE_OLD] : NULL;
 }
 
 static inline double node_bytes(const Planner *planner, const Node *node) {

@@ -158,6 +158,21 @@ void context_point(Context *context, const void *const *inputs, void *const *out
   }
 }
 
+// An output that is updated in place must first hold its input.
+static bool copy_updated_inputs(Context *context, const Arguments *arguments,
+                                Diagnostics *diagnostics) {
+  const Plan *plan = context->executable->plan;
+  for (int port = 0; port < plan->graph->outputs.count; port++) {
+    const Buffer *input = plan->updated_inputs[port];
+    if (!input || arguments->inputs[input->port] == arguments->outputs[port]) continue;
+    size_t bytes = buffer_bytes(input, context->dims);
+    if (bytes && !backend_of(context)->fill(context, arguments->outputs[port],
+                                            arguments->inputs[input->port], bytes, diagnostics))
+      return false;
+  }
+  return true;
+}
+
 bool context_bind(Context *context, const Arguments *arguments, Diagnostics *diagnostics) {
   const Executable *executable = context->executable;
   const Backend *backend = backend_of(context);
@@ -189,7 +204,7 @@ bool context_bind(Context *context, const Arguments *arguments, Diagnostics *dia
     context->inputs[hazard->input->port] = copy;
   }
   context_point(context, context->inputs, arguments->outputs, context->workspace.data);
-  return true;
+  return copy_updated_inputs(context, arguments, diagnostics);
 }
 
 bool context_run(Context *context, const Arguments *arguments, Diagnostics *diagnostics) {
@@ -214,8 +229,8 @@ bool context_wait(Context *context, Diagnostics *diagnostics) {
   const Plan *plan = context->executable->plan;
   INVARIANT(status <= (uint32_t)plan->gathers.count);
   diag_error(diagnostics, plan->gathers.items[status - 1],
-             "an index is out of range for the axis that it picks from");
-  diag_help(diagnostics, "indices run from 0 to the size less 1; `fill=` gives the others a value");
+             "an index is out of range for its axis");
+  diag_help(diagnostics, "indices run from 0 to the size less 1; in a gather, `fill=` gives the others a value");
   clear_status(context, diagnostics);
   return false;
 }

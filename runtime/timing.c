@@ -54,8 +54,19 @@ bool context_time(Arena *arena, Context *context, const Arguments *arguments, Ti
   if (!context_run(context, arguments, diagnostics) || !context_wait(context, diagnostics))
     return false;
   Arena *scratch = arena_child(arena);
-  bool timed =
-      executable->device->backend->time(scratch, context, arguments, options, timings, diagnostics);
+  // What is planned in place is timed so, which may leave it with the sums of many runs.
+  const Plan *plan = executable->plan;
+  void **inputs = NEW_ARRAY(scratch, void *, plan->graph->inputs.count);
+  for (int port = 0; port < plan->graph->inputs.count; port++) inputs[port] = arguments->inputs[port];
+  Arguments timed_with = *arguments;
+  for (int port = 0; port < plan->graph->outputs.count; port++) {
+    if (!plan->updated_inputs[port]) continue;
+    inputs[plan->updated_inputs[port]->port] = arguments->outputs[port];
+    timed_with.inputs = inputs;
+  }
+  bool timed = executable->device->backend->time(scratch, context, &timed_with, options, timings, diagnostics);
+  if (timed && timed_with.inputs == inputs)
+    timed = context_run(context, arguments, diagnostics) && context_wait(context, diagnostics);
   arena_free(scratch);
   return timed;
 }

@@ -113,7 +113,7 @@ const Expr *choose_streamed_store(Nest *nest, Point *point, const Job *job, cons
   const Values candidates = sweeps_cut_alike(nest) ? nest->body->effects : job->goals;
   const Value *narrowest = NULL;
   ARRAY_EACH (store, candidates)
-    if ((*store)->kind == VALUE_STORE && stride_of(nest, *store) == 1 &&
+    if ((*store)->kind == VALUE_STORE && !(*store)->guard_count && stride_of(nest, *store) == 1 &&
         (!narrowest || line_elements(*store) > line_elements(narrowest)))
       narrowest = *store;
   // Several rows in one step would leave too many lines half written.
@@ -151,7 +151,7 @@ int64_t whole_step_unit(const Nest *nest, const Point *point, int64_t step) {
 
 bool bypasses_cache(const Nest *nest, const Point *point, const Value *store) {
   Algebra *algebra = nest->algebra;
-  if (!point->whole_steps || !nest->schedule->non_temporal) return false;
+  if (!point->whole_steps || !nest->schedule->non_temporal || store->guard_count) return false;
   int64_t stride = stride_of(nest, store), line = line_elements(store);
   if (stride > 1) // It may be one of several that fill lines between them.
     return !point->peeled &&

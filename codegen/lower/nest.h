@@ -27,6 +27,7 @@ typedef struct Point {
   const struct Point *root; // Where its branch began.
   Instruction **values;     // By value: the instruction in scope, or NULL.
   Variables lane_axes;      // Those in which lanes differ.
+  Values summed;            // The ragged sums whose states are complete, for the loops to come.
   bool in_serial_loop;
   bool cold; // It runs seldom, so no loop is worth a second copy for whole steps.
 
@@ -160,6 +161,8 @@ void begin_reduction(Nest *nest, const Point *point, const Value *reduction, Loo
 void accumulate(Nest *nest, const Point *point, const Value *reduction);
 // Merges what threads and lanes hold, and leaves partial states if the storage says so.
 void end_reduction(Nest *nest, const Point *point, const Value *reduction);
+// All of it, for each point of the pending loops.
+void run_nested_reduction(Nest *nest, const Point *point, const Value *reduction);
 Instruction *reduction_result(Nest *nest, const Point *point, const Value *reduction);
 // These go round a loop, for the reductions that run along it.
 void begin_subtotals(Nest *nest, const Point *point, const Loop *loop, Values reductions);
@@ -170,6 +173,15 @@ void end_grouping(Nest *nest, const Point *point, Values grouped);
 // In scans.c. These take one more state or term into a carry, and return the result so far.
 Instruction *advance_scan(Nest *nest, const Point *point, const Value *carry, Instruction **own);
 Instruction *scan_term(Nest *nest, const Point *point, const Value *carry);
+
+// In scatters.c. For a GPU, replaces a store that has an op.
+Instruction *update_atomically(Nest *nest, Instruction *store);
+// Ends a ragged axis where its count says, before its first loop.
+void cut_ragged_range(Nest *nest, const Point *point, Range *range);
+// Takes a ragged sum now, if only the elements of one step are left and they share its count. Its
+// loop then lies outside theirs, and finds each term's place once for them all.
+void sum_ahead(Nest *nest, Point *point, const Value *reduction);
+bool is_summed(const Point *point, const Value *reduction);
 
 // In merges.c. Afterwards each of `count` neighbouring trips of a hardware loop has all their
 // terms.

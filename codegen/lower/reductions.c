@@ -291,14 +291,17 @@ static Point with_own_loops(const Nest *nest, const Point *point, const Value *r
   return own;
 }
 
+void run_nested_reduction(Nest *nest, const Point *point, const Value *reduction) {
+  bool has_own_axis = reduction->over & axes_set(nest->body->nested);
+  Point own = has_own_axis ? with_own_loops(nest, point, reduction) : *point;
+  begin_reduction(nest, &own, reduction, nest->schedule->inner);
+  walk(nest, own, (Job){.reductions = {&reduction, 1, 1}});
+  end_reduction(nest, &own, reduction);
+}
+
 Instruction *reduction_result(Nest *nest, const Point *point, const Value *reduction) {
-  if (reduces_nested(nest->body, reduction)) {
-    bool has_own_axis = reduction->over & axes_set(nest->body->nested);
-    Point own = has_own_axis ? with_own_loops(nest, point, reduction) : *point;
-    begin_reduction(nest, &own, reduction, nest->schedule->inner);
-    walk(nest, own, (Job){.reductions = {&reduction, 1, 1}});
-    end_reduction(nest, &own, reduction);
-  }
+  if (reduces_nested(nest->body, reduction) && !is_summed(point, reduction))
+    run_nested_reduction(nest, point, reduction);
   State state = state_at(nest, point, nest->accumulators[reduction->id]);
   Instruction *result = state_result(&state);
   result->name = name_of(nest, reduction, "result");

@@ -117,6 +117,7 @@ void enter_serial_loop(Nest *nest, Point point, Loop loop, const Job *job) {
     return;
   }
   Range *range = range_of(&point, loop.dimension);
+  cut_ragged_range(nest, &point, range);
   const Expr *length = range_length(nest, range), *done = number(nest, 0);
   bool in_lanes = nest->kir->lanes && runs_along(&loop, axes_set(nest->schedule->vectored));
   if (loop.tail == TAIL_REMAINDER && !point.cold) {

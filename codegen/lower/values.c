@@ -107,8 +107,9 @@ static Instruction *lower_access(Nest *nest, const Point *point, const Value *ac
   LoopMap loop_map = loop_map_at(nest, point);
   const Expr *index = bind_at(nest, point, access->index);
   bool stores = access->kind == VALUE_STORE;
-  Tests tests =
-      stores ? writer_tests(nest, point, access->axes, 0) : guards_of(nest, point, access);
+  Tests tests = guards_of(nest, point, access),
+        alone = stores ? writer_tests(nest, point, access->axes, 0) : (Tests){0};
+  ARRAY_EACH (test, alone) ARRAY_PUSH(nest->arena, tests, *test);
   Instruction *made = stores
                           ? kir_store(nest->kir, array, index, point->values[access->args[0]->id])
                           : kir_load(nest->kir, array, index);
@@ -133,7 +134,7 @@ Instruction *lower_load(Nest *nest, const Point *point, const Value *load) {
   made->name = name_of(nest, load, "value");
   made->fence = fence_for(nest, point, load);
   made->non_temporal = !nest->kir->lanes && nest->schedule->non_temporal &&
-                       !access_is_broadcast(nest->schedule, load);
+                       !access_is_broadcast(nest->schedule, load) && !made->args[0]->operand->written;
   return made;
 }
 
@@ -196,6 +197,8 @@ static Instruction *lower_value(Nest *nest, const Point *point, const Value *val
   case VALUE_STORE:
     made = lower_access(nest, point, value);
     made->non_temporal = bypasses_cache(nest, point, value);
+    made->op = value->op;
+    if (value->op && !nest->kir->lanes) made = update_atomically(nest, made);
     break;
   default: made = lower_operation(nest, point, value);
   }
@@ -234,6 +237,7 @@ Job lower_ready(Nest *nest, Point *point, Job job) {
     bool is_goal = goal < end && *goal == value, is_ready = !(value->axes & pending);
     goal += is_goal;
     if (needed[value->id] && is_ready) point->values[value->id] = lower_value(nest, point, value);
+    if (needed[value->id] && !is_ready) sum_ahead(nest, point, value);
     if (is_goal && !is_ready) ARRAY_PUSH(nest->arena, rest, value);
     if (is_goal && is_ready && nest->kept[value->id].arrays[0])
       store_kept(nest, point, value)->stage = point->values[value->id]->stage;

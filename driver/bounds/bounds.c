@@ -9,6 +9,7 @@
 #include "driver/bounds/reduction.h"
 #include "driver/bounds/sample.h"
 #include "driver/bounds/scan.h"
+#include "driver/bounds/scatter.h"
 
 enum { WIDEST_INDEX = 256 }; // An index with more values than this picks anything.
 
@@ -82,6 +83,18 @@ static void add_gathered(Bounder *bounder, const Node *node, const RangeArray *t
       add_picked(table, line + at * table->low.strides[axis], result);
 }
 
+static bool report_stray(const Bounder *bounder, const Node *node, int64_t index, int64_t size) {
+  return diag_error(bounder->diagnostics, node->origin->span,
+                    "index %" PRId64 " is out of range for an axis of size %" PRId64, index, size);
+}
+
+static bool bound_scatter(Bounder *bounder, const Node *node, const RangeArray *args,
+                          RangeArray *out) {
+  Strays found = bound_put(bounder->scratch, node, bounder->options.fast_math, args, out);
+  bounder->bounds->may_gather_outside |= found.may_stray;
+  return !found.strays || report_stray(bounder, node, found.stray, out->low.sizes[node->as.axis]);
+}
+
 static bool bound_gather(Bounder *bounder, const Node *node, const RangeArray *table,
                          const RangeArray *index, RangeArray *out) {
   int64_t size = table->low.sizes[node->as.gather.axis], offset = 0;
@@ -92,9 +105,7 @@ static bool bound_gather(Bounder *bounder, const Node *node, const RangeArray *t
       int64_t at = &AT(c, 1, i) - index->low.data;
       Range hull = ranges_get(index, at);
       if (!node->as.gather.has_fill && (hull.high.integer < 0 || hull.low.integer >= size))
-        return diag_error(bounder->diagnostics, node->origin->span,
-                          "index %" PRId64 " is out of range for an axis of size %" PRId64,
-                          hull.low.integer, size);
+        return report_stray(bounder, node, hull.low.integer, size);
       Branches indices, result;
       result.count = 0;
       ranges_get_branches(index, at, &indices);
@@ -144,6 +155,8 @@ static bool bound_owner(Bounder *bounder, const Node *node, Arena *memory) {
   case OP_RANDOM: bound_random(node, ranges_get(&args[0], 0), out); break;
   case OP_CONCAT: bound_concat(bounder, node, out); break;
   case OP_GATHER: return bound_gather(bounder, node, &args[0], &args[1], out);
+  case OP_PUT:
+  case OP_PUT_ADD: return bound_scatter(bounder, node, args, out);
   case OP_MATMUL: bound_matmul(bounder->scratch, options.fast_math, &args[0], &args[1], out); break;
   default:
     if (op_is(node->op, CLASS_REDUCTION))
@@ -280,7 +293,7 @@ double bounds_bytes(Arena *arena, const Graph *graph, const int64_t *dims, bool 
     bool widens = op_is(node->op, CLASS_ELEMENTWISE) && !shares_memory(node)
                       ? !elementwise_is_exact(node, fast_math)
                       : node->op == OP_SUM || node->op == OP_CENTRE || node->op == OP_PROD ||
-                            node->op == OP_MATMUL || op_is(node->op, CLASS_SCAN);
+                            node->op == OP_MATMUL || node->op == OP_PUT_ADD || op_is(node->op, CLASS_SCAN);
     for (int i = 0; i < node->arg_count; i++) widens |= ends[node->args[i]->id] == 2;
     ends[node->id] = 1 + widens;
     if (!shares_memory(node)) held += ends[node->id] * shape_count(node->shape, dims);

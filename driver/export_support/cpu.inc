@@ -62,3 +62,10 @@ static inline void fusec_share_out(fusec_kernel *kernel, void *const *buffers, c
 #endif
   if (tasks > 0) kernel(buffers, dims, scratch, 0, tasks);
 }
+
+// An output that is updated in place must first hold its input.
+static inline int fusec_copy(void *to, const void *from, long long elements, int size,
+                             void *stream) {
+  if (to != from && elements > 0) __builtin_memcpy(to, from, (size_t)elements * size);
+  return 0;
+}

@@ -17,3 +17,11 @@ static int fusec_submit(const void *kernel, void *(&buffers)[BUFFERS], long long
                : cudaLaunchKernel(kernel, dim3((unsigned)blocks), dim3(threads), parameters,
                                   shared_bytes, (cudaStream_t)stream);
 }
+
+// An output that is updated in place must first hold its input.
+static inline int fusec_copy(void *to, const void *from, long long elements, int size,
+                             void *stream) {
+  if (to == from || elements <= 0) return 0;
+  return cudaMemcpyAsync(to, from, (size_t)elements * size, cudaMemcpyDeviceToDevice,
+                         (cudaStream_t)stream);
+}

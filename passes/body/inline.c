@@ -1,6 +1,7 @@
 #include "passes/body/inline.h"
 
 #include "passes/body/reductions.h"
+#include "passes/body/scatters.h"
 
 enum { MOST_VALUES = 4000, HEAVIEST_INDEX = 4000, SHORT_REDUCTION = 8, MOST_NESTED_AXES = 4 };
 
@@ -156,18 +157,23 @@ static Variables find_axes(Inliner *inliner, Variables used, const Expr *count) 
                                                                                           : 0;
 }
 
-// An axis of the reduction's own, or -1. Sharing one lets two reductions share their loads.
-static int nested_axis(Inliner *inliner, Variables used, const Expr *count) {
+int add_nested_axis(Inliner *inliner, const Expr *count) {
   Body *body = inliner->builder.body;
-  for (int i = 0; i < body->nested.count; i++) {
-    int slot = (int)body->nested.slots[i];
-    if (body->extents[slot] == count && !(used & VARIABLE(slot))) return slot;
-  }
   int slot = inliner->domain->count + body->nested.count;
   if (slot == MAX_AXES || body->nested.count == MOST_NESTED_AXES) return -1;
   body->extents[slot] = count;
   body->nested.slots[body->nested.count++] = (signed char)slot;
   return slot;
+}
+
+// An axis of the reduction's own, or -1. Sharing one lets two reductions share their loads.
+static int nested_axis(Inliner *inliner, Variables used, const Expr *count) {
+  Body *body = inliner->builder.body;
+  for (int i = 0; i < body->nested.count; i++) {
+    int slot = (int)body->nested.slots[i];
+    if (body->extents[slot] == count && !((used | body->ragged) & VARIABLE(slot))) return slot;
+  }
+  return add_nested_axis(inliner, count);
 }
 
 static Index term_index(Algebra *algebra, const Node *node, const Index *result,
@@ -285,6 +291,8 @@ static const Value *make_value(Inliner *inliner, const Node *node, const Index *
   }
   case OP_CONCAT: return inline_concat(inliner, node, index);
   case OP_GATHER: return inline_gather(inliner, node, index);
+  case OP_SEGMENT_SUM: return inline_segment_sum(inliner, node, index);
+  case OP_UPDATE: return refuse(inliner, REFUSED_SCATTER_APART);
   default: break;
   }
   if (op_is(node->op, CLASS_REDUCTION)) return inline_reduction(inliner, node, index);

@@ -18,4 +18,7 @@ typedef struct {
 // NULL if the domain has a request, or with a refusal if the value cannot be had in this domain.
 const Value *inline_value(Inliner *inliner, const Node *node, const Index *index);
 
+// A new axis for a reduction of its own, or -1 if there is no room.
+int add_nested_axis(Inliner *inliner, const Expr *count);
+
 #endif

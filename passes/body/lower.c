@@ -4,12 +4,13 @@
 
 #include "passes/body/index_maps.h"
 #include "passes/body/inline.h"
+#include "passes/body/scatters.h"
 #include "passes/body/short_axes.h"
 #include "passes/cost/traffic.h"
 
 enum { MOST_BODIES = 64 };
 
-// Something to store: a root, or one piece of a root that is a concat.
+// Something to store: a root, one piece of a root that is a concat, or the values of an update.
 typedef struct {
   const Node *node, *destination;
   const Expr *start; // Of the piece.
@@ -31,7 +32,7 @@ static void add_goals(Lowering *lowering, const Node *root) {
   const Expr *start = expr_constant(algebra, 0);
   bool pieces = root->op == OP_CONCAT;
   for (int i = 0; i < (pieces ? root->arg_count : 1); i++) {
-    const Node *node = pieces ? root->args[i] : root;
+    const Node *node = pieces ? root->args[i] : root->op == OP_UPDATE ? root->args[UPDATE_VALUES] : root;
     if (!expr_is(shape_elements(algebra, node->shape), 0))
       ARRAY_PUSH(lowering->planner->scratch, lowering->goals,
                  (Goal){.node = node, .destination = root, .start = start});
@@ -71,7 +72,10 @@ static const Node *anchoring_reduction(Lowering *lowering, bool outermost) {
   const Node *reduction = NULL;
   notes_forget(&lowering->planner->visits);
   ARRAY_EACH (goal, lowering->goals) {
-    if (!goal->done) find_reduction(lowering->planner, goal->node, outermost, &reduction);
+    if (goal->done) continue;
+    find_reduction(lowering->planner, goal->node, outermost, &reduction);
+    if (goal->destination->op == OP_UPDATE)
+      find_reduction(lowering->planner, goal->destination->args[UPDATE_SLOTS], outermost, &reduction);
   }
   return reduction;
 }
@@ -94,22 +98,36 @@ static bool is_a_level(const Domain *domain, Variables axes) {
   return !(missing & ~reduced) && missing == (reduced & ~(VARIABLE(__builtin_ctz(missing)) - 1));
 }
 
+static const Value *store_at(Inliner *inliner, const Goal *goal, Index index) {
+  Builder *builder = &inliner->builder;
+  const Node *destination = goal->destination;
+  const Value *value = inline_value(inliner, goal->node, &index);
+  if (!value) return NULL;
+  if (destination->op == OP_UPDATE) return inline_update(inliner, destination, &index, value);
+  if (goal->node != destination) {
+    const Expr **at = &index.at[destination->as.axis];
+    *at = expr_add(builder->algebra, *at, goal->start);
+    index.flat = NULL;
+  }
+  return value_store(builder,
+                     (Value){.node = inliner->planner->homes[destination->id],
+                             .index = index_position(builder->algebra, &index, destination->shape)},
+                     value);
+}
+
 static bool store_goal(Inliner *inliner, const Goal *goal) {
   Builder *builder = &inliner->builder;
   const Domain *domain = inliner->domain;
   Variables parallel = domain_parallel(domain) & ~domain_unrolled(domain);
   inliner->may_cross = parallel & ~goal->axes;
+  if (goal->destination->op == OP_UPDATE &&
+      !update_fits(inliner, goal->destination, &goal->index, goal->axes)) {
+    inliner->refusal = REFUSED_SCATTER_LOOPS;
+    return false;
+  }
   for (int copy = 0; copy < domain_copies(domain, goal->axes); copy++) {
-    Index index = domain_copy(domain, goal->axes, copy, &goal->index);
-    const Value *value = inline_value(inliner, goal->node, &index);
-    if (!value) return false;
-    if (goal->node != goal->destination) {
-      const Expr **at = &index.at[goal->destination->as.axis];
-      *at = expr_add(builder->algebra, *at, goal->start);
-      index.flat = NULL;
-    }
-    const Expr *position = index_position(builder->algebra, &index, goal->destination->shape);
-    const Value *store = value_store(builder, goal->destination, position, value);
+    const Value *store = store_at(inliner, goal, domain_copy(domain, goal->axes, copy, &goal->index));
+    if (!store) return false;
     if (store->axes & ~goal->axes || store->needs_grid_reduction != inliner->may_cross) {
       inliner->refusal =
           store->needs_grid_reduction ? REFUSED_COLUMNS_END_LAST : REFUSED_NO_COMMON_LOOP;
@@ -236,6 +254,7 @@ Lowered lower_group(Planner *planner, Arena *arena, Nodes roots, BodyForm form) 
   Lowered lowered = {0};
   for (const Body *body; (body = lower_next(&lowering));) ARRAY_PUSH(arena, lowered.bodies, body);
   lowered.refusal = lowered.bodies.count > MOST_BODIES ? REFUSED_TOO_LARGE : lowering.refusal;
+  if (updates_collide(planner, roots, &lowered)) lowered.refusal = REFUSED_SCATTER_APART;
   arena_clear(planner->scratch);
   return lowered;
 }

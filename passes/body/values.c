@@ -47,7 +47,7 @@ static void resolve_index(Builder *builder, Value *value) {
   Needs needs = {.builder = builder};
   for (int i = 0; i < value->arg_count; i++) ARRAY_PUSH(builder->arena, needs.args, value->args[i]);
   expr_each_atom(value->index, need_loaded, &needs);
-  if (value->kind == VALUE_LOAD || value->kind == VALUE_CHECK)
+  if (value_is_access(value) || value->kind == VALUE_CHECK)
     expr_each_atom(value->index, need_guards, &needs);
   value->index = unwrap(builder->algebra, value->index);
   value->args = needs.args.items;
@@ -275,9 +275,8 @@ const Value *value_call(Builder *builder, const char *callee, DType type, int co
                                     .args = args});
 }
 
-const Value *value_store(Builder *builder, const Node *node, const Expr *index,
-                         const Value *value) {
-  DType dtype = node->dtype;
+const Value *value_store(Builder *builder, Value store, const Value *value) {
+  DType dtype = store.node->dtype;
   bool rounds = value->kind == VALUE_OP && value->op == OP_CAST && value->narrow == dtype;
   // A CPU rounds bf16 in place and then only drops bits, so there the rounding is best left as it
   // is.
@@ -291,11 +290,10 @@ const Value *value_store(Builder *builder, const Node *node, const Expr *index,
     value = value_call(builder, "f8e5m2_bits", DTYPE_I32, 1, &value);
     dtype = DTYPE_U8;
   }
-  return value_add(builder, (Value){.kind = VALUE_STORE,
-                                    .type = value->type,
-                                    .narrow = dtype,
-                                    .node = node,
-                                    .index = index,
-                                    .arg_count = 1,
-                                    .args = &value});
+  store.kind = VALUE_STORE;
+  store.type = value->type;
+  store.narrow = dtype;
+  store.arg_count = 1;
+  store.args = &value;
+  return value_add(builder, store);
 }

@@ -34,7 +34,8 @@ const Value *value_cast(Builder *builder, const Value *value, DType dtype);
 const Value *value_op(Builder *builder, Op op, const Value *const *args, bool coarse);
 const Value *value_call(Builder *builder, const char *callee, DType type, int count,
                         const Value *const *args);
-const Value *value_store(Builder *builder, const Node *node, const Expr *index, const Value *value);
+// `store` has its node and its index, and may have axes and an op.
+const Value *value_store(Builder *builder, Value store, const Value *value);
 
 #define VALUE_OP_OF(builder, op, ...) value_op(builder, op, (const Value *[]){__VA_ARGS__}, false)
 

@@ -172,6 +172,8 @@ static void count_access(Counter *counter, const Value *value, int sweep, bool f
   double bytes =
       axes_points(part->body, value->axes, planner->options->dims) * dtype_bytes(value->narrow);
   if (value->kind == VALUE_STORE) {
+    bytes = fmin(bytes, node_bytes(planner, value->node));
+    if (value->op == OP_ADD || value->op == OP_MAXIMUM) part->cost.bytes_read += bytes;
     part->cost.bytes_written += bytes;
     return;
   }

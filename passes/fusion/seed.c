@@ -105,7 +105,7 @@ void seed_plan(Planner *planner, Arena *scratch, FuseLevel level) {
     for (int i = 0; i < node->arg_count; i++) {
       Reading reading = passed;
       bool repeats = node->op == OP_BROADCAST || node->op == OP_WINDOWS ||
-                     (node->op == OP_GATHER && i == 0) ||
+                     ((node->op == OP_GATHER || node->op == OP_SEGMENT_SUM) && i == 0) ||
                      (is_free[id] && !node->shape->rank && !op_is(node->op, CLASS_VIEW));
       if (!op_is(node->op, CLASS_ELEMENTWISE)) {
         reading.path = (reading.path + (uint64_t)id * (uint64_t)node->arg_count + (uint64_t)i + 1) *

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "passes/planner.h"
+#include "passes/graph/scatters.h"
 
 typedef struct {
   double whole; // The largest share that one user needs.
@@ -15,11 +15,13 @@ typedef struct {
 double floor_bytes(const Graph *graph, const int64_t *dims) {
   Arena *scratch = arena_child(graph->arena);
   Need *needs = NEW_ARRAY(scratch, Need, graph->nodes.count);
+  const Ownership *ownerships = find_ownerships(scratch, graph, dims);
   double bytes = 0;
   ARRAY_EACH (output, graph->outputs) {
     const Node *node = output->node;
     if (node->op == OP_INPUT && strcmp(graph->inputs.items[node->as.port].name, output->name) == 0)
       continue;
+    if (ownerships[node->id] >= IN_PLACE) continue;
     double elements = shape_count(node->shape, dims);
     needs[node->id].whole = elements > 0;
     bytes += elements * dtype_bytes(node->dtype);
@@ -29,6 +31,13 @@ double floor_bytes(const Graph *graph, const int64_t *dims) {
     double share = fmin(1, fmax(needs[id].whole, needs[id].parts));
     double elements = share * shape_count(node->shape, dims);
     if (node->op == OP_INPUT) bytes += round(elements) * dtype_bytes(node->dtype);
+    if (ownerships[id] >= IN_PLACE) {
+      double all = fmax(1, shape_count(node->shape, dims)),
+             changed = fmin(all, shape_count(node->args[1]->shape, dims));
+      bytes += changed * dtype_bytes(node->dtype);
+      needs[node->args[0]->id].parts += node->op == OP_PUT_ADD ? changed / all : 0;
+      needs[node->args[1]->id].whole = needs[node->args[2]->id].whole = changed > 0;
+    }
     for (int i = 0; i < node->arg_count && elements > 0; i++) {
       const Node *arg = node->args[i];
       bool picks = node->op == OP_SLICE || (node->op == OP_GATHER && i == 0);

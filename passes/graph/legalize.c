@@ -2,8 +2,15 @@
 
 #include "passes/graph/compulsory_traffic.h"
 #include "passes/graph/matrix.h"
+#include "passes/graph/scatters.h"
 
 enum { WIDEST_CONCAT = 32, DEEPEST_VIEW = 12, MOST_RESHAPES = 4, VECTOR_MULTIPLE = 16 };
+
+// The nodes that stand for a put. Whatever they compute, its FLOPs are those that were written.
+typedef struct {
+  int first, end, result;
+  double flops;
+} Expansion;
 
 typedef struct {
   Planner planner;
@@ -11,6 +18,8 @@ typedef struct {
   const Expr **dim_forms; // What each dynamic dim is taken to be, or NULL.
   Nodes pinned;
   const Operator *origin;
+  const Ownership *ownerships; // By old node.
+  ARRAY(Expansion) expansions;
 } Legalizer;
 
 static const Node *add(Legalizer *legalizer, Op op, DType dtype, Shape shape, Attributes as,
@@ -164,6 +173,16 @@ static const Node *concat(Legalizer *legalizer, const Node *whole, const Node **
   return add(legalizer, OP_CONCAT, whole->dtype, *whole->shape, whole->as, count, args);
 }
 
+static const Node *put(Legalizer *legalizer, const Node *node) {
+  Graph *graph = legalizer->graph;
+  GraphBuilder builder = {graph, legalizer->planner.options, node->origin, &legalizer->pinned};
+  int first = graph->nodes.count;
+  const Node *made = expand_put(&builder, node, legalizer->ownerships[node->id]);
+  ARRAY_PUSH(graph->arena, legalizer->expansions,
+             {first, graph->nodes.count, made->id, node_flops(node, builder.options->dims)});
+  return made;
+}
+
 // Each reshape between transposes can multiply the size of an address.
 static bool is_too_deep(const Node *node) {
   int depth = 0, reshapes = 0;
@@ -229,6 +248,7 @@ static const Node *legalize_node(Legalizer *legalizer, const Node *old,
     args[0] = copy(legalizer, args[0], node.origin->span);
   const Node *made = node.op == OP_MATMUL   ? matmul(legalizer, args[0], args[1], shape)
                      : node.op == OP_CONCAT ? concat(legalizer, &node, args, node.arg_count)
+                     : op_is(node.op, CLASS_SCATTER) ? put(legalizer, &node)
                                             : graph_add(legalizer->graph, &node);
   if (old->name) graph_name(legalizer->graph, made, old->name);
   return made;
@@ -252,6 +272,17 @@ static Nodes legalize_outputs(Legalizer *legalizer, const Graph *old, const Node
   return fillers;
 }
 
+static double *share_flops(const Legalizer *legalizer, Arena *arena) {
+  double *flops = NEW_ARRAY(arena, double, legalizer->graph->nodes.count);
+  ARRAY_EACH (node, legalizer->graph->nodes)
+    flops[(*node)->id] = node_flops(*node, legalizer->planner.options->dims);
+  ARRAY_EACH (expansion, legalizer->expansions) {
+    for (int id = expansion->first; id < expansion->end; id++) flops[id] = 0;
+    flops[expansion->result] = expansion->flops;
+  }
+  return flops;
+}
+
 Planner planner_for(const Graph *graph, const PlanOptions *options, Arena *scratch) {
   Legalizer legalizer = {.planner = {.arena = graph->arena,
                                      .scratch = arena_child(scratch),
@@ -259,7 +290,8 @@ Planner planner_for(const Graph *graph, const PlanOptions *options, Arena *scrat
                                      .algebra = graph->algebra,
                                      .options = options},
                          .graph = graph_successor(graph),
-                         .dim_forms = NEW_ARRAY(scratch, const Expr *, graph->dims.count + 1)};
+                         .dim_forms = NEW_ARRAY(scratch, const Expr *, graph->dims.count + 1),
+                         .ownerships = find_ownerships(scratch, graph, options->dims)};
   assume_aligned_rows(&legalizer, graph);
   const Node **renamed = NEW_ARRAY(scratch, const Node *, graph->nodes.count);
   ARRAY_EACH (node, graph->nodes) renamed[(*node)->id] = legalize_node(&legalizer, *node, renamed);
@@ -275,6 +307,8 @@ Planner planner_for(const Graph *graph, const PlanOptions *options, Arena *scrat
   planner.output = NEW_ARRAY(scratch, int, count);
   planner.pinned = NEW_ARRAY(scratch, bool, count);
   planner.stored = NEW_ARRAY(scratch, bool, count);
+  planner.homes = find_homes(scratch, planner.graph);
+  planner.flops = share_flops(&legalizer, scratch);
   planner.roots = (NodeNotes){NEW_ARRAY(scratch, struct NodeNote, count), 1};
   planner.visits = (NodeNotes){NEW_ARRAY(scratch, struct NodeNote, count), 1};
   for (int id = 0; id < count; id++) planner.output[id] = -1;

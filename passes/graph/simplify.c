@@ -187,6 +187,7 @@ static const Node *rewrite(Graph *graph, Node *node, const Node **args) {
   case CLASS_REDUCTION: return simplify_reduction(graph, node);
   case CLASS_SCAN:
     return expr_is(node->shape->sizes[node->as.scan.axis], 1) ? args[node->arg_count - 1] : NULL;
+  case CLASS_SCATTER: return is_empty(args[1]) ? args[0] : NULL;
   case CLASS_VIEW: return simplify_view(graph, node);
   default: return node->op == OP_CONCAT ? simplify_concat(node, args) : NULL;
   }

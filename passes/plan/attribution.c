@@ -37,7 +37,7 @@ static double credit_operators(Attribution *attribution, Nodes roots, Launch *cr
   double flops = 0;
   ARRAY_EACH (member, members) {
     const Node *node = *member;
-    if (!attribution->counted[node->id]) flops += node_flops(node, planner->options->dims);
+    if (!attribution->counted[node->id]) flops += planner->flops[node->id];
     attribution->counted[node->id] = true;
     bool stored = planner->stored[node->id], is_result = stored || note_on(&planner->visits, node);
     if (!is_result || !node->origin || (!stored && is_scalar_arithmetic(node)) ||

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "passes/planner.h"
+
 enum { MOST_FREE_BLOCKS = 64 };
 
 typedef struct {
@@ -89,7 +91,7 @@ static bool precedes_its_store(const Part *part, const Value *load, int sweep, c
   if (access_is_broadcast(&part->schedule, load)) return false;
   ARRAY_EACH (store, part->body->effects) {
     const Storage *storage = &part->storage[(*store)->id];
-    if ((*store)->node == output && (*store)->index == load->index && (*store)->id > load->id &&
+    if ((*store)->node == output && (*store)->index == load->index && (*store)->id > load->id && !(*store)->guard_count &&
         storage->live && storage->first_sweep >= sweep)
       return true;
   }
@@ -118,6 +120,7 @@ void find_in_place_outputs(Plan *plan, Arena *scratch) {
   Map ranges = find_lives(plan, scratch), inputs = {0};
   bool *safe = NEW_ARRAY(graph->arena, bool, graph->outputs.count);
   plan->safe_in_place = safe;
+  plan->updated_inputs = NEW_ARRAY(graph->arena, const Buffer *, graph->outputs.count);
   ARRAY_EACH (buffer, plan->buffers) {
     if ((*buffer)->kind == BUFFER_INPUT) map_put_string(scratch, &inputs, (*buffer)->name, *buffer);
   }
@@ -128,6 +131,9 @@ void find_in_place_outputs(Plan *plan, Arena *scratch) {
     if (!input || input->dtype != output->dtype ||
         input->node->shape != graph->outputs.items[output->port].node->shape)
       continue;
+    const Node *first = output->node;
+    while (updated_by(first)) first = updated_by(first);
+    if (first == input->node) plan->updated_inputs[output->port] = input;
     int read = live_range_of(scratch, &ranges, input)->last_read,
         written = live_range_of(scratch, &ranges, output)->first_write;
     safe[output->port] = read < written || !written;

@@ -54,7 +54,10 @@ static const Buffer *buffer_of(Assembler *assembler, const Node *node) {
 
 static void add_operand(Assembler *assembler, Launch *launch, const Buffer *buffer, bool written) {
   ARRAY_EACH (operand, launch->operands)
-    if (operand->buffer == buffer) return;
+    if (operand->buffer == buffer) {
+      operand->written |= written;
+      return;
+    }
   ARRAY_PUSH(assembler->planner.arena, launch->operands, (Operand){buffer, written, false});
   void **touched = map_slot(assembler->scratch, &assembler->touched, &buffer, sizeof buffer);
   double bytes =
@@ -235,9 +238,12 @@ const Plan *plan_graph(const Graph *graph, const PlanOptions *options) {
   assembler.attribution =
       (Attribution){planner, fusion.compact, NEW_ARRAY(scratch, bool, plan->graph->nodes.count)};
   ARRAY_EACH (guard, planner->guards) add_guard(&assembler, *guard);
+  const Operator *last_gather = NULL; // A put may have several.
   ARRAY_EACH (node, plan->graph->nodes) {
     if ((*node)->op == OP_INPUT || planner->output[(*node)->id] >= 0) buffer_of(&assembler, *node);
-    if ((*node)->op == OP_GATHER) ARRAY_PUSH(arena, plan->gathers, (*node)->origin->span);
+    if ((*node)->op != OP_GATHER || (*node)->origin == last_gather) continue;
+    last_gather = (*node)->origin;
+    ARRAY_PUSH(arena, plan->gathers, last_gather->span);
   }
   for (int i = 0; i < fusion.groups.count; i++) add_launches(&assembler, fusion.groups.items[i], i);
   add_boundaries(&assembler, &fusion);

@@ -137,6 +137,16 @@ static Candidate elementwise(SchedulingContext *context, Schedule schedule) {
                 (Tiling){cpu_rows, 1, 1, .chunk = is_long ? larger(64, task) : 0});
 }
 
+// Only the axes outside the ordered ones are shared out.
+static Candidate in_order(SchedulingContext *context, Schedule schedule) {
+  const Body *body = context->body;
+  int outer = __builtin_popcount(axes_set(body->parallel) & (VARIABLE(__builtin_ctz(body->ordered)) - 1));
+  schedule.rows = axes_range(body->parallel, 0, outer);
+  schedule.vectored = schedule.along = axes_range(body->parallel, outer, body->parallel.count - outer);
+  choose_run(&schedule, longest_run(context->planner->algebra, body, schedule.along));
+  return finish(context, (Candidate){0}, body, schedule, (Tiling){cpu_rows, 1, .rows_per_group = 1});
+}
+
 // The steps in a chunk, where there are too few other tasks or more than `longest` steps. Else 0.
 static int64_t chunk_for(int64_t steps, int64_t most_steps, int64_t longest, int64_t step_elements,
                          int64_t wanted) {
@@ -275,6 +285,7 @@ Candidate schedule_for_cpu(SchedulingContext *context) {
   const Body *body = context->body;
   Schedule schedule = order_loops(planner, body);
   schedule.width = planner->options->target->cpu.lanes;
+  if (body->ordered) return pick_cheaper(planner, (Candidate){0}, in_order(context, schedule));
   if (body_is_elementwise(body))
     return pick_cheaper(planner, (Candidate){0}, elementwise(context, schedule));
   bool may_turn = may_turn_vectors(body, &schedule),

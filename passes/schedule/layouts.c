@@ -185,7 +185,7 @@ static void add_nested(LoopBuilder *builder, int place) {
   int64_t bound = expr_is_constant(dimension.extent) ? dimension.extent->constant : INT64_MAX;
   for (int64_t step = LONGEST_SUM * LONGEST_SUM; step > 1; step /= LONGEST_SUM)
     if (bound > step) LOOP("batch", LOOP_SERIAL, dimension, step, .subtotal = true);
-  if (bound && bound <= longest_unrolled && expr_is_constant(copies) &&
+  if (!(axes_set(axis) & builder->body->ragged) && bound && bound <= longest_unrolled && expr_is_constant(copies) &&
       copies->constant <= 2 * longest_unrolled)
     LOOP("n", builder->schedule->nested_vectors ? LOOP_VECTOR : LOOP_UNROLLED, dimension, 1,
          (int)bound);

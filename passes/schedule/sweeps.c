@@ -120,6 +120,7 @@ static void arrange_sweep(Arena *arena, Arranger *arranger, int sweep, const boo
 // each element's nested loop computes it again.
 static bool is_worth_hoisting(const Part *part, const Value *value) {
   bool simd = schedule_is_simd(&part->schedule);
+  if (value->axes & part->body->ragged) return false;
   ARRAY_EACH (loop, part->schedule.nested) {
     const Expr *extent = loop->dimension.extent;
     bool fits = simd ? expr_is_constant(extent) && extent->constant <= MOST_HOISTED

@@ -73,9 +73,9 @@ void choose_vector_width(const Planner *planner, const Body *body, Schedule *sch
                          bool may_peel) {
   schedule->width = 1;
   schedule->peeled_for = NULL;
-  // A nested loop would lie inside the vector's, and could not move it whole.
-  schedule->nested_vectors = body->nested.count == 1 && !planner->options->unaligned;
-  if (planner->options->unaligned || schedule_lane_axis(schedule) < 0 || body->nested.count) return;
+  // A nested loop would lie inside the vector's, and could not move it whole. A ragged one lies outside.
+  schedule->nested_vectors = body->nested.count == 1 && !body->ragged && !planner->options->unaligned;
+  if (planner->options->unaligned || schedule_lane_axis(schedule) < 0 || axes_set(body->nested) & ~body->ragged) return;
   int64_t widest = 0;
   const Value *contiguous = NULL;
   ARRAY_EACH (each, body->values) {

@@ -9,6 +9,11 @@ DEVICE long long index_remainder(unsigned long long a, long long b) { return a %
 // The largest number wins, so that the error does not depend on which thread is first.
 DEVICE void report_bad_index(unsigned *status, unsigned number) { atomicMax(status, number); }
 
+DEVICE void atomic_add_i32(int *to, int x) { atomicAdd(to, x); }
+DEVICE void atomic_add_i64(long long *to, long long x) { atomicAdd((unsigned long long *)to, x); }
+DEVICE void atomic_maximum_i32(int *to, int x) { atomicMax(to, x); }
+DEVICE void atomic_maximum_i64(long long *to, long long x) { atomicMax(to, x); }
+
 // These may lose a NaN.
 DEVICE float quick_maximum_f32(float a, float b) { return fmaxf(a, b); }
 DEVICE double quick_maximum_f64(double a, double b) { return fmax(a, b); }

@@ -119,7 +119,7 @@ static void group_step(Kir *kir, Instruction *store, Instruction *pairing) {
 
 void group_stores(Kir *kir, Instruction *store, void *unused) {
   (void)unused;
-  if (store->kind != KIR_STORE || store->args[0]->kind != KIR_PARAMETER) return;
+  if (store->kind != KIR_STORE || store->args[0]->kind != KIR_PARAMETER || store->op) return;
   Instruction *pairing = pairing_loop(kir, store);
   AccessSpan span = span_of(kir, store);
   if (pairing || (span.count == 1 && !store->active))

@@ -154,8 +154,13 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
 }
 
 static Instruction *select_store(Kir *kir, Instruction *store) {
-  int64_t stride = lane_stride(kir->algebra, store->index);
+  int64_t stride = store->op ? NO_STRIDE : lane_stride(kir->algebra, store->index);
   Instruction *mask = take_mask(kir, store), *array = store->args[0], *vector = store->args[1];
+  if (store->op == OP_ADD) {
+    Instruction *add = kir_symbol(kir, typed_name(kir, "add_to", store->narrow)),
+                *index = kir_index(kir, store->index);
+    return KIR_EFFECT_OF(kir, "ADD_LANES", add, array, index, vector, live_lanes(kir, mask));
+  }
   if (stride == 1 || stride == -1) {
     const Expr *first = at_first_lane(kir->algebra, store->index);
     if (stride < 0) {
