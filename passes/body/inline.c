@@ -5,11 +5,6 @@
 
 enum { MOST_VALUES = 4000, HEAVIEST_INDEX = 4000, SHORT_REDUCTION = 8, MOST_NESTED_AXES = 4 };
 
-static const Value *refuse(Inliner *inliner, Refusal reason) {
-  inliner->refusal = reason;
-  return NULL;
-}
-
 static const Index *intern_index(Inliner *inliner, const Index *index) {
   void **slot = map_slot(inliner->builder.scratch, &inliner->indices, index, sizeof *index);
   if (!*slot) *slot = arena_copy(inliner->builder.scratch, index, sizeof *index);

@@ -15,6 +15,11 @@ typedef struct {
   Refusal refusal;
 } Inliner;
 
+static inline const Value *refuse(Inliner *inliner, Refusal reason) {
+  inliner->refusal = reason;
+  return NULL;
+}
+
 // NULL if the domain has a request, or with a refusal if the value cannot be had in this domain.
 const Value *inline_value(Inliner *inliner, const Node *node, const Index *index);
 

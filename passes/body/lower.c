@@ -162,13 +162,24 @@ static void list_reductions(Lowering *lowering, Body *body) {
   }
 }
 
+static bool place_as(IndexMaps *maps, Goal *goal, const Node *node) {
+  return index_maps_find(maps, node, &goal->index, &goal->axes) &&
+         is_a_level(maps->domain, goal->axes);
+}
+
+// An update belongs where its values are, or else where its slots are.
+static bool place(IndexMaps *maps, Goal *goal) {
+  return place_as(maps, goal, goal->node) ||
+         (goal->destination->op == OP_UPDATE && !maps->domain->request.kind &&
+          place_as(maps, goal, goal->destination->args[UPDATE_SLOTS]));
+}
+
 static const Body *lower_in_domain(Lowering *lowering, Domain *domain, const Node *anchor) {
   Planner *planner = lowering->planner;
   IndexMaps maps = index_maps_start(planner, planner->scratch, domain, anchor);
   bool any = false;
   ARRAY_EACH (goal, lowering->goals) {
-    goal->placed = !goal->done && index_maps_find(&maps, goal->node, &goal->index, &goal->axes) &&
-                   is_a_level(domain, goal->axes);
+    goal->placed = !goal->done && place(&maps, goal);
     if (domain->request.kind) return NULL;
     any |= goal->placed;
   }

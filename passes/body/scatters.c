@@ -71,14 +71,14 @@ static int ragged_axis(Inliner *inliner, const Node *node, const Value *count) {
 const Value *inline_segment_sum(Inliner *inliner, const Node *node, const Index *index) {
   Builder *builder = &inliner->builder;
   Algebra *algebra = builder->algebra;
+  // Costs suppose that indices are spread evenly, and so see no gain in the sums of blocks.
+  if (node->args[0]->op == OP_SEGMENT_SUM && !planner_loads(inliner->planner, node->args[0]))
+    return refuse(inliner, REFUSED_LONG_RUNS);
   const Value *start = inline_value(inliner, node->args[1], index),
               *count = start ? inline_value(inliner, node->args[2], index) : NULL;
   if (!count) return NULL;
   int slot = ragged_axis(inliner, node, count), axis = node->as.segments.axis;
-  if (slot < 0) {
-    inliner->refusal = REFUSED_DIFFERENT_AXES;
-    return NULL;
-  }
+  if (slot < 0) return refuse(inliner, REFUSED_DIFFERENT_AXES);
   const Value *step =
       value_index(builder, count->type, expr_variable(algebra, slot, node->as.segments.longest));
   const Value *is_real = VALUE_OP_OF(builder, OP_LT, step, count);
@@ -91,10 +91,7 @@ const Value *inline_segment_sum(Inliner *inliner, const Node *node, const Index 
   const Value *term = inline_value(inliner, node->args[0], &inner);
   if (!term) return NULL;
   term = VALUE_OP_OF(builder, OP_SELECT, is_real, term, value_constant(builder, term->type, (Scalar){0}));
-  if (term->needs_grid_reduction) {
-    inliner->refusal = REFUSED_COLUMNS_END_LAST;
-    return NULL;
-  }
+  if (term->needs_grid_reduction) return refuse(inliner, REFUSED_COLUMNS_END_LAST);
   return value_reduce(builder, &(Reduction){.op = OP_SUM,
                                             .over = VARIABLE(slot),
                                             .axes = term->axes & ~VARIABLE(slot),

@@ -22,9 +22,10 @@ static const Node *unary(GraphBuilder *b, Op op, const Node *node, Shape shape, 
   return graph_node(b, op, node->dtype, shape, as, 1, &node);
 }
 
-const Node *graph_pin(GraphBuilder *b, const Node *node) {
+const Node *graph_pin(GraphBuilder *b, const char *name, const Node *node) {
   if (op_is(node->op, CLASS_VIEW)) node = unary(b, OP_COPY, node, *node->shape, no_attributes());
   ARRAY_PUSH(b->graph->arena, *b->pinned, node);
+  if (name) graph_name(b->graph, node, name);
   return node;
 }
 
@@ -159,13 +160,12 @@ const Node *graph_update(GraphBuilder *b, const Node *old, Shape shape, const No
   Attributes as = no_attributes();
   as.update = how;
   const Node *args[] = {graph_broadcast(b, slots, each), graph_broadcast(b, values, each), old};
-  return graph_pin(
-      b, graph_node(b, OP_UPDATE, (old ? old : values)->dtype, shape, as, old ? 3 : 2, args));
+  return graph_pin(b, NULL, graph_node(b, OP_UPDATE, (old ? old : values)->dtype, shape, as, old ? 3 : 2, args));
 }
 
 const Node *graph_fresh_copy(GraphBuilder *b, const Node *node) {
   Attributes as = no_attributes();
   // The number keeps two copies of one node apart, and leaves `coarse` false.
   as.slice.step = b->graph->nodes.count;
-  return graph_pin(b, unary(b, OP_COPY, node, *node->shape, as));
+  return graph_pin(b, NULL, unary(b, OP_COPY, node, *node->shape, as));
 }

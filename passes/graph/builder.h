@@ -14,8 +14,8 @@ typedef struct {
 Attributes no_attributes(void);
 const Node *graph_node(GraphBuilder *b, Op op, DType dtype, Shape shape, Attributes as, int count,
                        const Node *const *args);
-// Makes it reach memory in every plan. A view is copied first.
-const Node *graph_pin(GraphBuilder *b, const Node *node);
+// Makes it reach memory in every plan. A view is copied first. The name is for the report.
+const Node *graph_pin(GraphBuilder *b, const char *name, const Node *node);
 
 // The narrowest type that can count this far.
 DType counting_type(const Expr *most);

@@ -83,8 +83,10 @@ static const Node *update_zeros(GraphBuilder *b, const Node *slots, const Node *
                                 int axis, const Expr *size) {
   Shape shape = shape_with(*slots->shape, axis, size);
   const Node *zeros = graph_broadcast(b, graph_number(b, values->dtype, 0), shape);
-  return graph_update(b, graph_fresh_copy(b, zeros), shape, slots, values,
+  const Node *made = graph_update(b, graph_fresh_copy(b, zeros), shape, slots, values,
                       (Update){op, axis, SLOTS_REPEAT});
+  graph_name(b->graph, made, op == OP_ADD ? "partial_sums" : "last_positions");
+  return made;
 }
 
 static const Node *slot_numbers(const Put *put, Shape shape, int axis) {
@@ -108,7 +110,7 @@ static const Node *find_last(const Put *put, bool by_pairs) {
   if (!by_pairs)
     return APPLY(b, EQ, graph_gather(b, find_winners(put), plus(b, put->slots, -1), put->axis),
                  value_numbers(put));
-  const Node *equals = count_later_equals(b, graph_pin(b, to_lines(put, put->slots)));
+  const Node *equals = count_later_equals(b, graph_pin(b, "slots", to_lines(put, put->slots)));
   return from_lines(put, APPLY(b, EQ, equals, graph_number(b, equals->dtype, 1)), put->slots);
 }
 
@@ -129,7 +131,7 @@ static const Node *replace(const Put *put) {
   bool by_pairs = count * count <= 16 * (size + count) ||
                   count * shape_count(put->slots->shape, b->options->dims) <= FEW_PAIRS;
   const Node *slots = or_zero(b, find_last(put, by_pairs), put->slots);
-  return update_x(put, by_pairs ? graph_pin(b, slots) : slots, put->values, OP_COPY, SLOTS_DIFFER);
+  return update_x(put, by_pairs ? graph_pin(b, "last_slots", slots) : slots, put->values, OP_COPY, SLOTS_DIFFER);
 }
 
 static DType summing_type(DType dtype) {
@@ -247,7 +249,7 @@ static const Node *sum_blocks(const Put *put, const Sorted *sorted, const Node *
       APPLY(b, LE, plus(b, starts, length), graph_gather(b, sorted->ends, owners, 1));
   // With indices drawn evenly, blocks hold what the runs' ends do not.
   double run = (double)planned(put, put->count) / fmax(1, (double)planned(put, put->size));
-  return graph_pin(b, sum_segments(put, terms, starts,
+  return graph_pin(b, "block_sums", sum_segments(put, terms, starts,
                                    or_zero(b, is_whole, graph_number(b, type, length)),
                                    constant(put, length),
                                    (double)length * floor(run / (double)length) * (double)length / fmax(1, run)));
@@ -286,8 +288,7 @@ static const Node *add_sorted(const Put *put, const Node *terms) {
   // The first of equal indices adds for them all.
   const Node *slots = graph_slice(b, sorted.keys, 1, constant(put, 0), put->count),
              *firsts = graph_gather(b, sorted.order, graph_gather(b, sorted.ends, plus(b, slots, -1), 1), 1);
-  slots = graph_pin(
-      b, or_zero(b, APPLY(b, EQ, firsts, graph_positions(b, firsts->dtype, *slots->shape, 1)), slots));
+  slots = graph_pin(b, "first_slots", or_zero(b, APPLY(b, EQ, firsts, graph_positions(b, firsts->dtype, *slots->shape, 1)), slots));
   const Node *starts = graph_gather(b, sorted.ends, plus(b, slots, -1), 1),
              *ends = or_zero(b, graph_cast(b, slots, DTYPE_BOOL), graph_gather(b, sorted.ends, slots, 1));
   return update_x(put, from_lines(put, slots, put->slots), sum_runs(put, &sorted, terms, starts, ends),
@@ -335,7 +336,7 @@ const Node *expand_put(GraphBuilder *b, const Node *node, Ownership ownership) {
   put.slots = slots_of(b, index, axis, put.size);
   // They may be made from the very elements that are about to change.
   if (ownership == IN_PLACE_OF_READ_INPUT) {
-    put.slots = graph_pin(b, put.slots);
+    put.slots = graph_pin(b, "slots", put.slots);
     put.values = graph_fresh_copy(b, values);
   }
   return node->op == OP_PUT ? replace(&put) : add(&put);

@@ -56,7 +56,8 @@ static const Node *count_cells(GraphBuilder *b, const Node *cells, const Expr *r
       (Update){OP_ADD, 1, SLOTS_REPEAT});
   Attributes as = no_attributes();
   as.scan.axis = 1;
-  return graph_pin(b, graph_node(b, OP_CUMSUM, type, shape, as, 1, &counts));
+  graph_name(b->graph, counts, "key_counts");
+  return graph_pin(b, "key_ends", graph_node(b, OP_CUMSUM, type, shape, as, 1, &counts));
 }
 
 // Reorders `sorted` by these digits, which lie in [0, range), and gives it their ends.
@@ -79,6 +80,7 @@ static void sort_by_digits(GraphBuilder *b, Sorted *sorted, Radix radix, const N
                              graph_cast(b, graph_reshape(b, later, flat), ends->dtype));
   sorted->order = graph_update(b, NULL, flat, APPLY(b, ADD, places, graph_number(b, ends->dtype, 1)),
                                sorted->order, (Update){OP_COPY, 1, SLOTS_DIFFER});
+  graph_name(b->graph, sorted->order, "key_order");
   ends = graph_slice(b, graph_reshape(b, ends, (Shape){3, {lines, range, radix.chunks}}), 2,
                      expr_plus(algebra, radix.chunks, -1), expr_constant(algebra, 1));
   sorted->ends = graph_reshape(b, ends, shape_with(flat, 1, range));
@@ -88,7 +90,7 @@ Sorted sort_keys(GraphBuilder *b, const Node *keys, const Expr *range) {
   Algebra *algebra = b->graph->algebra;
   Radix radix = choose_radix(b, keys->shape, range);
   const Expr *length = expr_mul(algebra, radix.chunks, radix.chunk);
-  keys = graph_pin(b, graph_pad(b, keys, 1, length));
+  keys = graph_pin(b, "keys", graph_pad(b, keys, 1, length));
   Sorted sorted = {keys, .order = graph_positions(b, counting_type(length), *keys->shape, 1)};
   for (int pass = 0; pass < radix.passes; pass++) {
     int shift = pass * radix.digit_bits;
@@ -98,7 +100,7 @@ Sorted sort_keys(GraphBuilder *b, const Node *keys, const Expr *range) {
     if (pass)
       digits = APPLY(b, SHR, graph_gather(b, keys, sorted.order, 1), graph_number(b, keys->dtype, shift));
     if (!is_last) digits = APPLY(b, AND, digits, graph_number(b, keys->dtype, base - 1));
-    sort_by_digits(b, &sorted, radix, graph_pin(b, digits),
+    sort_by_digits(b, &sorted, radix, graph_pin(b, "digits", digits),
                    is_last ? expr_ceil_div(algebra, range, (int64_t)1 << shift)
                            : expr_constant(algebra, base));
   }
