@@ -22,7 +22,8 @@ typedef enum {
   VALUE_CONSTANT,
   VALUE_INDEX,  // `index`, as an integer.
   VALUE_TEST,   // `index` >= 0
-  VALUE_LOAD,   // Element `index` of `node`, or 0 where a guard is negative.
+  // Element `index` of `node`, or 0 where a guard is negative. An `op` takes 1 from it first.
+  VALUE_LOAD,
   VALUE_RANDOM, // Element `index` of `node`. The first argument is the seed.
   VALUE_OP,     // `op`. A cast converts to `narrow`, and keeps the result in `type`.
   VALUE_CALL,   // The f32 helper `callee`.
@@ -78,7 +79,7 @@ typedef struct {
   Variables block;            // The last few reduced axes, if some reduction runs along only those.
   Variables ragged;           // The nested axes whose extents are only bounds.
   Length lengths[MAX_AXES];
-  Variables ordered; // One task must walk these, and all that follow them, in row-major order.
+  Variables ordered; // One task must walk these, in row-major order.
   Values values;              // In topological order. Some may be dead.
   Values effects;             // The stores and checks.
   Values reductions;          // Those that an effect needs, last first.
@@ -96,6 +97,10 @@ double axes_points(const Body *body, Variables axes, const int64_t *dims);
 
 static inline bool value_is_access(const Value *value) {
   return value->kind == VALUE_LOAD || value->kind == VALUE_STORE;
+}
+
+static inline bool value_writes(const Value *value) {
+  return value->kind == VALUE_STORE || (value->kind == VALUE_LOAD && value->op);
 }
 
 static inline bool value_is_effect(const Value *value) {

@@ -89,6 +89,8 @@ typedef union {
 // IOTA is an i64 of rank 1. BROADCAST keeps the rank, and stretches axes of size 1.
 // PUT(x, index, values) and PUT_ADD: the last two have one shape, which on the axes but `axis` is no
 // larger than that of `x`. The values have its dtype, and a sum is rounded to that once.
+// COUNTDOWN(counters, keys) is for a CPU, and has rank 2. Each key in turn takes 1 from its counter
+// in its own row, and gives what is left. Nothing else may read the counters.
 // MATMUL takes [batch..., M, K] and [batch..., K, N], with the same batch sizes, in one dtype.
 typedef struct Node Node;
 struct Node {

@@ -206,7 +206,11 @@ void walk(Nest *nest, Point point, Job job) {
   ARRAY_EACH (goal, job.goals) axes |= (*goal)->axes;
   ARRAY_EACH (loop, point.pending) {
     if (job.axes != EVERY_LOOP && !(loop_axes(nest->algebra, nest->body, loop) & axes)) continue;
-    enter_loop(nest, &point, loop, &job);
+    // A ragged loop may take no trips, so no other goal can wait inside it.
+    if (runs_along(loop, nest->body->ragged) && job.goals.count > 1)
+      ARRAY_EACH (goal, job.goals) walk(nest, point, (Job){.goals = {goal, 1, 1}});
+    else
+      enter_loop(nest, &point, loop, &job);
     return;
   }
   if (job.at_each_point) job.at_each_point(nest, &point, &job);

@@ -46,7 +46,7 @@ void sum_ahead(Nest *nest, Point *point, const Value *reduction) {
       !point->values[length_of(nest, reduction->over)->id] || is_summed(point, reduction))
     return;
   ARRAY_EACH (loop, point->pending)
-    if (loop->kind < LOOP_UNROLLED && loop->kind != LOOP_LANE && !runs_along(loop, nested)) return;
+    if (loop->kind < LOOP_UNROLLED && loop->kind != LOOP_LANE && runs_along(loop, ~nested)) return;
   run_nested_reduction(nest, point, reduction);
   ARRAY_COPY(nest->arena, point->summed, point->summed);
   ARRAY_PUSH(nest->arena, point->summed, reduction);

@@ -114,6 +114,7 @@ static Instruction *lower_access(Nest *nest, const Point *point, const Value *ac
                           ? kir_store(nest->kir, array, index, point->values[access->args[0]->id])
                           : kir_load(nest->kir, array, index);
   made->narrow = access->narrow;
+  made->op = access->op;
   made->tests = tests;
   made->active = point->active;
   made->alignment = vector_alignment(&loop_map, index);
@@ -197,7 +198,6 @@ static Instruction *lower_value(Nest *nest, const Point *point, const Value *val
   case VALUE_STORE:
     made = lower_access(nest, point, value);
     made->non_temporal = bypasses_cache(nest, point, value);
-    made->op = value->op;
     if (value->op && !nest->kir->lanes) made = update_atomically(nest, made);
     break;
   default: made = lower_operation(nest, point, value);

@@ -64,7 +64,7 @@ struct Instruction {
   const char *name;   // What to call it, or NULL if it deserves no line of its own.
   const char *text;
   Scalar constant;
-  Op op; // A store has one, as in Value, if its lanes must go one after another.
+  Op op; // An access has one, as in Value, if its lanes must go one after another.
   bool coarse;                         // As in Attributes.
   bool canonical_nan;                  // As in Value, of its first argument.
   enum { PURE, READS, WRITES } effect; // Of a call. Reading other lanes counts.

@@ -31,7 +31,7 @@ static Index index_from_argument(IndexMaps *maps, const Node *node, int arg) {
   Algebra *algebra = maps->planner->algebra;
   const Node *source = node->args[arg];
   const Index *known = infer_index(maps, source);
-  if (op_is(node->op, CLASS_ELEMENTWISE) || (node->op == OP_GATHER && arg == 1)) return *known;
+  if (op_is(node->op, CLASS_ELEMENTWISE) || ((node->op == OP_GATHER || node->op == OP_COUNTDOWN) && arg == 1)) return *known;
   if (node->op == OP_RESHAPE) return index_reshaped(algebra, known, source->shape, node->shape);
   Index index = {0};
   for (int axis = 0; axis < node->shape->rank; axis++) {

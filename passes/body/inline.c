@@ -287,6 +287,7 @@ static const Value *make_value(Inliner *inliner, const Node *node, const Index *
   case OP_CONCAT: return inline_concat(inliner, node, index);
   case OP_GATHER: return inline_gather(inliner, node, index);
   case OP_SEGMENT_SUM: return inline_segment_sum(inliner, node, index);
+  case OP_COUNTDOWN:
   case OP_UPDATE: return refuse(inliner, REFUSED_SCATTER_APART);
   default: break;
   }

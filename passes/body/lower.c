@@ -101,7 +101,7 @@ static bool is_a_level(const Domain *domain, Variables axes) {
 static const Value *store_at(Inliner *inliner, const Goal *goal, Index index) {
   Builder *builder = &inliner->builder;
   const Node *destination = goal->destination;
-  const Value *value = inline_value(inliner, goal->node, &index);
+  const Value *value = (destination->op == OP_COUNTDOWN ? inline_countdown : inline_value)(inliner, goal->node, &index);
   if (!value) return NULL;
   if (destination->op == OP_UPDATE) return inline_update(inliner, destination, &index, value);
   if (goal->node != destination) {
@@ -120,8 +120,7 @@ static bool store_goal(Inliner *inliner, const Goal *goal) {
   const Domain *domain = inliner->domain;
   Variables parallel = domain_parallel(domain) & ~domain_unrolled(domain);
   inliner->may_cross = parallel & ~goal->axes;
-  if (goal->destination->op == OP_UPDATE &&
-      !update_fits(inliner, goal->destination, &goal->index, goal->axes)) {
+  if (!root_fits(inliner, goal->destination, &goal->index, goal->axes)) {
     inliner->refusal = REFUSED_SCATTER_LOOPS;
     return false;
   }

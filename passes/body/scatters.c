@@ -43,8 +43,26 @@ const Value *inline_update(Inliner *inliner, const Node *update, const Index *in
   return value_store(builder, store, value);
 }
 
-bool update_fits(Inliner *inliner, const Node *update, const Index *index, Variables axes) {
-  Update how = update->as.update;
+const Value *inline_countdown(Inliner *inliner, const Node *node, const Index *index) {
+  Builder *builder = &inliner->builder;
+  const Node *counters = node->args[0];
+  if (!planner_loads(inliner->planner, counters)) return refuse(inliner, REFUSED_SCATTER_APART);
+  const Value *key = inline_value(inliner, node->args[1], index);
+  if (!key) return NULL;
+  Index place = {.at = {index->at[0], expr_value_atom(builder->algebra, key->id, key->axes, counters->shape->sizes[1])}};
+  return value_add(builder, (Value){.kind = VALUE_LOAD,
+                                    .op = OP_SUB,
+                                    .type = node->dtype,
+                                    .narrow = node->dtype,
+                                    .axes = index_variables(index),
+                                    .node = counters,
+                                    .index = index_position(builder->algebra, &place, counters->shape)});
+}
+
+bool root_fits(Inliner *inliner, const Node *root, const Index *index, Variables axes) {
+  if (root->op == OP_COUNTDOWN) return keep_in_order(inliner, index->at[1]);
+  if (root->op != OP_UPDATE) return true;
+  Update how = root->as.update;
   // Threads that share a point would each read what one of them writes.
   if (how.op == OP_ADD && axes != VARIABLE(inliner->domain->count) - 1) return false;
   return how.slots == SLOTS_DIFFER || inliner->builder.target == TARGET_CUDA ||

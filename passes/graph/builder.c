@@ -88,6 +88,10 @@ const Node *graph_apply(GraphBuilder *b, Op op, const Node *const *args) {
   return graph_node(b, op, dtype, shape, no_attributes(), info->arity, spread);
 }
 
+const Node *graph_plus(GraphBuilder *b, const Node *node, int64_t number) {
+  return APPLY(b, ADD, node, graph_number(b, node->dtype, number));
+}
+
 const Node *graph_sum(GraphBuilder *b, const Node *node, int axis) {
   if (expr_is(node->shape->sizes[axis], 1)) return node;
   Attributes as = no_attributes();

@@ -31,6 +31,7 @@ const Node *graph_cast(GraphBuilder *b, const Node *node, DType dtype);
 // The arguments broadcast. Each has the rank of the result, or rank 0.
 const Node *graph_apply(GraphBuilder *b, Op op, const Node *const *args);
 #define APPLY(b, op, ...) graph_apply(b, OP_##op, (const Node *[]){__VA_ARGS__})
+const Node *graph_plus(GraphBuilder *b, const Node *node, int64_t number);
 const Node *graph_sum(GraphBuilder *b, const Node *node, int axis);
 
 const Node *graph_reshape(GraphBuilder *b, const Node *node, Shape shape);

@@ -37,10 +37,6 @@ static const Expr *constant(const Put *put, int64_t value) {
   return expr_constant(put->b->graph->algebra, value);
 }
 
-static const Node *plus(GraphBuilder *b, const Node *node, int64_t number) {
-  return APPLY(b, ADD, node, graph_number(b, node->dtype, number));
-}
-
 static const Node *or_zero(GraphBuilder *b, const Node *condition, const Node *node) {
   return APPLY(b, SELECT, condition, node, graph_number(b, node->dtype, 0));
 }
@@ -53,7 +49,7 @@ static const Node *slots_of(GraphBuilder *b, const Node *index, int axis, const 
       graph_broadcast(b, graph_number(b, DTYPE_BOOL, true), shape_with(*index->shape, axis, size)),
       index};
   const Node *is_valid = graph_node(b, OP_GATHER, DTYPE_BOOL, *index->shape, as, 2, args);
-  return or_zero(b, is_valid, plus(b, graph_cast(b, index, counting_type(size)), 1));
+  return or_zero(b, is_valid, graph_plus(b, graph_cast(b, index, counting_type(size)), 1));
 }
 
 // Work on the indices alone is done on [lines, length].
@@ -90,11 +86,11 @@ static const Node *update_zeros(GraphBuilder *b, const Node *slots, const Node *
 }
 
 static const Node *slot_numbers(const Put *put, Shape shape, int axis) {
-  return plus(put->b, graph_positions(put->b, put->slots->dtype, shape, axis), 1);
+  return graph_plus(put->b, graph_positions(put->b, put->slots->dtype, shape, axis), 1);
 }
 
 static const Node *value_numbers(const Put *put) {
-  return plus(put->b,
+  return graph_plus(put->b,
               graph_positions(put->b, counting_type(put->count), *put->slots->shape, put->axis), 1);
 }
 
@@ -108,7 +104,7 @@ static const Node *find_winners(const Put *put) {
 static const Node *find_last(const Put *put, bool by_pairs) {
   GraphBuilder *b = put->b;
   if (!by_pairs)
-    return APPLY(b, EQ, graph_gather(b, find_winners(put), plus(b, put->slots, -1), put->axis),
+    return APPLY(b, EQ, graph_gather(b, find_winners(put), graph_plus(b, put->slots, -1), put->axis),
                  value_numbers(put));
   const Node *equals = count_later_equals(b, graph_pin(b, "slots", to_lines(put, put->slots)));
   return from_lines(put, APPLY(b, EQ, equals, graph_number(b, equals->dtype, 1)), put->slots);
@@ -126,7 +122,7 @@ static const Node *replace(const Put *put) {
   if (put->is_dense && 8 * count > size) {
     const Node *winners = find_winners(put);
     return APPLY(b, SELECT, APPLY(b, LT, graph_number(b, winners->dtype, 0), winners),
-                 graph_gather(b, put->values, plus(b, winners, -1), put->axis), put->x);
+                 graph_gather(b, put->values, graph_plus(b, winners, -1), put->axis), put->x);
   }
   bool by_pairs = count * count <= 16 * (size + count) ||
                   count * shape_count(put->slots->shape, b->options->dims) <= FEW_PAIRS;
@@ -241,12 +237,12 @@ static const Node *sum_blocks(const Put *put, const Sorted *sorted, const Node *
   const Node *shift = graph_number(b, type, bits),
              *firsts = APPLY(b, SHL, graph_positions(b, type, shape, 1), shift);
   const Node *owners = graph_gather(
-      b, sorted->keys, graph_gather(b, sorted->order, plus(b, firsts, length - 1), 1), 1);
-  const Node *run_starts = graph_gather(b, sorted->ends, plus(b, owners, -1), 1);
+      b, sorted->keys, graph_gather(b, sorted->order, graph_plus(b, firsts, length - 1), 1), 1);
+  const Node *run_starts = graph_gather(b, sorted->ends, graph_plus(b, owners, -1), 1);
   const Node *starts =
       APPLY(b, ADD, firsts, APPLY(b, AND, run_starts, graph_number(b, type, length - 1)));
   const Node *is_whole =
-      APPLY(b, LE, plus(b, starts, length), graph_gather(b, sorted->ends, owners, 1));
+      APPLY(b, LE, graph_plus(b, starts, length), graph_gather(b, sorted->ends, owners, 1));
   // With indices drawn evenly, blocks hold what the runs' ends do not.
   double run = (double)planned(put, put->count) / fmax(1, (double)planned(put, put->size));
   return graph_pin(b, "block_sums", sum_segments(put, terms, starts,
@@ -287,9 +283,9 @@ static const Node *add_sorted(const Put *put, const Node *terms) {
                                   graph_slice(b, sorted.ends, 1, constant(put, 1), put->size)));
   // The first of equal indices adds for them all.
   const Node *slots = graph_slice(b, sorted.keys, 1, constant(put, 0), put->count),
-             *firsts = graph_gather(b, sorted.order, graph_gather(b, sorted.ends, plus(b, slots, -1), 1), 1);
+             *firsts = graph_gather(b, sorted.order, graph_gather(b, sorted.ends, graph_plus(b, slots, -1), 1), 1);
   slots = graph_pin(b, "first_slots", or_zero(b, APPLY(b, EQ, firsts, graph_positions(b, firsts->dtype, *slots->shape, 1)), slots));
-  const Node *starts = graph_gather(b, sorted.ends, plus(b, slots, -1), 1),
+  const Node *starts = graph_gather(b, sorted.ends, graph_plus(b, slots, -1), 1),
              *ends = or_zero(b, graph_cast(b, slots, DTYPE_BOOL), graph_gather(b, sorted.ends, slots, 1));
   return update_x(put, from_lines(put, slots, put->slots), sum_runs(put, &sorted, terms, starts, ends),
                   OP_ADD, SLOTS_DIFFER);

@@ -1,4 +1,6 @@
-// A radix sort, lowest digit first. A pass cuts the line into chunks and counts each digit in each.
+// A CPU counts the keys, and then deals them out in one pass.
+//
+// A GPU's is a radix sort, lowest digit first. A pass cuts the line into chunks and counts each digit in each.
 // A running sum of the counts says where a chunk's run of a digit ends, and a key goes as far before
 // that as it has equals after it in its chunk. Nothing depends on the order in which threads run.
 #include "passes/graph/sort.h"
@@ -25,14 +27,12 @@ typedef struct {
   const Expr *chunk, *chunks;
 } Radix;
 
-// Longer chunks mean more comparisons, and wider digits more counts. A GPU with few keys spends
-// freely on both, to save launches.
+// Longer chunks mean more comparisons, and wider digits more counts. Few keys spend freely on both, to save launches.
 static Radix choose_radix(const GraphBuilder *b, const Shape *keys, const Expr *range) {
   Algebra *algebra = b->graph->algebra;
   const Expr *count = keys->sizes[1];
-  bool gpu = b->options->target->kind == TARGET_CUDA,
-       spends = gpu && shape_count(keys, b->options->dims) <= FEW_KEYS;
-  int64_t longest = spends ? 1024 : 256, counts_per_key = spends ? 16 : gpu ? 4 : 2;
+  bool spends = shape_count(keys, b->options->dims) <= FEW_KEYS;
+  int64_t longest = spends ? 1024 : 256, counts_per_key = spends ? 16 : 4;
   if (expr_is_constant(count) && count->constant <= longest)
     return (Radix){1, 0, count, expr_constant(algebra, 1)};
   int bits = __builtin_ctzll((uint64_t)power_of_two_above(expr_value(range, b->options->dims))),
@@ -52,12 +52,18 @@ static const Node *count_cells(GraphBuilder *b, const Node *cells, const Expr *r
   DType type = counting_type(cells->shape->sizes[1]);
   const Node *counts = graph_update(
       b, graph_fresh_copy(b, graph_broadcast(b, graph_number(b, type, 0), shape)), shape,
-      APPLY(b, ADD, cells, graph_number(b, cells->dtype, 1)), graph_number(b, type, 1),
+      graph_plus(b, cells, 1), graph_number(b, type, 1),
       (Update){OP_ADD, 1, SLOTS_REPEAT});
   Attributes as = no_attributes();
   as.scan.axis = 1;
   graph_name(b->graph, counts, "key_counts");
   return graph_pin(b, "key_ends", graph_node(b, OP_CUMSUM, type, shape, as, 1, &counts));
+}
+
+static const Node *move_to(GraphBuilder *b, const Node *places, const Node *positions) {
+  const Node *order = graph_update(b, NULL, *places->shape, graph_plus(b, places, 1), positions, (Update){OP_COPY, 1, SLOTS_DIFFER});
+  graph_name(b->graph, order, "key_order");
+  return order;
 }
 
 // Reorders `sorted` by these digits, which lie in [0, range), and gives it their ends.
@@ -78,15 +84,22 @@ static void sort_by_digits(GraphBuilder *b, Sorted *sorted, Radix radix, const N
   const Node *later = count_later_equals(b, graph_reshape(b, digits, by_chunk));
   const Node *places = APPLY(b, SUB, graph_gather(b, ends, cells, 1),
                              graph_cast(b, graph_reshape(b, later, flat), ends->dtype));
-  sorted->order = graph_update(b, NULL, flat, APPLY(b, ADD, places, graph_number(b, ends->dtype, 1)),
-                               sorted->order, (Update){OP_COPY, 1, SLOTS_DIFFER});
-  graph_name(b->graph, sorted->order, "key_order");
+  sorted->order = move_to(b, places, sorted->order);
   ends = graph_slice(b, graph_reshape(b, ends, (Shape){3, {lines, range, radix.chunks}}), 2,
                      expr_plus(algebra, radix.chunks, -1), expr_constant(algebra, 1));
   sorted->ends = graph_reshape(b, ends, shape_with(flat, 1, range));
 }
 
+static Sorted counting_sort(GraphBuilder *b, const Node *keys, const Expr *range) {
+  keys = graph_pin(b, "keys", keys);
+  const Node *ends = count_cells(b, keys, range), *args[] = {graph_fresh_copy(b, ends), keys};
+  graph_name(b->graph, args[0], "key_cursors");
+  const Node *places = graph_pin(b, "key_places", graph_node(b, OP_COUNTDOWN, ends->dtype, *keys->shape, no_attributes(), 2, args));
+  return (Sorted){keys, move_to(b, places, graph_positions(b, ends->dtype, *keys->shape, 1)), ends};
+}
+
 Sorted sort_keys(GraphBuilder *b, const Node *keys, const Expr *range) {
+  if (b->options->target->kind == TARGET_CPU) return counting_sort(b, keys, range);
   Algebra *algebra = b->graph->algebra;
   Radix radix = choose_radix(b, keys->shape, range);
   const Expr *length = expr_mul(algebra, radix.chunks, radix.chunk);

@@ -8,10 +8,10 @@
 // How many keys equal each one, from it to the end of its line. This compares every pair.
 const Node *count_later_equals(GraphBuilder *b, const Node *keys);
 
-// The keys gain some zeros at their end.
+// The keys may gain some zeros at their end.
 typedef struct {
   const Node *keys;
-  const Node *order; // Their positions, by rising key, and in their own order among equals.
+  const Node *order; // Their positions, by rising key, and in a fixed order among equals.
   const Node *ends;  // [lines, range]: where each key's run in `order` ends.
 } Sorted;
 

@@ -77,7 +77,7 @@ static void add_operands(Assembler *assembler, Launch *launch, bool written) {
       const Partials *partials = written ? storage->partials_out : storage->partials_in;
       if (!storage->live) continue;
       if (partials) add_operand(assembler, launch, partials->buffer, written);
-      if (value->kind == (written ? VALUE_STORE : VALUE_LOAD))
+      if (written ? value_writes(value) : value->kind == VALUE_LOAD)
         add_operand(assembler, launch, buffer_of(assembler, value->node), written);
       launch->checks_indices |= value->kind == VALUE_CHECK;
     }

@@ -137,14 +137,16 @@ static Candidate elementwise(SchedulingContext *context, Schedule schedule) {
                 (Tiling){cpu_rows, 1, 1, .chunk = is_long ? larger(64, task) : 0});
 }
 
-// Only the axes outside the ordered ones are shared out.
+// Tasks take the axes outside the ordered ones, and strips of those inside.
 static Candidate in_order(SchedulingContext *context, Schedule schedule) {
+  enum { STRIP = 128 };
   const Body *body = context->body;
   int outer = __builtin_popcount(axes_set(body->parallel) & (VARIABLE(__builtin_ctz(body->ordered)) - 1));
   schedule.rows = axes_range(body->parallel, 0, outer);
   schedule.vectored = schedule.along = axes_range(body->parallel, outer, body->parallel.count - outer);
   choose_run(&schedule, longest_run(context->planner->algebra, body, schedule.along));
-  return finish(context, (Candidate){0}, body, schedule, (Tiling){cpu_rows, 1, .rows_per_group = 1});
+  bool has_strips = !(axes_set(schedule.vectored) & body->ordered);
+  return finish(context, (Candidate){0}, body, schedule, (Tiling){cpu_rows, 1, 1, .chunk = has_strips ? STRIP : 0});
 }
 
 // The steps in a chunk, where there are too few other tasks or more than `longest` steps. Else 0.

@@ -202,7 +202,7 @@ static bool takes_terms(const Part *part, const Sweep *sweep) {
 void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling) {
   const Planner *planner = context->planner;
   bool columns = part->schedule.vectors_across_rows;
-  bool worth_more_loops = !columns && !part->body->scans && !is_little(planner, part) &&
+  bool worth_more_loops = !part->body->ordered && !columns && !part->body->scans && !is_little(planner, part) &&
                           run_length(planner, part) >= LONG_RUN;
   tiling.paired = !columns && tiling.layout != cpu_tiles && suits_pairs(planner, part);
   ARRAY_EACH (sweep, part->sweeps) {

@@ -87,7 +87,7 @@ void choose_vector_width(const Planner *planner, const Body *body, Schedule *sch
   }
   const Expr *length = axes_extent(planner->algebra, body, schedule->vectored);
   int64_t planned = planned_value(planner, length);
-  may_peel &= planned * widest >= SHORTEST_PEELED_ROW;
+  may_peel &= !body->ragged && planned * widest >= SHORTEST_PEELED_ROW;
   int64_t block = body->block ? expr_divisor(block_extent(planner->algebra, body)) : 0;
   for (schedule->width = widest ? (int)larger(1, WIDEST_ACCESS / widest) : 4; schedule->width > 1;
        schedule->width /= 2) {

@@ -13,6 +13,8 @@ INLINE void add_to_f64(double *sum, double x) { *sum += x; }
     LANE_LIST((live) >> lane & 1 ? add(&(array)[index], lanes_[lane]) : (void)0);                  \
   })
 
+#define COUNT_DOWN_LANES(Vector, array, index, live) EACH_LANE(Vector, (live) >> lane & 1 ? --(array)[index] : 0)
+
 INLINE long long largest_lane(vi64 x) {
   long long largest = x[0];
   for (int lane = 1; lane < LANES; lane++) largest = x[lane] > largest ? x[lane] : largest;

@@ -122,6 +122,10 @@ static Instruction *load_strided(Kir *kir, const Instruction *load, const Expr *
 
 static Instruction *select_load(Kir *kir, Instruction *load) {
   Algebra *algebra = kir->algebra;
+  if (load->op) {
+    Instruction *index = kir_index(kir, load->index), *live = live_lanes(kir, take_mask(kir, load));
+    return KIR_CALL_OF(kir, "COUNT_DOWN_LANES", load->type, kir_symbol(kir, load->type == DTYPE_I32 ? "vi32" : "vi64"), load->args[0], index, live);
+  }
   const Expr *base = at_first_lane(algebra, load->index);
   const Instruction *pairing = pairing_loop(kir, load);
   if (pairing) {
