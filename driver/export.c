@@ -137,7 +137,7 @@ static void write_header(const Export *export, Text *out) {
                 "a bad index sets it.\n");
   const Plan *plan = export->plans.items[0];
   for (int i = 0; i < plan->gathers.count; i++)
-    text_line(out, "//   %d means the gather on line %d", i + 1, span_line(plan->gathers.items[i]));
+    text_line(out, "//   %d means the gather or put on line %d", i + 1, span_line(plan->gathers.items[i]));
   text_put(out, "//\n// Returns 0, or -1 if the program does not allow these dims, -2 if an output "
                 "lies on an input\n"
                 "// that it may not, or -3 if a matmul fails. ");

@@ -11,6 +11,7 @@ nvcc -arch=sm_90 --Werror all-warnings --keep -c block.cu
 test "$(defined_symbols block.o | tr ' ' '\n' | grep -c -v '^_\|^fatbinData$\|^DW\.')" = 2
 
 wraps=--wrap=__cudaRegisterFunction,--wrap=cudaLaunchKernel,--wrap=cudaFuncSetAttribute,--wrap=cudaGetDevice
+wraps=$wraps,--wrap=cudaMemcpyAsync
 nvcc -DON_GPU -I. -I"$here/../.." "$here/export/caller.c" "$here/export/simulated_cudart.c" block.o \
   -arch=sm_90 -Xlinker "$wraps,-rpath=$build" -L"$build" -lfusec-sim -o caller
 ./caller >launched || { cat launched; exit 1; }

@@ -93,12 +93,16 @@ static const Recipe recipes[] = {
     {5, "concat([{$x, $x + $y|$x[$::1], $x|-$x[$:$k:], $x[$::$k]|$x, $x[$::3] * 2, $x}], $a)"},
     {3, "stack([{$x, $x * $y|$x|$x, -$x, $x + 1}], {$a|-1})"},
     {1, "reshape(stack([u8($x) & 15, u8($x) >> 4], -1), [-1, 2 * size($x, -1)])"},
-    // Gathers, random values and products.
+    // Gathers, scatters, random values and products.
     {4, "take($x, {$I|$I|$I - 2, fill=1|$I * 2, fill=0})"},
     {4, "take_along($x, {$J|$J|argmax($x, $a, true)}, $a)"},
     {3, "{take($x, $K, axis=$a)|$x[$:$K]|take($x, $K - 1, 2, $a)}"},
     {2, "take_along($x, {$J + 1|$i}, $a, fill=3)"},
     {3, "sum({max|sum}(take($x, {$I|$I * 2, fill=0}), axis=1), axis=0)"},
+    {4, "put($x, $I, {$c|take($x, $I) * 2|take($x + $y, $I)}, add={false|true})"},
+    {4, "put_along($x, $J, {$c|take_along($x * $y, $J, $a)|sum($x, $a, true)}, $a, add={false|true})"},
+    {2, "put_along($x, {argmax($x, $a, true)|$i % $n|$i % 2 % $n}, {$c|max($x, axis=$a, keepdims=true)}, $a, add={false|true})"},
+    {3, "put({$x|$x * $y|zeros_like($x)}, iota($n) * {0|1|7} // {1|3} % size($x, $a), {$x|$x * $y}, $a, add={false|true})"},
     {3, "dropout($x, {0.1|0.5}, $R)"},
     {2, "$x {+|*} rand({$S|[size($x, -1)]}, $R)"},
     {5,

@@ -22,7 +22,7 @@ enum { D = 256, N = 64, MOST_ROWS = 700 };
 
 static float x[MOST_ROWS][D], w[D][N], new_x[MOST_ROWS][D], y[MOST_ROWS][N];
 static const float scale = 1.0f / 3;
-static int row[MOST_ROWS];
+static int row[MOST_ROWS], seen[MOST_ROWS];
 
 static void *placed(const void *data, size_t bytes, int shift) {
   char *memory = (char *)device_memory(bytes + shift);
@@ -51,6 +51,9 @@ static void check_results(int rows, float top) {
 
 static void run(int rows, int shift, int bad_index) {
   for (int i = 0; i < rows; i++) row[i] = i == 0 && bad_index ? rows : (5 * i + 1) % rows;
+  for (int i = 0; i < rows; i++) seen[i] = -1;
+  void *in_seen = placed(seen, sizeof *seen * rows, shift),
+       *out_seen = rows % 2 ? in_seen : placed(row, sizeof *row * rows, shift);
   uint32_t status = 0;
   float top = 0;
   size_t room = block_workspace_bytes(rows);
@@ -61,12 +64,18 @@ static void run(int rows, int shift, int bad_index) {
   void *out_top = placed(&top, sizeof top, shift);
   EXPECT(block_launch(placed(x, sizeof *x * rows, shift), placed(w, sizeof w, shift),
                       placed(row, sizeof *row * rows, shift), placed(&scale, sizeof scale, shift),
-                      out_y, out_x, out_top, rows, workspace, NULL) == 0);
+                      in_seen, out_y, out_x, out_top, out_seen, rows, workspace, NULL) == 0);
   to_host(y, out_y, sizeof *y * rows);
   to_host(new_x, out_x, sizeof *x * rows);
   to_host(&top, out_top, sizeof top);
   to_host(&status, workspace, sizeof status);
-  EXPECT(status == (uint32_t)bad_index);
+  to_host(seen, out_seen, sizeof *seen * rows);
+  EXPECT(status == (bad_index ? 2U : 0U)); // Both the take and the put meet it.
+  for (int place = 0; place < rows; place++) {
+    int wanted = -1;
+    for (int i = 0; i < rows; i++) wanted = row[i] == place ? place : wanted;
+    EXPECT(seen[place] == wanted);
+  }
   check_results(rows, top);
 }
 
@@ -81,6 +90,6 @@ int main(void) {
   run(64, 4, 1);
   run(MOST_ROWS, 0, 0);
   run(MOST_ROWS - 1, 12, 0);
-  EXPECT(block_launch(x, w, row, &scale, y, new_x, y, 0, y, NULL) == -1); // max(x) needs a row.
+  EXPECT(block_launch(x, w, row, &scale, seen, y, new_x, y, seen, 0, y, NULL) == -1); // max(x) needs a row.
   return 0;
 }

@@ -64,6 +64,13 @@ static CUfunction function_for(const void *stub) {
 
 cudaError_t __wrap_cudaGetDevice(int *device) { return *device = 0; }
 
+cudaError_t __wrap_cudaMemcpyAsync(void *to, const void *from, size_t bytes, int kind,
+                                   cudaStream_t stream) {
+  (void)kind;
+  check(cuMemcpyDtoDAsync((CUdeviceptr)to, (CUdeviceptr)from, bytes, stream));
+  return cudaSuccess;
+}
+
 cudaError_t __wrap_cudaFuncSetAttribute(const void *stub, int attribute, int value) {
   check(cuFuncSetAttribute(function_for(stub), attribute, value));
   return cudaSuccess;
