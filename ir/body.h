@@ -20,16 +20,19 @@ typedef struct {
 
 typedef enum {
   VALUE_CONSTANT,
-  VALUE_INDEX,  // `index`, as an integer.
-  VALUE_TEST,   // `index` >= 0
-  VALUE_LOAD,   // Element `index` of `node`, or 0 where a guard is negative.
+  VALUE_INDEX, // `index`, as an integer.
+  VALUE_TEST,  // `index` >= 0
+  // Element `index` of `node`, or 0 where a guard is negative. An `op` takes 1 from it first.
+  VALUE_LOAD,
   VALUE_RANDOM, // Element `index` of `node`. The first argument is the seed.
   VALUE_OP,     // `op`. A cast converts to `narrow`, and keeps the result in `type`.
   VALUE_CALL,   // The f32 helper `callee`.
   VALUE_REDUCE, // `reducer` along the axes `over`. The arguments are its terms.
   VALUE_SCAN,   // The result so far of its first argument, a carry, whose terms are the others.
   VALUE_RANKED, // Word `constant` of the key that has rank `index` in its first argument.
-  VALUE_STORE,  // The first argument becomes element `index` of `node`.
+  // The first argument becomes element `index` of `node`, unless a guard is negative. Where indices
+  // may repeat, `op` joins it to what is there.
+  VALUE_STORE,
   VALUE_CHECK, // Reports the gather `node` where the first argument is false and no guard negative.
 } ValueKind;
 
@@ -65,12 +68,21 @@ struct Value {
 
 typedef ARRAY(const Value *) Values;
 
+// How far a ragged axis runs at one point of the others.
+typedef struct {
+  int value;     // The id of the count.
+  float typical; // For costs.
+} Length;
+
 typedef struct {
   const Expr *extents[MAX_AXES];
   AxisList parallel, reduced; // Those of the tensor that it is anchored on.
   AxisList nested;            // Those of the reductions that fit none of these.
   Variables block;            // The last few reduced axes, if some reduction runs along only those.
-  Variables ranks;   // The nested axis along a selection's results, which a row's threads share.
+  Variables ranks;  // The nested axis along a selection's results, which a row's threads share.
+  Variables ragged; // The nested axes whose extents are only bounds.
+  Length lengths[MAX_AXES];
+  Variables ordered; // One task must walk these, in row-major order.
   Values values;     // In topological order. Some may be dead.
   Values effects;    // The stores and checks.
   Values reductions; // Those that an effect needs, last first.
@@ -90,6 +102,10 @@ double axes_points(const Body *body, Variables axes, const int64_t *dims);
 
 static inline bool value_is_access(const Value *value) {
   return value->kind == VALUE_LOAD || value->kind == VALUE_STORE;
+}
+
+static inline bool value_writes(const Value *value) {
+  return value->kind == VALUE_STORE || (value->kind == VALUE_LOAD && value->op);
 }
 
 static inline bool value_is_effect(const Value *value) {

@@ -19,6 +19,7 @@ typedef enum {
   CLASS_SELECTION,
   CLASS_VIEW,
   CLASS_MOVEMENT,
+  CLASS_SCATTER,
   CLASS_LIBRARY,
 } OpClass;
 

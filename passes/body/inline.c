@@ -4,14 +4,10 @@
 
 #include "ir/tensor.h"
 #include "passes/body/reductions.h"
+#include "passes/body/scatters.h"
 #include "passes/body/selections.h"
 
 enum { MOST_VALUES = 4000, HEAVIEST_INDEX = 4000, SHORT_REDUCTION = 8, MOST_NESTED_AXES = 4 };
-
-static const Value *refuse(Inliner *inliner, Refusal reason) {
-  inliner->refusal = reason;
-  return NULL;
-}
 
 static const Index *intern_index(Inliner *inliner, const Index *index) {
   void **slot = map_slot(inliner->builder.scratch, &inliner->indices, index, sizeof *index);
@@ -162,18 +158,24 @@ static Variables find_axes(Inliner *inliner, Variables used, const Expr *count) 
                                                                                           : 0;
 }
 
-// An axis of the reduction's own, or -1. Sharing one lets two reductions share their loads.
-static int nested_axis(Inliner *inliner, Variables used, const Expr *count) {
+int add_nested_axis(Inliner *inliner, const Expr *count) {
   Body *body = inliner->builder.body;
-  for (int i = 0; i < body->nested.count; i++) {
-    int slot = (int)body->nested.slots[i];
-    if (body->extents[slot] == count && !((used | body->ranks) & VARIABLE(slot))) return slot;
-  }
   int slot = inliner->domain->count + body->nested.count;
   if (slot == MAX_AXES || body->nested.count == MOST_NESTED_AXES) return -1;
   body->extents[slot] = count;
   body->nested.slots[body->nested.count++] = (signed char)slot;
   return slot;
+}
+
+// An axis of the reduction's own, or -1. Sharing one lets two reductions share their loads.
+static int nested_axis(Inliner *inliner, Variables used, const Expr *count) {
+  Body *body = inliner->builder.body;
+  for (int i = 0; i < body->nested.count; i++) {
+    int slot = (int)body->nested.slots[i];
+    if (body->extents[slot] == count && !((used | body->ragged | body->ranks) & VARIABLE(slot)))
+      return slot;
+  }
+  return add_nested_axis(inliner, count);
 }
 
 static Index term_index(Algebra *algebra, const Node *node, const Index *result,
@@ -370,6 +372,9 @@ static const Value *make_value(Inliner *inliner, const Node *node, const Index *
   case OP_TOPK:
   case OP_ARGTOPK: return inline_selection(inliner, node, index);
   case OP_GATHER: return inline_gather(inliner, node, index);
+  case OP_SEGMENT_SUM: return inline_segment_sum(inliner, node, index);
+  case OP_COUNTDOWN:
+  case OP_UPDATE: return refuse(inliner, REFUSED_SCATTER_APART);
   default: break;
   }
   if (op_is(node->op, CLASS_REDUCTION)) return inline_reduction(inliner, node, index);

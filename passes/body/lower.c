@@ -4,13 +4,14 @@
 
 #include "passes/body/index_maps.h"
 #include "passes/body/inline.h"
+#include "passes/body/scatters.h"
 #include "passes/body/selections.h"
 #include "passes/body/short_axes.h"
 #include "passes/cost/traffic.h"
 
 enum { MOST_BODIES = 64 };
 
-// Something to store: a root, or one piece of a root that is a concat.
+// Something to store: a root, one piece of a root that is a concat, or the values of an update.
 typedef struct {
   const Node *node, *destination;
   const Expr *start; // Of the piece.
@@ -32,7 +33,9 @@ static void add_goals(Lowering *lowering, const Node *root) {
   const Expr *start = expr_constant(algebra, 0);
   bool pieces = root->op == OP_CONCAT;
   for (int i = 0; i < (pieces ? root->arg_count : 1); i++) {
-    const Node *node = pieces ? root->args[i] : root;
+    const Node *node = pieces                  ? root->args[i]
+                       : root->op == OP_UPDATE ? root->args[UPDATE_VALUES]
+                                               : root;
     if (!expr_is(shape_elements(algebra, node->shape), 0))
       ARRAY_PUSH(lowering->planner->scratch, lowering->goals,
                  (Goal){.node = node, .destination = root, .start = start});
@@ -76,7 +79,11 @@ static const Node *anchoring_reduction(Lowering *lowering, bool outermost) {
   const Node *reduction = NULL;
   notes_forget(&lowering->planner->visits);
   ARRAY_EACH (goal, lowering->goals) {
-    if (!goal->done) find_reduction(lowering->planner, goal->node, outermost, &reduction);
+    if (goal->done) continue;
+    find_reduction(lowering->planner, goal->node, outermost, &reduction);
+    if (goal->destination->op == OP_UPDATE)
+      find_reduction(lowering->planner, goal->destination->args[UPDATE_SLOTS], outermost,
+                     &reduction);
   }
   return reduction;
 }
@@ -115,22 +122,37 @@ static bool place_by_rank(IndexMaps *maps, Goal *goal) {
   return found && goal->axes == (domain_parallel(domain) | domain_ranks(domain));
 }
 
+static const Value *store_at(Inliner *inliner, const Goal *goal, Index index) {
+  Builder *builder = &inliner->builder;
+  const Node *destination = goal->destination;
+  const Value *value = (destination->op == OP_COUNTDOWN ? inline_countdown : inline_value)(
+      inliner, goal->node, &index);
+  if (!value) return NULL;
+  if (destination->op == OP_UPDATE) return inline_update(inliner, destination, &index, value);
+  if (goal->node != destination) {
+    const Expr **at = &index.at[destination->as.axis];
+    *at = expr_add(builder->algebra, *at, goal->start);
+    index.flat = NULL;
+  }
+  return value_store(builder,
+                     (Value){.node = inliner->planner->homes[destination->id],
+                             .index = index_position(builder->algebra, &index, destination->shape)},
+                     value);
+}
+
 static bool store_goal(Inliner *inliner, const Goal *goal) {
   Builder *builder = &inliner->builder;
   const Domain *domain = inliner->domain;
   Variables parallel = domain_parallel(domain) & ~domain_unrolled(domain);
   inliner->may_cross = parallel & ~goal->axes;
+  if (!root_fits(inliner, goal->destination, &goal->index, goal->axes)) {
+    inliner->refusal = REFUSED_SCATTER_LOOPS;
+    return false;
+  }
   for (int copy = 0; copy < domain_copies(domain, goal->axes); copy++) {
-    Index index = domain_copy(domain, goal->axes, copy, &goal->index);
-    const Value *value = inline_value(inliner, goal->node, &index);
-    if (!value) return false;
-    if (goal->node != goal->destination) {
-      const Expr **at = &index.at[goal->destination->as.axis];
-      *at = expr_add(builder->algebra, *at, goal->start);
-      index.flat = NULL;
-    }
-    const Expr *position = index_position(builder->algebra, &index, goal->destination->shape);
-    const Value *store = value_store(builder, goal->destination, position, value);
+    const Value *store =
+        store_at(inliner, goal, domain_copy(domain, goal->axes, copy, &goal->index));
+    if (!store) return false;
     if (store->axes & ~goal->axes || store->needs_grid_reduction != inliner->may_cross) {
       inliner->refusal =
           store->needs_grid_reduction ? REFUSED_COLUMNS_END_LAST : REFUSED_NO_COMMON_LOOP;
@@ -177,15 +199,24 @@ static void find_live_values(Lowering *lowering, Body *body) {
   }
 }
 
+static bool place_as(IndexMaps *maps, Goal *goal, const Node *node) {
+  return index_maps_find(maps, node, &goal->index, &goal->axes) &&
+         is_a_level(maps->domain, goal->axes);
+}
+
+// An update belongs where its values are, or else where its slots are.
+static bool place(IndexMaps *maps, Goal *goal) {
+  return place_as(maps, goal, goal->node) ||
+         (goal->destination->op == OP_UPDATE && !maps->domain->request.kind &&
+          place_as(maps, goal, goal->destination->args[UPDATE_SLOTS]));
+}
+
 static const Body *lower_in_domain(Lowering *lowering, Domain *domain, const Node *anchor) {
   Planner *planner = lowering->planner;
   IndexMaps maps = index_maps_start(planner, planner->scratch, domain, anchor);
   bool any = false;
   ARRAY_EACH (goal, lowering->goals) {
-    bool by_rank = !goal->done && place_by_rank(&maps, goal);
-    goal->placed =
-        by_rank || (!goal->done && index_maps_find(&maps, goal->node, &goal->index, &goal->axes) &&
-                    is_a_level(domain, goal->axes));
+    goal->placed = !goal->done && (place_by_rank(&maps, goal) || place(&maps, goal));
     if (domain->request.kind) return NULL;
     any |= goal->placed;
   }
@@ -275,6 +306,7 @@ Lowered lower_group(Planner *planner, Arena *arena, Nodes roots, BodyForm form) 
   Lowered lowered = {0};
   for (const Body *body; (body = lower_next(&lowering));) ARRAY_PUSH(arena, lowered.bodies, body);
   lowered.refusal = lowered.bodies.count > MOST_BODIES ? REFUSED_TOO_LARGE : lowering.refusal;
+  if (updates_collide(planner, roots, &lowered)) lowered.refusal = REFUSED_SCATTER_APART;
   arena_clear(planner->scratch);
   return lowered;
 }

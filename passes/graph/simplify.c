@@ -201,6 +201,7 @@ static const Node *rewrite(Graph *graph, Node *node, const Node **args) {
   case CLASS_SCAN:
     return expr_is(node->shape->sizes[node->as.scan.axis], 1) ? args[node->arg_count - 1] : NULL;
   case CLASS_SELECTION: return simplify_selection(graph, node);
+  case CLASS_SCATTER: return is_empty(args[1]) ? args[0] : NULL;
   case CLASS_VIEW: return simplify_view(graph, node);
   default: return node->op == OP_CONCAT ? simplify_concat(node, args) : NULL;
   }

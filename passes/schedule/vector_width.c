@@ -69,12 +69,13 @@ const Expr *block_extent(Algebra *algebra, const Body *body) {
   return axes_extent(algebra, body, axes_range(body->reduced, body->reduced.count - count, count));
 }
 
-// What follows a selection may loop over its results without looping inside the row.
+// A ragged loop lies outside a vector's. What follows a selection may loop over its results
+// without looping inside the row.
 static bool nests_inside_rows(const Body *body) {
-  if (!body_selects(body)) return body->nested.count;
+  Variables nested = axes_set(body->nested) & ~body->ragged;
+  if (!body_selects(body)) return nested;
   ARRAY_EACH (value, body->values)
-    if ((*value)->axes & axes_set(body->nested) && (*value)->axes & axes_set(body->reduced))
-      return true;
+    if ((*value)->axes & nested && (*value)->axes & axes_set(body->reduced)) return true;
   return false;
 }
 
@@ -98,7 +99,7 @@ void choose_vector_width(const Planner *planner, const Body *body, Schedule *sch
   }
   const Expr *length = axes_extent(planner->algebra, body, schedule->vectored);
   int64_t planned = planned_value(planner, length);
-  may_peel &= planned * widest >= SHORTEST_PEELED_ROW;
+  may_peel &= !body->ragged && planned * widest >= SHORTEST_PEELED_ROW;
   int64_t block = body->block ? expr_divisor(block_extent(planner->algebra, body)) : 0;
   for (schedule->width = widest ? (int)larger(1, WIDEST_ACCESS / widest) : 4; schedule->width > 1;
        schedule->width /= 2) {
