@@ -116,7 +116,7 @@ static const Plan *with_outputs(Arena *arena, const Plan *old, Checkpoints check
     checkpoint->buffer = kept[buffer->node->id] = buffer;
   }
   plan->graph = graph;
-  plan->safe_in_place = NEW_ARRAY(arena, bool, graph->outputs.count);
+  plan->overwrites.count = 0;
   plan->updated_inputs = NEW_ARRAY(arena, const Buffer *, graph->outputs.count);
   for (int port = 0; port < old->graph->outputs.count; port++)
     plan->updated_inputs[port] = old->updated_inputs[port];

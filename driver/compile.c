@@ -14,14 +14,30 @@ enum {
   MOST_PIECES = 64,
 };
 
+static const Graph *with_given_strides(Arena *arena, const Graph *graph, const Bindings *bindings) {
+  Map strided = {0};
+  for (int i = 0; bindings && i < bindings->given_count; i++)
+    if (bindings->given[i].strides)
+      map_put_string(arena, &strided, bindings->given[i].input, (void *)&bindings->given[i]);
+  if (!strided.count) return graph;
+  InputLayout *layouts = NEW_ARRAY(arena, InputLayout, graph->inputs.count);
+  ARRAY_EACH (input, graph->inputs) {
+    const GivenShape *given = map_get_string(&strided, input->name);
+    if (given && given->rank == input->node->shape->rank)
+      layouts[input->node->as.port] = (InputLayout){given->sizes, given->strides};
+  }
+  return with_strided_inputs(graph, layouts);
+}
+
 const Program *compile_program(Arena *arena, const Source *source, const Bindings *bindings,
                                Diagnostics *diagnostics) {
   Program *program = NEW(arena, Program);
   program->written = frontend_elaborate(arena, source, bindings, diagnostics);
   if (!program->written) return NULL;
-  program->dims = graph_tuned_dims(arena, program->written);
+  const Graph *laid_out = with_given_strides(arena, program->written, bindings);
+  program->dims = graph_tuned_dims(arena, laid_out);
   if (!graph_accepts(program->written, program->dims, diagnostics)) return NULL;
-  program->graph = simplify(program->written);
+  program->graph = simplify(laid_out);
   return program;
 }
 

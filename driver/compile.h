@@ -8,7 +8,7 @@
 // Everything planned from a program lives in the program's arena.
 typedef struct {
   const Graph *written; // As the user wrote it, which is what a reference must follow.
-  const Graph *graph;   // Simplified.
+  const Graph *graph;   // Simplified. A strided input is flat here.
   const int64_t *dims;  // The dynamic dims' tuned values.
 } Program;
 

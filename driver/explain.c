@@ -18,7 +18,7 @@ enum { BATCH_GROWTH = 16, MOST_NODES_FOR_EACH_GPU = 20000 };
 
 typedef struct {
   Arena *arena;
-  Job job; // With the sizes that came from data as defines, so that they can be changed.
+  Job job;
   const Program *program;
   Report *report;
 } Advisor;
@@ -192,18 +192,7 @@ static int best_first(const void *a, const void *b) {
 
 void explain_suggest(Arena *arena, const Job *job, const Program *program, Report *report) {
   Advisor advisor = {arena, *job, program, report};
-  advisor.job.given = (GivenInputs){0};
-  Map pinned = {0};
-  ARRAY_EACH (input, program->graph->inputs)
-    for (int axis = 0; job->given.shapes.count && axis < input->node->shape->rank; axis++) {
-      const char *dim = input->axis_dims[axis];
-      if (!dim || map_get_string(&pinned, dim)) continue;
-      map_put_string(arena, &pinned, dim, &pinned);
-      int64_t size = expr_value(input->node->shape->sizes[axis], program->dims);
-      advisor.job = job_with_define(arena, &advisor.job,
-                                    (Define){dim, arena_format(arena, "%" PRId64, size)});
-    }
-
+  advisor.job.given.rules.yields_to_defines = true;
   job_announce(job, "planning alternatives");
   suggest_flags(&advisor);
   suggest_dtype(&advisor);

@@ -1,8 +1,9 @@
 // Exported code cannot plan again, so it carries a plan for whatever it may meet.
 //
 // For a GPU there are two, each in a namespace: the one that fusec itself would run, and a general
-// one for when the pointers or the dims do not suit that. For the CPU there is a general plan for
-// each width of vector, and the flags that the file is built with pick one.
+// one for when the pointers or the dims do not suit that. A third lets an output lie on an input of
+// another name, so that the first can promise the compiler that none does. For the CPU there is a
+// general plan for each width of vector, and the flags that the file is built with pick one.
 #include "driver/export.h"
 
 #include <ctype.h>
@@ -18,14 +19,17 @@
 extern const char export_common_text[], export_cpu_text[], export_cpu_matmul_text[];
 extern const char export_cuda_text[], export_cuda_matmul_text[];
 
+// The launcher tests each pair of an input and an output that may coincide.
+enum { MOST_PAIRS = 1024 };
+enum { TUNED, GENERAL, OVERWRITING }; // A GPU's plans.
+
 typedef struct {
   Arena *arena;
   const Graph *graph;
   const char *name, *kernel_prefix;
   Spelling spelling;
   bool on_cpu;
-  // On the CPU, by width from the widest. For a GPU, the tuned plan and then the general one.
-  ARRAY(const Plan *) plans;
+  ARRAY(const Plan *) plans; // On the CPU, by width from the widest.
 } Export;
 
 const char *default_name(Arena *arena, const Graph *graph) {
@@ -48,13 +52,31 @@ static const Plan *settled_plan(Arena *arena, const Graph *graph, PlanOptions op
   return plan ? plan : plan_graph(graph, &options);
 }
 
+static bool joins_namesakes(const Plan *plan, const Overwrite *overwrite) {
+  return strcmp(overwrite->input->name, plan->graph->outputs.items[overwrite->output].name) == 0;
+}
+
+static void make_gpu_plans(Export *export, PlanOptions general) {
+  PlanOptions options = general;
+  options.general = options.unaligned = options.overwrites_any = false;
+  const Plan *tuned = settled_plan(export->arena, export->graph, options);
+  options = tuned->options;
+  options.overwrites_any = general.overwrites_any;
+  const Plan *overwriting = plan_graph(export->graph, &options);
+  bool differs = false;
+  ARRAY_EACH (overwrite, overwriting->overwrites)
+    differs |= overwrite->is_safe && !joins_namesakes(overwriting, overwrite);
+  ARRAY_PUSH(export->arena, export->plans, differs ? tuned : overwriting);
+  ARRAY_PUSH(export->arena, export->plans, settled_plan(export->arena, export->graph, general));
+  if (differs) ARRAY_PUSH(export->arena, export->plans, overwriting);
+}
+
 static void make_plans(Export *export, PlanOptions options) {
   Arena *arena = export->arena;
-  if (!export->on_cpu)
-    ARRAY_PUSH(arena, export->plans, settled_plan(arena, export->graph, options));
   options.general = options.unaligned = true;
-  if (!export->on_cpu)
-    ARRAY_PUSH(arena, export->plans, settled_plan(arena, export->graph, options));
+  options.overwrites_any =
+      (int64_t) export->graph->inputs.count * export->graph->outputs.count <= MOST_PAIRS;
+  if (!export->on_cpu) make_gpu_plans(export, options);
   for (int lanes = 16; export->on_cpu && lanes >= 4; lanes /= 2) {
     Target *target = arena_copy(arena, options.target, sizeof *target);
     target->cpu.lanes = lanes;
@@ -91,27 +113,40 @@ static void describe_tensor(const Export *export, const char *name, const Node *
             shape_string(export->arena, node->shape), remark);
 }
 
+// By output: the inputs that it may lie on, whichever plan serves.
+static Text *list_overwrites(const Export *export) {
+  Text *lists = NEW_ARRAY(export->arena, Text, export->graph->outputs.count);
+  for (int port = 0; port < export->graph->outputs.count; port++) lists[port].arena = export->arena;
+  const Plan *last = ARRAY_LAST(export->plans);
+  for (int i = 0; i < last->overwrites.count; i++) {
+    const Overwrite *overwrite = &last->overwrites.items[i];
+    bool is_safe = true;
+    ARRAY_EACH (plan, export->plans)
+      if ((*plan)->options.overwrites_any == last->options.overwrites_any)
+        is_safe &= (*plan)->overwrites.items[i].is_safe;
+    Text *list = &lists[overwrite->output];
+    if (is_safe)
+      text_format(list, "%s%s", list->length ? " or " : "",
+                  export->spelling.inputs[overwrite->input->port]);
+  }
+  return lists;
+}
+
 static void describe_parameters(const Export *export, Text *out) {
   const Graph *graph = export->graph;
   const bool *needed = graph_needed(export->arena, graph);
-  Map inputs = {0};
   for (int port = 0; port < graph->inputs.count; port++) {
-    Input *input = &graph->inputs.items[port];
-    describe_tensor(export, export->spelling.inputs[port], input->node,
-                    needed[input->node->id] ? "" : ", unused", out);
-    map_put_string(export->arena, &inputs, input->name, input);
+    const Node *input = graph->inputs.items[port].node;
+    describe_tensor(export, export->spelling.inputs[port], input,
+                    needed[input->id] ? "" : ", unused", out);
   }
-  for (int port = 0; port < graph->outputs.count; port++) {
-    const Output *output = &graph->outputs.items[port];
-    const Input *twin = map_get_string(&inputs, output->name);
-    bool in_place = twin && twin->node->dtype == output->node->dtype &&
-                    memcmp(twin->node->shape, output->node->shape, sizeof(Shape)) == 0;
-    ARRAY_EACH (plan, export->plans) in_place &= (*plan)->safe_in_place[port];
-    describe_tensor(
-        export, export->spelling.outputs[port], output->node,
-        in_place ? arena_format(export->arena, ", which may be in_%s itself", output->name) : "",
-        out);
-  }
+  Text *lists = list_overwrites(export);
+  for (int port = 0; port < graph->outputs.count; port++)
+    describe_tensor(export, export->spelling.outputs[port], graph->outputs.items[port].node,
+                    lists[port].length ? arena_format(export->arena, ", which may be %s itself",
+                                                      text_string(&lists[port]))
+                                       : "",
+                    out);
   for (int i = 0; i < graph->dims.count; i++)
     text_line(out, "//   %-18s tuned for %lld", export->spelling.dims[i],
               (long long)graph->dims.items[i].tuned);
@@ -166,7 +201,7 @@ static void write_dims_check(const Export *export, Text *out) {
 }
 
 static void write_choice_of_plan(const Export *export, Text *out) {
-  const Plan *tuned = export->plans.items[0];
+  const Plan *tuned = export->plans.items[TUNED];
   text_line(out, "uintptr_t addresses = 0;");
   ARRAY_EACH (buffer, tuned->buffers)
     if ((*buffer)->kind != BUFFER_WORKSPACE)
@@ -175,8 +210,20 @@ static void write_choice_of_plan(const Export *export, Text *out) {
                                                  : export->spelling.outputs)[(*buffer)->port]);
   Text guards = {.arena = export->arena};
   ARRAY_EACH (guard, tuned->guards) require(export, *guard, &guards);
-  text_line(out, "if (addresses %% 16 == 0%s)", text_string(&guards));
-  text_line(out, "  return fusec_run_tuned(%sworkspace, stream);", export->spelling.arguments);
+  text_open(out, "if (addresses %% 16 == 0%s)", text_string(&guards));
+  const Spelling *spelling = &export->spelling;
+  if (export->plans.count > OVERWRITING) {
+    const Plan *plan = export->plans.items[OVERWRITING];
+    text_line(out, "bool overwrites = false;");
+    ARRAY_EACH (overwrite, plan->overwrites)
+      if (!joins_namesakes(plan, overwrite))
+        text_line(out, "overwrites |= %s == %s;", spelling->outputs[overwrite->output],
+                  spelling->inputs[overwrite->input->port]);
+    text_line(out, "if (overwrites) return fusec_run_overwriting(%sworkspace, stream);",
+              spelling->arguments);
+  }
+  text_line(out, "return fusec_run_tuned(%sworkspace, stream);", spelling->arguments);
+  text_close(out);
 }
 
 static void write_entry_points(const Export *export, Text *out) {
@@ -214,7 +261,8 @@ static void write_source(const Export *export, Text *out) {
     const Plan *plan = export->plans.items[i];
     const char *kernels =
         emit_kernels(arena, plan, (EmitOptions){.internal = true, .name = export->kernel_prefix});
-    const char *name = export->on_cpu || i ? "general" : "tuned";
+    static const char *const names[] = {"tuned", "general", "overwriting"};
+    const char *name = names[export->on_cpu ? GENERAL : i];
     if (export->on_cpu)
       text_format(out, "#if LANES == %d\n%s\n", plan->options.target->cpu.lanes, kernels);
     else

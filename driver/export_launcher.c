@@ -132,17 +132,11 @@ static void write_room(const Writer *w, const char *name) {
 }
 
 static void refuse_unsafe_overwrites(const Writer *w) {
-  const Graph *graph = w->plan->graph;
-  Map inputs = {0};
-  ARRAY_EACH (buffer, w->plan->buffers)
-    if ((*buffer)->kind == BUFFER_INPUT)
-      map_put_string(w->arena, &inputs, graph->inputs.items[(*buffer)->port].name, *buffer);
-  for (int port = 0; port < graph->outputs.count; port++) {
-    const Buffer *input = map_get_string(&inputs, graph->outputs.items[port].name);
-    if (input && !w->plan->safe_in_place[port])
-      text_line(w->out, "if (%s == %s && %s > 0) return FUSEC_OVERLAP;", w->spelling->outputs[port],
-                w->spelling->inputs[input->port], size(w, input->elements));
-  }
+  ARRAY_EACH (overwrite, w->plan->overwrites)
+    if (!overwrite->is_safe)
+      text_line(w->out, "if (%s == %s && %s > 0) return FUSEC_OVERLAP;",
+                w->spelling->outputs[overwrite->output],
+                w->spelling->inputs[overwrite->input->port], size(w, overwrite->input->elements));
 }
 
 static void copy_updated_inputs(const Writer *w) {

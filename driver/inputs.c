@@ -172,7 +172,7 @@ bool inputs_find(Arena *arena, const Source *source, const char *const *specific
     // Only now, so that a match that was outranked needs no shard.
     if (!tensor_file_locate(arena, &data->file, &data->stored, diagnostics)) return false;
     if (data->stored->obstacle) continue;
-    GivenShape shape = {*name, data->file->name, data->stored->rank, {0}};
+    GivenShape shape = {*name, data->file->name, .rank = data->stored->rank};
     memcpy(shape.sizes, data->stored->sizes, sizeof shape.sizes);
     ARRAY_PUSH(arena, given->shapes, shape);
   }

@@ -12,6 +12,7 @@
 typedef struct {
   Map by_input;
   ARRAY(GivenShape) shapes;
+  DataRules rules;
 } GivenInputs;
 
 // Each specification is FILE, NAME=FILE, NAME=FILE:TENSOR or NAME=NUMBER. Only headers are read.

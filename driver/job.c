@@ -10,7 +10,7 @@ enum { UNFUSED, FUSED, PLANS };
 
 const Program *job_program(Arena *arena, const Job *job, Diagnostics *diagnostics) {
   Bindings bindings = {job->defines, job->define_count, job->given.shapes.items,
-                       job->given.shapes.count};
+                       job->given.shapes.count, job->given.rules};
   return compile_program(arena, job->source, &bindings, diagnostics);
 }
 

@@ -20,9 +20,11 @@ static CacheKey winner_key(Arena *arena, const Job *job, const Program *program,
               device_target(job->device)->cpu.threads, fuse, job->options.fast_math);
   for (int i = 0; i < job->define_count; i++)
     text_format(&text, " %s=%s", job->defines[i].name, job->defines[i].value);
-  ARRAY_EACH (input, program->graph->inputs)
+  ARRAY_EACH (input, program->graph->inputs) {
+    text_format(&text, " %s", dtype_name(input->node->dtype));
     for (int axis = 0; axis < input->node->shape->rank; axis++)
       text_format(&text, " %" PRId64, expr_value(input->node->shape->sizes[axis], program->dims));
+  }
   return cache_mix(cache_mix_string((CacheKey){0}, text_string(&text)), job->source->text,
                    job->source->length);
 }

@@ -50,6 +50,7 @@ typedef struct Name {
   Symbol *symbol;
   Span span;
   // Of a parameter. Only the prelude has the last two, as in `*sizes` and `*, keepdims=false`.
+  // An input's `...` is variadic too.
   bool has_default, is_variadic, is_keyword_only;
   // From the resolver.
   bool is_used;

@@ -9,12 +9,12 @@ static void refuse_repeat(Elaborator *e, const Name *name, const Name *first, co
   abandon(e);
 }
 
-static Value new_dynamic_dim(Elaborator *e, const Symbol *symbol, Value value) {
+static Value new_dynamic_dim(Elaborator *e, const char *name, Value value) {
   int64_t tuned = as_integer(e, value, "a dynamic dim's default");
   as_extent(e, value, "a dynamic dim");
-  ARRAY_PUSH(e->graph->arena, e->graph->dims, {symbol->text, tuned});
+  ARRAY_PUSH(e->graph->arena, e->graph->dims, {name, tuned});
   ARRAY_PUSH(e->arena, e->tuned, tuned);
-  return size_value(expr_dim(e->algebra, e->tuned.count - 1, symbol->text));
+  return size_value(expr_dim(e->algebra, e->tuned.count - 1, name));
 }
 
 static void declare_constant(Elaborator *e, Statement *statement) {
@@ -26,7 +26,7 @@ static void declare_constant(Elaborator *e, Statement *statement) {
   else if (!value.is_weak)
     fail(e, "a const must be a number, not %s; drop 'const' to bind it", describe(e, value));
   value = overridden_value(e, statement, value);
-  if (statement->kind == STATEMENT_DYNAMIC_DIM) value = new_dynamic_dim(e, symbol, value);
+  if (statement->kind == STATEMENT_DYNAMIC_DIM) value = new_dynamic_dim(e, symbol->text, value);
   symbol->constant = arena_copy(e->arena, &value, sizeof value);
   set_top_slot(e, symbol, (Value){0});
 }
@@ -77,18 +77,55 @@ static const char *free_dim(const Name *axis, const Expr *size) {
   return is_free ? axis->symbol->text : NULL;
 }
 
+// A name for one of the axes of `...` that the program does not use.
+static const char *leading_dim(Elaborator *e, int axis) {
+  const char *name = arena_format(e->graph->arena, "leading_%d", axis);
+  while (map_get(&e->symbols.by_text, name, strlen(name)))
+    name = arena_format(e->graph->arena, "%s_", name);
+  return name;
+}
+
+// The sizes that `...` stands for, in every input.
+static const Value *ellipsis_sizes(Elaborator *e, Symbol *ellipsis) {
+  enum { WITHOUT_DATA = 1024 };
+  if (ellipsis->constant) return ellipsis->constant;
+  const Value *given = ellipsis->override ? &ellipsis->override->value : NULL;
+  Value *sizes = NEW_ARRAY(e->arena, Value, MAX_RANK);
+  Value list = {.kind = VALUE_LIST, .count = given ? given->count : 1, .items = sizes};
+  for (int i = 0; i < list.count; i++) {
+    sizes[i] = given ? given->items[i] : integer_value(WITHOUT_DATA);
+    if (e->bindings && e->bindings->rules.dynamic_ellipsis)
+      sizes[i] = new_dynamic_dim(e, leading_dim(e, i), sizes[i]);
+  }
+  return ellipsis->constant = arena_copy(e->arena, &list, sizeof list);
+}
+
+static Shape read_shape(Elaborator *e, const Statement *statement, Input *input) {
+  const Value *size = evaluate(e, statement->values);
+  Shape shape = {0};
+  int ellipses = 0;
+  for (const Name *axis = statement->axes; axis; axis = axis->next, size++) {
+    e->span = axis->span;
+    ellipses += axis->is_variadic;
+    if (ellipses > 1) fail(e, "a shape has only one '...'");
+    const Value *sizes =
+        axis->is_variadic ? ellipsis_sizes(e, axis->symbol) : &(Value){.count = 1, .items = size};
+    for (int i = 0; i < sizes->count; i++) {
+      int at = (int)shape.rank;
+      insert_axis(e, &shape, at, as_extent(e, sizes->items[i], "a size"));
+      input->axis_dims[at] = free_dim(axis, shape.sizes[at]);
+    }
+  }
+  return shape;
+}
+
 static void declare_inputs(Elaborator *e, Statement *statement) {
   resolve_statement(e, statement);
   DType dtype = resolve_type(e, statement->type)->dtype;
-  const Value *sizes = evaluate(e, statement->values);
-  Input input = {0};
-  Shape shape = {0};
-  for (const Name *axis = statement->axes; axis; axis = axis->next) {
-    int at = (int)shape.rank;
-    e->span = axis->span;
-    insert_axis(e, &shape, at, as_extent(e, sizes[at], "a size"));
-    input.axis_dims[at] = free_dim(axis, shape.sizes[at]);
-  }
+  const Symbol *type = statement->type->symbol;
+  bool is_free = type->cast && !(type->override && type->override->is_define);
+  Input input = {.type_name = is_free ? type->text : NULL};
+  Shape shape = read_shape(e, statement, &input);
   input.distribution = read_distribution(e, statement->draw);
   for (const Name *name = statement->names.first; name; name = name->next) {
     refuse_repeat(e, name, name->symbol->input, "an input");

@@ -244,11 +244,23 @@ Value run_function(Elaborator *e, const Function *function);
 // The arguments are the top of the stack.
 Value call_function(Elaborator *e, const Ast *site);
 
-// overrides.c: what -D and the data say about dims, consts and types.
+// overrides.c: what -D and the data say about dims, consts, types and `...`.
+
+typedef struct Override {
+  Value value; // For `...`, a list of sizes.
+  const Function *cast;
+  const char *authority; // Who says so: "-D N=4", or an axis of some data.
+  bool is_define;
+} Override;
 
 bool gather_overrides(Elaborator *e, const Statement *program);
 Value overridden_value(Elaborator *e, const Statement *declaration, Value declared);
 const Function *overridden_type(const Symbol *symbol, const Function *declared);
+
+// arguments.c
+
+// Overrides the dims, types and `...` that the inputs' data decides.
+bool bind_to_data(Elaborator *e, const Statement *program);
 
 // The functions written in C.
 

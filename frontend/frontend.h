@@ -12,20 +12,30 @@ typedef struct {
   const char *name, *value;
 } Define;
 
-// The shape of the data that an input will get, from which the dims that stand alone as its axes
-// take their values. Names that are not inputs are ignored.
+// The data that an input will get, from which the dims in its axes take their values. Names that
+// are not inputs are ignored.
 typedef struct {
   const char *input;
-  const char *file; // For messages.
+  const char *file; // For messages, or NULL.
   int rank;
   int64_t sizes[MAX_RANK];
+  DType dtype;
+  const int64_t *strides; // In elements, or NULL if it is dense.
 } GivenShape;
+
+typedef struct {
+  // The data is one call's, of many. It gives aliases their dtypes, and does not tune dynamic dims.
+  bool is_one_call;
+  bool dynamic_ellipsis;  // The axes that `...` stands for are dynamic dims.
+  bool yields_to_defines; // Otherwise it is an error for the data to contradict one.
+} DataRules;
 
 typedef struct {
   const Define *defines;
   int define_count;
   const GivenShape *given;
   int given_count;
+  DataRules rules;
 } Bindings;
 
 // Decodes a program's bytes as people's editors save them. NULL if they are not text, or too long.

@@ -1,14 +1,6 @@
 // A dim, const or type has the value that the program gives it, unless -D or an input's data says
 // otherwise. Those two are collected, and checked against each other, before the program runs.
-#include <inttypes.h>
-
 #include "frontend/elaborator.h"
-
-typedef struct Override {
-  Value value;
-  const Function *cast;
-  const char *authority; // Who says so: "-D N=4", or an axis of some data.
-} Override;
 
 static Symbol *symbol_named(Elaborator *e, const char *name) {
   return symbol_of(&e->symbols, name, strlen(name));
@@ -45,6 +37,7 @@ static bool apply_define(Elaborator *e, const Statement *program, const Define *
   if (!symbol->declaration) return symbol->is_excused || refuse_unknown(e, program, define);
   Override *override = NEW(e->arena, Override);
   override->authority = arena_format(e->arena, "-D %s=%s", define->name, define->value);
+  override->is_define = true;
   StatementKind kind = symbol->declaration->kind;
   const char *wanted = NULL;
   if (kind == STATEMENT_TYPE) {
@@ -64,52 +57,19 @@ static bool apply_define(Elaborator *e, const Statement *program, const Define *
   return true;
 }
 
-static bool take_from_data(Elaborator *e, const Name *axis, int index, const GivenShape *given) {
-  Symbol *dim = axis->symbol;
-  if (!dim || !dim->declaration || dim->declaration->kind > STATEMENT_DYNAMIC_DIM) return true;
-  int64_t size = given->sizes[index];
-  if (dim->override && dim->override->value.number.integer == size) return true;
-  const char *authority = arena_format(e->arena, "axis %d of '%s'%s%s", index, given->input,
-                                       given->file ? " in " : "", given->file ? given->file : "");
-  if (dim->override)
-    return diag_error(e->diagnostics, axis->span,
-                      "the dim %s is %" PRId64 " by %s, but %" PRId64 " by %s", dim->text, size,
-                      authority, dim->override->value.number.integer, dim->override->authority);
-  dim->override = arena_copy(e->arena, &(Override){integer_value(size), .authority = authority},
-                             sizeof(Override));
-  return true;
-}
-
-// Data of the wrong rank says nothing about dims. Whoever loads it reports the mismatch.
-static bool read_shapes(Elaborator *e, const Statement *input, const Map *shapes) {
-  for (const Name *name = input->names.first; name; name = name->next) {
-    const GivenShape *given = map_get_string(shapes, name->symbol->text);
-    if (!given || given->rank != input->values.count) continue;
-    int index = 0;
-    for (const Name *axis = input->axes; axis; axis = axis->next)
-      if (!take_from_data(e, axis, index++, given)) return false;
-  }
-  return true;
-}
-
 bool gather_overrides(Elaborator *e, const Statement *program) {
   const Bindings *bindings = e->bindings;
   if (!bindings) return true;
   for (int i = 0; i < bindings->define_count; i++)
     if (!apply_define(e, program, &bindings->defines[i])) return false;
-  Map shapes = {0};
-  for (int i = 0; i < bindings->given_count; i++)
-    map_put_string(e->arena, &shapes, bindings->given[i].input, (void *)&bindings->given[i]);
-  for (const Statement *statement = program; statement; statement = statement->next)
-    if (statement->kind == STATEMENT_INPUT && !read_shapes(e, statement, &shapes)) return false;
-  return true;
+  return bind_to_data(e, program);
 }
 
 Value overridden_value(Elaborator *e, const Statement *declaration, Value declared) {
   const Override *override = declaration->subject->symbol->override;
   if (!override) return declared;
   // A dim computed from dynamic ones must go on following them, whatever size today's data has.
-  if (declared.kind == VALUE_SIZE && override->authority[0] != '-') return declared;
+  if (declared.kind == VALUE_SIZE && !override->is_define) return declared;
   if (declared.dtype != DTYPE_F64) return override->value;
   return apply(e, OP_MUL, (Value[]){override->value, real_value(1)}, 2);
 }

@@ -72,7 +72,7 @@ static void yyerror(const Span *span, Parser *parser, const char *message);
 %type <name> name function dtype
 %type <names> names name_list
 %type <expressions> expression values value_list bound subscript subscripts draw
-%type <expressions> item items item_list setting
+%type <expressions> item items item_list setting axis
 %type <labelled> arguments keywords parameters parameter_list parameter axes axis_list
 %type <statement> block
 
@@ -168,8 +168,12 @@ axes:
 | '[' axis_list comma ']'          { $$ = $2; }
 ;
 axis_list:
-  expression                       { $$ = append_axis(parser, (Labelled){0}, $1); }
-| axis_list ',' expression         { $$ = append_axis(parser, $1, $3); }
+  axis                             { $$ = append_axis(parser, (Labelled){0}, $1); }
+| axis_list ',' axis               { $$ = append_axis(parser, $1, $3); }
+;
+axis:
+  expression
+| ELLIPSIS                         { $$ = MARKER(VALUE_ELLIPSIS, @1); }
 ;
 
 draw:

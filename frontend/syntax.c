@@ -202,8 +202,11 @@ Expressions new_negation(Parser *parser, Expressions operand, Span span) {
 Labelled append_axis(Parser *parser, Labelled axes, Expressions size) {
   Symbol *alone = size.last->kind == AST_NAME ? size.last->name.symbol : NULL;
   if (alone && alone->is_bound) alone = NULL;
-  return (Labelled){append_expressions(axes.values, size),
-                    append_name(axes.names, new_name(parser, alone, size.last->span))};
+  Name *axis = new_name(parser, alone, size.last->span);
+  axis->is_variadic = size.last->kind == AST_LITERAL && size.last->literal.kind == VALUE_ELLIPSIS;
+  // Its symbol holds what it stands for, as a dim's does.
+  if (axis->is_variadic) axis->symbol = symbol_of(parser->symbols, "...", strlen("..."));
+  return (Labelled){append_expressions(axes.values, size), append_name(axes.names, axis)};
 }
 
 static void note_symbols(const Statement *statement) {

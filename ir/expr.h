@@ -118,6 +118,14 @@ const Expr *expr_stride(Algebra *algebra, const Expr *e, int slot);
 // The value of a size, given each dynamic dim's. It saturates rather than overflow.
 int64_t expr_value(const Expr *size, const int64_t *dims);
 
+enum { UNKNOWN_DIM = -1 };
+// Whether the size names a dim that is UNKNOWN_DIM.
+bool expr_is_unknown(const Expr *size, const int64_t *dims);
+// If the size is linear in the one dim of it that is UNKNOWN_DIM, gives that dim the value that
+// makes the size `value`, and returns its slot. Otherwise, or if there is no such value, returns
+// -1.
+int expr_solve(const Expr *size, int64_t value, int64_t *dims);
+
 // A size as the user would write it: "2 * S + 1".
 const char *expr_string(Arena *arena, const Expr *size);
 

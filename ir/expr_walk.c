@@ -85,6 +85,40 @@ int64_t expr_value(const Expr *size, const int64_t *dims) {
   return saturate(total);
 }
 
+static bool atom_is_unknown(const Atom *atom, const int64_t *dims) {
+  return atom->kind == ATOM_DIM
+             ? dims[atom->slot] == UNKNOWN_DIM
+             : expr_is_unknown(atom->inner, dims) || expr_is_unknown(atom->extent, dims);
+}
+
+bool expr_is_unknown(const Expr *size, const int64_t *dims) {
+  for (const Term *term = size->terms; term < size->terms + size->term_count; term++)
+    for (int i = 0; i < term->degree; i++)
+      if (atom_is_unknown(term->atoms[i], dims)) return true;
+  return false;
+}
+
+int expr_solve(const Expr *size, int64_t value, int64_t *dims) {
+  const Atom *unknown = NULL;
+  for (const Term *term = size->terms; term < size->terms + size->term_count; term++)
+    for (int i = 0, uses = 0; i < term->degree; i++) {
+      const Atom *atom = term->atoms[i];
+      if (!atom_is_unknown(atom, dims)) continue;
+      if (atom->kind != ATOM_DIM || (unknown && unknown != atom) || uses++) return -1;
+      unknown = atom;
+    }
+  if (!unknown) return -1;
+  int64_t *dim = &dims[unknown->slot];
+  *dim = 0;
+  __int128 start = expr_value(size, dims);
+  *dim = 1;
+  __int128 slope = expr_value(size, dims) - start;
+  *dim = slope ? saturate((value - start) / slope) : UNKNOWN_DIM;
+  if (*dim >= 0 && expr_value(size, dims) == value) return unknown->slot;
+  *dim = UNKNOWN_DIM;
+  return -1;
+}
+
 static void print_expr(Text *out, const Expr *e);
 
 static void print_operand(Text *out, const Expr *e) {

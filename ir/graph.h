@@ -64,6 +64,8 @@ typedef union {
     int64_t step;
     int axis;
   } windows;
+  // STRIDED views an input of rank 1: element [i, j] is its i * strides[0] + j * strides[1].
+  const Shape *strides;
   // A scan's arguments have its shape and its dtype.
   struct {
     int axis;
@@ -120,6 +122,8 @@ typedef struct {
   Distribution distribution;
   // For each axis, the dim that stands alone there and so may take its value from data, or NULL.
   const char *axis_dims[MAX_RANK];
+  const char *type_name; // The alias that is its dtype and may take its value from data, or NULL.
+  const Shape *strides;  // Those of the view through which a flat `node` is read, or NULL.
 } Input;
 
 typedef struct {

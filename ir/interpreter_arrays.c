@@ -85,6 +85,11 @@ bool strided_view(Strided *view, const Node *node, const int64_t *dims) {
     view->strides[view->rank++] = from.strides[node->as.windows.axis];
     view->strides[node->as.windows.axis] *= node->as.windows.step;
     break;
+  case OP_STRIDED:
+    view->rank = shape.rank;
+    for (int axis = 0; axis < view->rank; axis++)
+      view->strides[axis] = from.strides[0] * expr_value(node->as.strides->sizes[axis], dims);
+    break;
   case OP_PERMUTE:
     for (int axis = 0; axis < view->rank; axis++)
       view->strides[axis] = from.strides[node->as.order[axis]];

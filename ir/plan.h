@@ -36,6 +36,7 @@ typedef struct {
   const int64_t *dims; // The dynamic dims' values to plan and cost for.
   bool general;        // Make a plan with no guards, which serves every value of them.
   bool unaligned;      // Inputs and outputs are aligned to their element, not to 16 bytes.
+  bool overwrites_any; // An output may lie on any input of its type, and not only on its namesake.
   // An Alternative for each of the first groups. The last serves for all the others.
   const unsigned char *alternatives;
   int alternative_count;
@@ -61,6 +62,13 @@ typedef struct {
   bool written; // Else it is read. Only a put does both to one buffer.
   bool shared;  // The caller may have put an input and an output at this one address.
 } Operand;
+
+// An output that the caller may lay exactly on an input.
+typedef struct {
+  const Buffer *input;
+  int output;
+  bool is_safe; // Otherwise a runtime that is given such a pair must work from a copy of the input.
+} Overwrite;
 
 // Element [b, i, j] lies at offset + b * batch_stride + i * leading + j, counted in elements, or at
 // offset + b * batch_stride + j * leading + i if it is transposed. `leading` is legal for BLAS.
@@ -144,9 +152,7 @@ typedef struct {
   ARRAY(Boundary) boundaries;
   // Sizes that must all be >= 0 for this plan to serve. Otherwise, plan again for those dims.
   ARRAY(const Expr *) guards;
-  // For each output: may it lie at the address of the input with its name, dtype and shape?
-  // Where not, a runtime that is given such a pair must work from a copy of the input.
-  const bool *safe_in_place;
+  ARRAY(Overwrite) overwrites; // In the order of the outputs.
   // For each output: the input that its launches expect it to hold already, or NULL. A runtime that
   // is given two addresses must copy that first.
   const Buffer **updated_inputs;

@@ -49,6 +49,7 @@ static void print_attributes(const Graph *graph, const Node *node, Text *out) {
   case OP_WINDOWS:
     text_format(out, " axis=%d step=%" PRId64, as->windows.axis, as->windows.step);
     break;
+  case OP_STRIDED: text_format(out, " strides=%s", shape_string(out->arena, as->strides)); break;
   case OP_GATHER:
     text_format(out, " axis=%d%s", as->gather.axis, as->gather.has_fill ? " fill=" : "");
     if (as->gather.has_fill) scalar_print(out, node->dtype, as->gather.fill);

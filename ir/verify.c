@@ -140,11 +140,23 @@ static const char *check_slice(const Verifier *v, const Node *node) {
   return NULL;
 }
 
+static const char *check_strided(const Verifier *v, const Node *node) {
+  const Shape *strides = node->as.strides, *from = node->args[0]->shape;
+  CHECK(from->rank == 1 && strides->rank == node->shape->rank, "its ranks are wrong");
+  double last = 0;
+  for (int axis = 0; axis < strides->rank; axis++)
+    last += (double)(expr_value(node->shape->sizes[axis], v->dims) - 1) *
+            (double)expr_value(strides->sizes[axis], v->dims);
+  CHECK(last < shape_count(from, v->dims), "it reaches outside its argument");
+  return NULL;
+}
+
 static const char *check_view(const Verifier *v, const Node *node) {
   const Shape *from = node->args[0]->shape, *to = node->shape;
   CHECK(node->dtype == node->args[0]->dtype, "it changes the dtype");
   if (node->op == OP_SLICE) return check_slice(v, node);
   if (node->op == OP_WINDOWS) return check_windows(v, node);
+  if (node->op == OP_STRIDED) return check_strided(v, node);
   if (node->op == OP_RESHAPE) {
     CHECK(shape_count(from, v->dims) == shape_count(to, v->dims),
           "it changes the number of elements");

@@ -45,21 +45,15 @@ struct Device {
   const void *own;
 };
 
-// An input that the plan must read from a copy if the caller lays this output over it.
-typedef struct {
-  const Buffer *input;
-  int output;
-} Hazard;
-
 struct Executable {
   const Device *device;
   const Plan *plan;
   // Each launch has a slot for each operand, then a NULL one for the status word. A matmul's
   // operands are its left, its right and its result.
   ARRAY(const Buffer *) slots;
-  int *first_slot; // By launch, and one past the last.
-  ARRAY(Hazard) hazards;
-  Resources *resources; // By launch, or NULL.
+  int *first_slot;          // By launch, and one past the last.
+  ARRAY(Overwrite) hazards; // Those that are not safe.
+  Resources *resources;     // By launch, or NULL.
   const void *own;
 };
 

@@ -123,7 +123,7 @@ static void resize(Context *context, const int64_t *dims) {
 }
 
 // Of the input that must be copied, or 0 if its output lies elsewhere.
-static size_t bytes_to_copy(const Context *context, const Hazard *hazard,
+static size_t bytes_to_copy(const Context *context, const Overwrite *hazard,
                             const Arguments *arguments) {
   const void *input = arguments->inputs[hazard->input->port];
   return input && input == arguments->outputs[hazard->output]
@@ -167,7 +167,7 @@ static bool copy_updated_inputs(Context *context, const Arguments *arguments,
     if (!input || arguments->inputs[input->port] == arguments->outputs[port]) continue;
     size_t bytes = buffer_bytes(input, context->dims);
     if (bytes && !backend_of(context)->fill(context, arguments->outputs[port],
-                                            arguments->inputs[input->port], bytes, diagnostics))
+                                            context->inputs[input->port], bytes, diagnostics))
       return false;
   }
   return true;

@@ -20,19 +20,6 @@ static void lay_out_slots(Arena *arena, Executable *executable) {
   }
 }
 
-static void find_hazards(Arena *arena, Executable *executable) {
-  const Plan *plan = executable->plan;
-  Map inputs = {0};
-  ARRAY_EACH (buffer, plan->buffers)
-    if ((*buffer)->kind == BUFFER_INPUT)
-      map_put_string(arena, &inputs, plan->graph->inputs.items[(*buffer)->port].name, *buffer);
-  for (int output = 0; output < plan->graph->outputs.count; output++) {
-    const Buffer *input = map_get_string(&inputs, plan->graph->outputs.items[output].name);
-    if (input && !plan->safe_in_place[output])
-      ARRAY_PUSH(arena, executable->hazards, (Hazard){input, output});
-  }
-}
-
 const Executable *device_load(Arena *arena, const Device *device, const Plan *plan,
                               const Code *code, Diagnostics *diagnostics) {
   INVARIANT(plan->options.target->kind == device->target.kind);
@@ -40,7 +27,8 @@ const Executable *device_load(Arena *arena, const Device *device, const Plan *pl
   executable->device = device;
   executable->plan = plan;
   lay_out_slots(arena, executable);
-  find_hazards(arena, executable);
+  ARRAY_EACH (overwrite, plan->overwrites)
+    if (!overwrite->is_safe) ARRAY_PUSH(arena, executable->hazards, *overwrite);
 
   bool has_kernels = false;
   ARRAY_EACH (launch, plan->launches) has_kernels |= !launch->matmul;

@@ -3,14 +3,16 @@
 #include <string.h>
 
 #include "bindings/c/handles.h"
+#include "passes/passes.h"
 
 static size_t dim_bytes(const fusec_context *context) {
   return sizeof(int64_t) * (size_t)context->version->program->graph->dims.count;
 }
 
-static fusec_port port_for(const char *name, const Node *node, const int64_t *dims, bool used) {
-  Tensor tensor = tensor_like(node, dims);
-  return (fusec_port){name, type_of(node, dims), tensor_bytes(&tensor), used};
+static fusec_port port_for(const char *name, const Node *written, const Node *stored,
+                           const int64_t *dims, bool used) {
+  Tensor tensor = tensor_like(stored, dims);
+  return (fusec_port){name, type_of(written, dims), tensor_bytes(&tensor), used};
 }
 
 typedef struct {
@@ -23,16 +25,16 @@ static bool adopt(void *subject, Diagnostics *diagnostics) {
   fusec_context *context = ((Change *)subject)->context;
   Version *version = ((Change *)subject)->version;
   const Graph *graph = version->program->graph;
-  if (!graph_accepts(version->program->written, context->trial_dims, diagnostics)) return false;
+  if (!program_accepts(version->program, context->trial_dims, diagnostics)) return false;
   context->version = version;
   memcpy(context->dims, context->trial_dims, dim_bytes(context));
-  context->serving[false] = context->serving[true] = NULL;
+  memset((void *)context->serving, 0, sizeof context->serving);
   fusec_port *port = context->ports;
-  ARRAY_EACH (input, graph->inputs)
-    *port++ = port_for(input->name, input->node, context->dims,
-                       version->used[input - graph->inputs.items]);
+  for (int i = 0; i < graph->inputs.count; i++)
+    *port++ = port_for(graph->inputs.items[i].name, version->program->written->inputs.items[i].node,
+                       graph->inputs.items[i].node, context->dims, version->used[i]);
   ARRAY_EACH (output, graph->outputs)
-    *port++ = port_for(output->name, output->node, context->dims, true);
+    *port++ = port_for(output->name, output->node, output->node, context->dims, true);
   return true;
 }
 
@@ -40,8 +42,11 @@ static bool set_up(void *subject, Diagnostics *diagnostics) {
   fusec_context *context = subject;
   Arena *arena = &context->arena;
   int ports = context->input_count + context->output_count;
-  context->dims = arena_alloc(arena, dim_bytes(context));
-  context->trial_dims = arena_copy(arena, context->version->program->dims, dim_bytes(context));
+  // Another version may add dims for `...` and for strides.
+  int most_dims = context->version->program->graph->dims.count + MAX_RANK + MOST_STRIDE_DIMS;
+  context->dims = NEW_ARRAY(arena, int64_t, most_dims);
+  context->trial_dims = NEW_ARRAY(arena, int64_t, most_dims);
+  memcpy(context->trial_dims, context->version->program->dims, dim_bytes(context));
   context->ports = NEW_ARRAY(arena, fusec_port, ports);
   context->staging = NEW_ARRAY(arena, Staging, ports);
   context->staged = NEW_ARRAY(arena, void *, ports);
@@ -80,18 +85,19 @@ const fusec_port *fusec_output(const fusec_context *context, int index) {
                                                      : NULL;
 }
 
-fusec_error *fusec_bind(fusec_context *context, const fusec_type *inputs) {
-  int same = 0;
-  while (same < context->input_count && types_equal(&context->ports[same].type, &inputs[same]))
-    same++;
-  if (same == context->input_count) return NULL;
-
+fusec_error *fusec_bind_strided(fusec_context *context, const fusec_type *inputs,
+                                const int64_t *const *strides) {
+  InputTypes given = {inputs, strides};
   Change change = {context, context->version};
-  memcpy(context->trial_dims, context->dims, dim_bytes(context));
-  fusec_error *error = NULL;
-  if (fit_inputs(change.version->program->graph, inputs, context->trial_dims) >= 0)
-    error = program_version(context->program, inputs, context->trial_dims, &change.version);
+  if (first_misfit(change.version->program, given, context->dims) < 0) return NULL;
+  fusec_error *error = fit_inputs(change.version->program, given, context)
+                           ? NULL
+                           : program_version(context, given, &change.version);
   return error ? error : guarded(&context->arena, adopt, &change);
+}
+
+fusec_error *fusec_bind(fusec_context *context, const fusec_type *inputs) {
+  return fusec_bind_strided(context, inputs, NULL);
 }
 
 typedef struct {

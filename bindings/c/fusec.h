@@ -100,7 +100,7 @@ typedef enum {
 
 enum { FUSEC_MAX_RANK = 8 };
 
-// Tensors are dense and row-major.
+// Tensors are dense and row-major, but for the inputs of fusec_bind_strided.
 typedef struct {
   fusec_dtype dtype;
   int rank;
@@ -119,23 +119,41 @@ typedef struct {
 FUSEC_API const fusec_port *fusec_input(const fusec_context *context, int index);
 FUSEC_API const fusec_port *fusec_output(const fusec_context *context, int index);
 
-// Gives the dims the values that make the inputs have these types, one for each input. A dynamic
-// dim changes for free; for new values of any other, the next run compiles the program once more.
-// If this or the next call fails, the context keeps its sizes.
+// Gives the dims, the types and `...` the values that make the inputs have these types, one for
+// each input. A dynamic dim changes for free, as do the sizes of `...` where the program allows;
+// for new values of anything else, the next run compiles the program once more. If any of these
+// three calls fails, the context keeps its sizes.
 FUSEC_CHECKED fusec_error *fusec_bind(fusec_context *context, const fusec_type *inputs);
+
+// The same for inputs that are read where they lie. `strides` has an entry for each input: NULL if
+// it is dense, or else a stride for each axis, counted in elements and not negative. The input's
+// pointer is then to its first element, and its port's `bytes` reach to the end of its last.
+FUSEC_CHECKED fusec_error *fusec_bind_strided(fusec_context *context, const fusec_type *inputs,
+                                              const int64_t *const *strides);
 
 // Sets one dynamic dim.
 FUSEC_CHECKED fusec_error *fusec_set_dim(fusec_context *context, const char *name, int64_t value);
 
+// The `type` that an input's dtype binds, or NULL if the program or a define fixes that dtype.
+FUSEC_API const char *fusec_input_type_name(const fusec_program *program, int index);
+
+// The context's shapes as formulas in its dynamic dims, for a caller that traces with symbolic
+// sizes. They hold wherever no requirement is negative. The text is JSON, and lasts as a report's
+// does:
+//
+//   {"dims": {"B": 8}, "inputs": [["B", "64"]], "outputs": [["B - 1"]], "requirements": ["B - 1"]}
+FUSEC_CHECKED fusec_error *fusec_shape_formulas(fusec_context *context, const char **text);
+
 // Runs on the device's own memory: a pointer for each input and each output, aligned to its
-// element. One that is unused or empty may be NULL. An output may be the very input of the same
-// name and type; any other overlap of an output is refused.
+// element. One that is unused or empty may be NULL. An output may lie exactly on a dense input of
+// its type; any other overlap of an output is refused.
 //
 // On a GPU it only submits the work to `stream`, which is a cudaStream_t or NULL. The runs of one
 // context share its workspace, so they must be on one stream or be ordered by the caller.
 //
-// The first run with given sizes and alignment may compile and allocate. Later ones do neither, on
-// any stream, so a CUDA graph can capture them. The graph is valid until the context is freed.
+// The first run with given sizes, alignment and overlaps may compile and allocate. Later ones do
+// neither, on any stream, so a CUDA graph can capture them. The graph is valid until the context is
+// freed.
 FUSEC_CHECKED fusec_error *fusec_run(fusec_context *context, const void *const *inputs,
                                      void *const *outputs, void *stream);
 

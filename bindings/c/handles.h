@@ -1,8 +1,8 @@
 // What lies behind the library's handles.
 //
-// A program has a Version for each set of static dims that has been bound, and a version has a
-// Build for each plan that a run has needed. Both are made under the program's lock and never
-// change after, so a context that has found its build runs without the lock.
+// A program has a Version for each set of static dims, types and layouts that has been bound, and a
+// version has a Build for each plan that a run has needed. Both are made under the program's lock
+// and never change after, so a context that has found its build runs without the lock.
 #ifndef FUSEC_BINDINGS_C_HANDLES_H
 #define FUSEC_BINDINGS_C_HANDLES_H
 
@@ -10,6 +10,20 @@
 
 #include "bindings/c/fusec.h"
 #include "driver/job.h"
+
+// What a run's pointers ask of its plan.
+typedef enum { NEEDS_UNALIGNED = 1, NEEDS_OVERWRITES = 2, NEEDS_COUNT = 4 } Needs;
+
+static inline bool plan_meets(const Plan *plan, Needs needs) {
+  return plan->options.unaligned == !!(needs & NEEDS_UNALIGNED) &&
+         plan->options.overwrites_any == !!(needs & NEEDS_OVERWRITES);
+}
+
+// One for each input.
+typedef struct {
+  const fusec_type *types;
+  const int64_t *const *strides; // As the caller gave them.
+} InputTypes;
 
 typedef struct Build {
   Compiled compiled;
@@ -20,7 +34,6 @@ typedef struct Version {
   const Program *program;
   GivenInputs given; // The shapes that it was elaborated for.
   const bool *used;  // By input.
-  const int *twins;  // By output: the input that it may overwrite, or -1.
   Build *builds;     // Oldest first. Only this list needs the lock.
   struct Version *next;
 } Version;
@@ -45,6 +58,7 @@ typedef struct Slot {
 
 typedef struct {
   Arena *arena;
+  void *data;
   size_t bytes;
 } Staging;
 
@@ -58,7 +72,7 @@ struct fusec_context {
 
   ContextGroup *group;
   Slot *slots;
-  Slot *serving[2]; // For these sizes, if known: with aligned pointers, and with others.
+  Slot *serving[NEEDS_COUNT]; // For these sizes, if known.
 
   Staging *staging; // By port, for fusec_run_host.
   void **staged;
@@ -79,20 +93,27 @@ fusec_error *out_of_memory(void);
 
 // program.c. Both take the lock.
 
-// Sets `dims` for the version that it finds or makes. They come in as the context's.
-fusec_error *program_version(fusec_program *program, const fusec_type *inputs, int64_t *dims,
-                             Version **version);
+// Finds or makes a version that fits the inputs, and sets the context's trial dims for it.
+fusec_error *program_version(fusec_context *context, InputTypes inputs, Version **version);
 fusec_error *program_build(fusec_program *program, Version *version, const int64_t *dims,
-                           bool unaligned, Compiled *compiled);
+                           Needs needs, Compiled *compiled);
 
 // shapes.c
 
 fusec_type type_of(const Node *node, const int64_t *dims);
 bool types_equal(const fusec_type *a, const fusec_type *b);
-const char *type_string(Arena *arena, const fusec_type *type);
-
-// Sets the dynamic dims that the inputs' shapes decide. Returns the first input that still does not
-// have its type, or -1.
-int fit_inputs(const Graph *graph, const fusec_type *inputs, int64_t *dims);
+bool inputs_are_sound(const Graph *graph, InputTypes inputs, Diagnostics *diagnostics);
+// NULL if the input is dense or empty.
+const int64_t *strides_of(InputTypes inputs, int port);
+// The first input that does not have its type and strides with these dims, or -1.
+int first_misfit(const Program *program, InputTypes inputs, const int64_t *dims);
+// Sets the context's trial dims from the inputs, and returns whether the program then takes them.
+// A dim that they do not decide keeps the context's value.
+bool fit_inputs(const Program *program, InputTypes inputs, fusec_context *context);
+// Says why a program does not take them, once fit_inputs has found that it does not.
+void refuse_inputs(const Program *program, InputTypes inputs, fusec_context *context,
+                   Diagnostics *diagnostics);
+void note_inputs(const Graph *graph, InputTypes inputs, Diagnostics *diagnostics);
+bool program_accepts(const Program *program, const int64_t *dims, Diagnostics *diagnostics);
 
 #endif

@@ -16,18 +16,8 @@ static void find_ports(Arena *arena, Version *version) {
   const Graph *graph = version->program->graph;
   const bool *needed = graph_needed(arena, graph);
   bool *used = NEW_ARRAY(arena, bool, graph->inputs.count);
-  int *twins = NEW_ARRAY(arena, int, graph->outputs.count);
-  Map inputs = {0};
-  ARRAY_EACH (input, graph->inputs) {
-    used[input - graph->inputs.items] = needed[input->node->id];
-    map_put_string(arena, &inputs, input->name, input);
-  }
-  for (int port = 0; port < graph->outputs.count; port++) {
-    const Input *twin = map_get_string(&inputs, graph->outputs.items[port].name);
-    twins[port] = twin ? (int)(twin - graph->inputs.items) : -1;
-  }
+  ARRAY_EACH (input, graph->inputs) used[input - graph->inputs.items] = needed[input->node->id];
   version->used = used;
-  version->twins = twins;
 }
 
 static Arena *spare_arena(fusec_program *program) {
@@ -36,98 +26,84 @@ static Arena *spare_arena(fusec_program *program) {
   return program->spare;
 }
 
+// The sizes of `...` are dynamic dims, unless the program needs to know them.
 static Version *elaborate(Arena *arena, const fusec_program *program, GivenInputs given,
                           Diagnostics *diagnostics) {
   Job job = program->job;
   job.given = given;
+  job.given.rules = (DataRules){.is_one_call = true, .dynamic_ellipsis = true};
+  Diagnostics before = *diagnostics;
+  const Program *made = job_program(arena, &job, diagnostics);
+  if (!made) {
+    *diagnostics = before;
+    job.given.rules.dynamic_ellipsis = false;
+    made = job_program(arena, &job, diagnostics);
+  }
+  if (!made) return NULL;
   Version *version = NEW(arena, Version);
-  *version = (Version){.program = job_program(arena, &job, diagnostics), .given = given};
-  if (!version->program) return NULL;
+  *version = (Version){.program = made, .given = job.given};
   find_ports(arena, version);
   return version;
 }
 
-// An axis that a dynamic dim sizes keeps its declared length, which is the one to tune for.
-static GivenInputs shapes_for_static_dims(Arena *arena, const Program *declared,
-                                          const fusec_type *inputs) {
+static GivenInputs given_by(Arena *arena, const Graph *graph, InputTypes inputs) {
   GivenInputs given = {0};
-  for (int port = 0; port < declared->graph->inputs.count; port++) {
-    const Input *input = &declared->graph->inputs.items[port];
-    GivenShape shape = {input->name, "the argument", inputs[port].rank, {0}};
-    if (shape.rank != input->node->shape->rank) continue;
-    for (int axis = 0; axis < shape.rank; axis++) {
-      const Expr *size = input->node->shape->sizes[axis];
-      shape.sizes[axis] =
-          expr_is_constant(size) ? inputs[port].shape[axis] : expr_value(size, declared->dims);
-    }
+  for (int port = 0; port < graph->inputs.count; port++) {
+    const fusec_type *type = &inputs.types[port];
+    GivenShape shape = {graph->inputs.items[port].name, .rank = type->rank,
+                        .dtype = (DType)type->dtype};
+    size_t bytes = sizeof(int64_t) * (size_t)type->rank;
+    memcpy(shape.sizes, type->shape, bytes);
+    if (strides_of(inputs, port)) shape.strides = arena_copy(arena, inputs.strides[port], bytes);
     ARRAY_PUSH(arena, given.shapes, shape);
   }
   return given;
 }
 
 typedef struct {
-  fusec_program *program;
-  const fusec_type *inputs;
-  int64_t *dims;
+  fusec_context *context;
+  InputTypes inputs;
   Version **found;
 } VersionSearch;
 
-static bool types_are_sound(const Graph *graph, const fusec_type *inputs,
-                            Diagnostics *diagnostics) {
-  for (int port = 0; port < graph->inputs.count; port++) {
-    const fusec_type *type = &inputs[port];
-    bool sound = (unsigned)type->dtype < DTYPE_COUNT && (unsigned)type->rank <= MAX_RANK;
-    for (int axis = 0; sound && axis < type->rank; axis++) sound = type->shape[axis] >= 0;
-    if (!sound)
-      return diag_fail(diagnostics, STATUS_USAGE,
-                       "the type given for '%s' has no valid dtype, rank and shape",
-                       graph->inputs.items[port].name);
-  }
-  return true;
-}
-
 static bool find_version(void *subject, Diagnostics *diagnostics) {
   const VersionSearch *search = subject;
-  fusec_program *program = search->program;
-  const Program *declared = program->declared->program;
-  if (!types_are_sound(declared->graph, search->inputs, diagnostics)) return false;
+  fusec_program *program = search->context->program;
+  const Graph *declared = program->declared->program->graph;
+  if (!inputs_are_sound(declared, search->inputs, diagnostics)) return false;
   Version **last = &program->declared;
   for (; *last; last = &(*last)->next) {
     *search->found = *last;
-    if (fit_inputs((*last)->program->graph, search->inputs, search->dims) < 0) return true;
+    if (fit_inputs((*last)->program, search->inputs, search->context)) return true;
   }
 
   Arena *arena = spare_arena(program);
-  Version *version = elaborate(
-      arena, program, shapes_for_static_dims(arena, declared, search->inputs), diagnostics);
-  if (!version) return false;
-  int misfit = fit_inputs(version->program->graph, search->inputs, search->dims);
-  if (misfit >= 0) {
-    const Input *input = &version->program->graph->inputs.items[misfit];
-    fusec_type wanted = type_of(input->node, search->dims);
-    return diag_error(diagnostics, input->span, "the input '%s' is %s, but its argument is %s",
-                      input->name, type_string(arena, &wanted),
-                      type_string(arena, &search->inputs[misfit]));
+  Version *version =
+      elaborate(arena, program, given_by(arena, declared, search->inputs), diagnostics);
+  if (version && fit_inputs(version->program, search->inputs, search->context)) {
+    program->spare = NULL;
+    *search->found = *last = version;
+    return true;
   }
-  program->spare = NULL;
-  *search->found = *last = version;
-  return true;
+  if (version) refuse_inputs(version->program, search->inputs, search->context, diagnostics);
+  note_inputs(declared, search->inputs, diagnostics);
+  return false;
 }
 
 static fusec_error *guarded_with_lock(fusec_program *program, Work *work, void *subject) {
   return guarded_by(&program->lock, &program->arena, work, subject);
 }
 
-fusec_error *program_version(fusec_program *program, const fusec_type *inputs, int64_t *dims,
-                             Version **version) {
-  return guarded_with_lock(program, find_version, &(VersionSearch){program, inputs, dims, version});
+fusec_error *program_version(fusec_context *context, InputTypes inputs, Version **version) {
+  return guarded_with_lock(context->program, find_version,
+                           &(VersionSearch){context, inputs, version});
 }
 
 typedef struct {
   fusec_program *program;
   Version *version;
   const int64_t *dims;
-  bool unaligned;
+  Needs needs;
   Compiled *found;
 } BuildSearch;
 
@@ -139,14 +115,15 @@ static bool find_build(void *subject, Diagnostics *diagnostics) {
   Build **last = &search->version->builds;
   for (; *last; last = &(*last)->next) {
     *search->found = (*last)->compiled;
-    if (search->found->plan->options.unaligned != search->unaligned) continue;
+    if (!plan_meets(search->found->plan, search->needs)) continue;
     if (plan_suits(search->found->plan, search->dims)) return true;
     alike++;
   }
 
   Arena *arena = program->graph->arena;
   PlanOptions options = tuned_options(diagnostics->arena, job, program, job->options.fuse);
-  options.unaligned = search->unaligned;
+  options.unaligned = search->needs & NEEDS_UNALIGNED;
+  options.overwrites_any = search->needs & NEEDS_OVERWRITES;
   options.general = alike >= MOST_SPECIAL_BUILDS;
   // The plan for the declared dims is preferred. Backing off from spills may narrow what it serves.
   Build *build = NEW(arena, Build);
@@ -168,9 +145,9 @@ static bool find_build(void *subject, Diagnostics *diagnostics) {
 }
 
 fusec_error *program_build(fusec_program *program, Version *version, const int64_t *dims,
-                           bool unaligned, Compiled *compiled) {
+                           Needs needs, Compiled *compiled) {
   return guarded_with_lock(program, find_build,
-                           &(BuildSearch){program, version, dims, unaligned, compiled});
+                           &(BuildSearch){program, version, dims, needs, compiled});
 }
 
 static bool read_defines(Arena *arena, const char *const *texts, Job *job,
@@ -266,8 +243,7 @@ fusec_error *fusec_compile(const char *text, size_t length, const fusec_options 
                      options ? *options : (fusec_options){0}};
   fusec_error *error = guarded(&made->arena, open_program, &opening);
   if (!error && !opening.options.lazy)
-    error =
-        program_build(made, made->declared, made->declared->program->dims, false, &(Compiled){0});
+    error = program_build(made, made->declared, made->declared->program->dims, 0, &(Compiled){0});
   if (error)
     fusec_program_free(made);
   else
@@ -290,4 +266,9 @@ int fusec_input_count(const fusec_program *program) {
 }
 int fusec_output_count(const fusec_program *program) {
   return program->declared->program->graph->outputs.count;
+}
+
+const char *fusec_input_type_name(const fusec_program *program, int index) {
+  const Graph *graph = program->declared->program->graph;
+  return index >= 0 && index < graph->inputs.count ? graph->inputs.items[index].type_name : NULL;
 }

@@ -1,4 +1,6 @@
 // A run: check the caller's pointers, find the build that suits them, and hand over to the runtime.
+#include <string.h>
+
 #include "bindings/c/handles.h"
 
 _Static_assert((int)FUSEC_WORKSPACE_ALIGNMENT == DEVICE_ALIGNMENT,
@@ -12,7 +14,7 @@ typedef struct Call {
   void *stream;
   void *workspace;
   size_t workspace_bytes;
-  bool unaligned;
+  Needs needs;
   bool has_acted;
   Compiled compiled; // For a slot to take in.
 } Call;
@@ -34,20 +36,22 @@ static bool overlaps(const Call *call, int index, uintptr_t start, size_t bytes)
          start < address_of(call, index) + port->bytes;
 }
 
-static bool stands_apart(const Call *call, int output, Diagnostics *diagnostics) {
+static bool stands_apart(Call *call, int output, Diagnostics *diagnostics) {
   const fusec_context *context = call->context;
   const fusec_port *ports = context->ports;
   uintptr_t start = address_of(call, output);
   for (int other = 0; other < output; other++) {
     if (!overlaps(call, other, start, ports[output].bytes)) continue;
-    if (address_of(call, other) == start &&
-        context->version->twins[output - context->input_count] == other &&
-        types_equal(&ports[output].type, &ports[other].type))
+    if (other < context->input_count && address_of(call, other) == start &&
+        !context->version->program->graph->inputs.items[other].strides &&
+        types_equal(&ports[output].type, &ports[other].type)) {
+      if (strcmp(ports[output].name, ports[other].name) != 0) call->needs |= NEEDS_OVERWRITES;
       continue;
+    }
     diag_fail(diagnostics, STATUS_USAGE, "the output '%s' overlaps the %s '%s'", ports[output].name,
               role(call, other), ports[other].name);
     diag_help(diagnostics,
-              "an output may only lie exactly on the input with its name, dtype and shape");
+              "an output may only lie exactly on a dense input with its dtype and shape");
     return false;
   }
   return true;
@@ -66,16 +70,16 @@ static bool check_pointers(Call *call, Diagnostics *diagnostics) {
       return diag_fail(diagnostics, STATUS_USAGE,
                        "the %s '%s' is not aligned to its elements of %d bytes", role(call, i),
                        port->name, element);
-    call->unaligned |= address % 16 != 0;
+    if (address % 16) call->needs |= NEEDS_UNALIGNED;
     if (i >= context->input_count && !stands_apart(call, i, diagnostics)) return false;
   }
   return true;
 }
 
-static Slot *serving_slot(fusec_context *context, bool unaligned) {
-  Slot **serving = &context->serving[unaligned];
+static Slot *serving_slot(fusec_context *context, Needs needs) {
+  Slot **serving = &context->serving[needs];
   for (Slot *slot = context->slots; !*serving && slot; slot = slot->next)
-    if (slot->version == context->version && slot->plan->options.unaligned == unaligned &&
+    if (slot->version == context->version && plan_meets(slot->plan, needs) &&
         plan_suits(slot->plan, context->dims))
       *serving = slot;
   return *serving;
@@ -96,7 +100,7 @@ static bool try_to_act(void *subject, Diagnostics *diagnostics) {
   Call *call = subject;
   if (!check_pointers(call, diagnostics)) return false;
   if (call->compiled.plan) add_slot(call->context, call->compiled);
-  const Slot *slot = serving_slot(call->context, call->unaligned);
+  const Slot *slot = serving_slot(call->context, call->needs);
   call->has_acted = slot;
   return !slot || call->action(call, slot->context, diagnostics);
 }
@@ -105,7 +109,7 @@ static fusec_error *build_and_act(Call *call) {
   fusec_context *context = call->context;
   fusec_error *error = guarded(&context->arena, try_to_act, call);
   if (error || call->has_acted) return error;
-  error = program_build(context->program, context->version, context->dims, call->unaligned,
+  error = program_build(context->program, context->version, context->dims, call->needs,
                         &call->compiled);
   if (!error) error = guarded(&context->arena, try_to_act, call);
   INVARIANT(error || call->has_acted);
@@ -189,6 +193,13 @@ fusec_error *fusec_wait(fusec_context *context) {
   return guarded(&context->arena, wait_for_all, context);
 }
 
+// The input that an output lies on, and so may lie on in the device's memory too, or -1.
+static int input_under(const Call *call, int output) {
+  for (int input = 0; input < call->context->input_count; input++)
+    if (overlaps(call, input, address_of(call, output), 1)) return input;
+  return -1;
+}
+
 static bool stage(void *subject, Diagnostics *diagnostics) {
   Call *call = subject;
   fusec_context *context = call->context;
@@ -197,15 +208,22 @@ static bool stage(void *subject, Diagnostics *diagnostics) {
   for (int i = 0; i < context->input_count + context->output_count; i++) {
     const fusec_port *port = &context->ports[i];
     Staging *staging = &context->staging[i];
+    context->staged[i] = NULL;
     if (!is_touched(port)) continue;
+    int under = i < context->input_count ? -1 : input_under(call, i);
+    if (under >= 0) {
+      context->staged[i] = context->staged[under];
+      continue;
+    }
     if (port->bytes > staging->bytes) {
       if (!staging->arena) staging->arena = arena_child(&context->arena);
       arena_free(staging->arena);
       staging->bytes = 0;
-      context->staged[i] = device_alloc(staging->arena, device, port->bytes, diagnostics);
-      if (!context->staged[i]) return false;
+      staging->data = device_alloc(staging->arena, device, port->bytes, diagnostics);
+      if (!staging->data) return false;
       staging->bytes = port->bytes;
     }
+    context->staged[i] = staging->data;
     if (i < context->input_count &&
         !device_upload(device, context->staged[i], call->inputs[i], port->bytes, diagnostics))
       return false;

@@ -1,7 +1,7 @@
 // fusec._native: libfusec's calls, one for one, with programs and contexts held in capsules.
 //
 // A tensor arrives as a DLPack capsule, which is only borrowed, so its maker's destructor frees it.
-// The package has made it dense, and keeps each context to one thread. Whatever may compile or run
+// The package has checked it, and keeps each context to one thread. Whatever may compile or run
 // lets go of the interpreter's lock.
 //
 // No format string may hold '#': built with Python 3.13's headers, that fails on older versions.
@@ -59,6 +59,12 @@ static const DLTensor *tensor_in(PyObject *capsule) {
 
 static void free_program(PyObject *capsule) { fusec_program_free(program_in(capsule)); }
 
+static PyObject *hold_program(fusec_program *program) {
+  PyObject *capsule = PyCapsule_New(program, "fusec.program", free_program);
+  if (!capsule) fusec_program_free(program);
+  return capsule;
+}
+
 // A context's capsule holds a reference to its program's.
 static void free_context(PyObject *capsule) {
   fusec_context *context = context_in(capsule);
@@ -75,6 +81,11 @@ static bool has_length(PyObject *list, int length) {
   if (PyList_Size(list) == length) return true;
   PyErr_Format(PyExc_TypeError, "expected a list of %d items", length);
   return false;
+}
+
+static bool has_count(Py_ssize_t count, int wanted) {
+  if (count != wanted) PyErr_Format(PyExc_TypeError, "expected %d values", wanted);
+  return count == wanted;
 }
 
 static PyObject *compile(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -97,11 +108,37 @@ static PyObject *compile(PyObject *Py_UNUSED(module), PyObject *arguments) {
   if (!PyErr_Occurred()) UNLOCKED(error = fusec_compile(text, length, &options, &program));
   PyMem_Free((void *)defines);
   if (!program) return error ? raise_error(error) : NULL;
-  PyObject *capsule = PyCapsule_New(program, "fusec.program", free_program);
-  if (capsule)
-    return Py_BuildValue("NsN", capsule, fusec_device(program), decode(fusec_warnings(program)));
-  fusec_program_free(program);
-  return NULL;
+  PyObject *capsule = hold_program(program);
+  return capsule
+             ? Py_BuildValue("NsN", capsule, fusec_device(program), decode(fusec_warnings(program)))
+             : NULL;
+}
+
+// The caller frees them. NULL, with an exception, unless the tuple has this many.
+static int *read_flags(PyObject *tuple, int count) {
+  if (!has_count(PyTuple_Size(tuple), count)) return NULL;
+  int *flags = PyMem_Calloc((size_t)count, sizeof *flags);
+  if (!flags) PyErr_NoMemory();
+  for (int i = 0; flags && i < count; i++) flags[i] = PyTuple_GetItem(tuple, i) == Py_True;
+  return flags;
+}
+
+static PyObject *derive(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  PyObject *capsule, *inputs, *outputs;
+  int is_backward;
+  if (!PyArg_ParseTuple(arguments, "OpO!O!", &capsule, &is_backward, &PyTuple_Type, &inputs,
+                        &PyTuple_Type, &outputs))
+    return NULL;
+  fusec_program *program = program_in(capsule), *half = NULL;
+  int *wanted = program ? read_flags(inputs, fusec_input_count(program)) : NULL;
+  int *given = wanted ? read_flags(outputs, fusec_output_count(program)) : NULL;
+  fusec_error *error = NULL;
+  if (given)
+    UNLOCKED(error = fusec_derive(program, wanted, given, is_backward ? NULL : &half,
+                                  is_backward ? &half : NULL));
+  PyMem_Free(wanted);
+  PyMem_Free(given);
+  return half ? hold_program(half) : error ? raise_error(error) : NULL;
 }
 
 static PyObject *new_context(PyObject *Py_UNUSED(module), PyObject *owner) {
@@ -118,20 +155,34 @@ static PyObject *new_context(PyObject *Py_UNUSED(module), PyObject *owner) {
   return capsule;
 }
 
-static PyObject *describe(const fusec_port *port) {
+static PyObject *shape_of(const fusec_port *port) {
   PyObject *shape = PyTuple_New(port->type.rank);
   for (int axis = 0; shape && axis < port->type.rank; axis++) {
     PyObject *size = PyLong_FromLongLong(port->type.shape[axis]);
     if (!size || PyTuple_SetItem(shape, axis, size) < 0) Py_CLEAR(shape);
   }
-  return Py_BuildValue("siN", port->name, (int)port->type.dtype, shape);
+  return shape;
+}
+
+static PyObject *describe(const fusec_port *port) {
+  return Py_BuildValue("siN", port->name, (int)port->type.dtype, shape_of(port));
+}
+
+// Every call makes these, and a format string would double their cost.
+static PyObject *describe_type(const fusec_port *port) {
+  PyObject *dtype = PyLong_FromLong(port->type.dtype), *shape = shape_of(port);
+  PyObject *type = dtype && shape ? PyTuple_Pack(2, dtype, shape) : NULL;
+  Py_XDECREF(dtype);
+  Py_XDECREF(shape);
+  return type;
 }
 
 static PyObject *describe_all(const fusec_context *context,
-                              const fusec_port *(*port_at)(const fusec_context *, int)) {
+                              const fusec_port *(*port_at)(const fusec_context *, int),
+                              PyObject *(*describe_one)(const fusec_port *)) {
   PyObject *list = context ? PyList_New(0) : NULL;
   for (int i = 0; list && port_at(context, i); i++) {
-    PyObject *port = describe(port_at(context, i));
+    PyObject *port = describe_one(port_at(context, i));
     if (!port || PyList_Append(list, port) < 0) Py_CLEAR(list);
     Py_XDECREF(port);
   }
@@ -139,11 +190,18 @@ static PyObject *describe_all(const fusec_context *context,
 }
 
 static PyObject *inputs(PyObject *Py_UNUSED(module), PyObject *capsule) {
-  return describe_all(context_in(capsule), fusec_input);
+  return describe_all(context_in(capsule), fusec_input, describe);
 }
 
 static PyObject *outputs(PyObject *Py_UNUSED(module), PyObject *capsule) {
-  return describe_all(context_in(capsule), fusec_output);
+  return describe_all(context_in(capsule), fusec_output, describe);
+}
+
+static PyObject *type_name(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  PyObject *capsule;
+  int index;
+  if (!PyArg_ParseTuple(arguments, "Oi", &capsule, &index) || !context_in(capsule)) return NULL;
+  return Py_BuildValue("z", fusec_input_type_name(program_behind(capsule), index));
 }
 
 static char *start_of(const DLTensor *tensor) {
@@ -165,12 +223,9 @@ static int dtype_of(DLDataType type) {
   return dtype;
 }
 
-static bool is_dense(const DLTensor *tensor) {
-  int64_t pitch = 1;
-  for (int axis = tensor->ndim - 1; tensor->strides && axis >= 0; axis--)
-    if ((tensor->shape[axis] > 1 && tensor->strides[axis] != pitch) ||
-        __builtin_mul_overflow(pitch, tensor->shape[axis], &pitch))
-      return false;
+static bool walks_forwards(const DLTensor *tensor) {
+  for (int axis = 0; tensor->strides && axis < tensor->ndim; axis++)
+    if (tensor->shape[axis] > 1 && tensor->strides[axis] < 0) return false;
   return true;
 }
 
@@ -180,15 +235,16 @@ static bool lies_on(const DLTensor *tensor, int gpu) {
                  : device.device_type == kDLCUDA && device.device_id == gpu;
 }
 
-static PyObject *plain_dtypes(PyObject *Py_UNUSED(module), PyObject *arguments) {
-  PyObject *tensors;
-  int gpu;
-  if (!PyArg_ParseTuple(arguments, "O!i", &PyList_Type, &tensors, &gpu)) return NULL;
+static PyObject *plain_dtypes(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                              Py_ssize_t given) {
+  if (!has_count(given, 2)) return NULL;
+  PyObject *tensors = arguments[0];
+  int gpu = (int)PyLong_AsLong(arguments[1]);
   PyObject *dtypes = PyList_New(PyList_Size(tensors));
   for (Py_ssize_t i = 0; dtypes && i < PyList_Size(tensors); i++) {
     const DLTensor *tensor = tensor_in(PyList_GetItem(tensors, i));
     int dtype = tensor ? dtype_of(tensor->dtype) : -1;
-    bool plain = dtype >= 0 && lies_on(tensor, gpu) && is_dense(tensor) &&
+    bool plain = dtype >= 0 && lies_on(tensor, gpu) && walks_forwards(tensor) &&
                  (uintptr_t)start_of(tensor) % (tensor->dtype.bits / 8) == 0;
     PyObject *code = plain ? PyLong_FromLong(dtype) : NULL;
     if (!code || PyList_SetItem(dtypes, i, code) < 0) Py_CLEAR(dtypes);
@@ -197,30 +253,62 @@ static PyObject *plain_dtypes(PyObject *Py_UNUSED(module), PyObject *arguments) 
 }
 
 // The dtype comes apart from the tensor, since NumPy has no DLPack code for the narrow floats.
-static void read_type(PyObject *capsule, PyObject *dtype, fusec_type *type) {
+static void read_type(PyObject *capsule, PyObject *dtype, fusec_type *type,
+                      const int64_t **strides) {
   const DLTensor *tensor = tensor_in(capsule);
   if (!tensor) return;
+  *strides = tensor->strides;
   *type = (fusec_type){(fusec_dtype)PyLong_AsLong(dtype), tensor->ndim, {0}};
   for (int axis = 0; axis < tensor->ndim && axis < FUSEC_MAX_RANK; axis++)
     type->shape[axis] = tensor->shape[axis];
 }
 
-static PyObject *bind(PyObject *Py_UNUSED(module), PyObject *arguments) {
-  PyObject *capsule, *tensors, *dtypes;
-  if (!PyArg_ParseTuple(arguments, "OOO", &capsule, &tensors, &dtypes)) return NULL;
+static PyObject *bind(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t given) {
+  if (!has_count(given, 3)) return NULL;
+  PyObject *capsule = arguments[0], *tensors = arguments[1], *dtypes = arguments[2];
   fusec_context *context = context_in(capsule);
   if (!context) return NULL;
   int count = fusec_input_count(program_behind(capsule));
   if (!has_length(tensors, count) || !has_length(dtypes, count)) return NULL;
+  fusec_type *types = PyMem_Calloc((size_t)count, sizeof *types + sizeof(int64_t *));
+  if (!types) return PyErr_NoMemory();
+  const int64_t **strides = (const int64_t **)(types + count);
+  for (int i = 0; i < count && !PyErr_Occurred(); i++)
+    read_type(PyList_GetItem(tensors, i), PyList_GetItem(dtypes, i), &types[i], &strides[i]);
+  fusec_error *error = NULL;
+  if (!PyErr_Occurred()) UNLOCKED(error = fusec_bind_strided(context, types, strides));
+  PyMem_Free(types);
+  if (error) return raise_error(error);
+  return PyErr_Occurred() ? NULL : describe_all(context, fusec_output, describe_type);
+}
+
+static void read_plain_type(PyObject *port, fusec_type *type) {
+  PyObject *shape;
+  int dtype;
+  if (!PyArg_ParseTuple(port, "iO!", &dtype, &PyTuple_Type, &shape)) return;
+  *type = (fusec_type){(fusec_dtype)dtype, (int)PyTuple_Size(shape), {0}};
+  for (int axis = 0; axis < type->rank && axis < FUSEC_MAX_RANK && !PyErr_Occurred(); axis++)
+    type->shape[axis] = PyLong_AsLongLong(PyTuple_GetItem(shape, axis));
+}
+
+static PyObject *shape_formulas(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  PyObject *capsule, *list;
+  if (!PyArg_ParseTuple(arguments, "OO", &capsule, &list)) return NULL;
+  fusec_context *context = context_in(capsule);
+  if (!context) return NULL;
+  int count = fusec_input_count(program_behind(capsule));
+  if (!has_length(list, count)) return NULL;
   fusec_type *types = PyMem_Calloc((size_t)count, sizeof *types);
   if (!types) return PyErr_NoMemory();
   for (int i = 0; i < count && !PyErr_Occurred(); i++)
-    read_type(PyList_GetItem(tensors, i), PyList_GetItem(dtypes, i), &types[i]);
+    read_plain_type(PyList_GetItem(list, i), &types[i]);
   fusec_error *error = NULL;
   if (!PyErr_Occurred()) UNLOCKED(error = fusec_bind(context, types));
   PyMem_Free(types);
-  if (error) return raise_error(error);
-  return PyErr_Occurred() ? NULL : describe_all(context, fusec_output);
+  if (PyErr_Occurred()) return NULL;
+  const char *text = NULL;
+  if (!error) error = fusec_shape_formulas(context, &text);
+  return error ? raise_error(error) : decode(text);
 }
 
 static PyObject *set_dim(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -274,9 +362,10 @@ static fusec_error *submit(fusec_context *context, const void *const *sources, v
   return error;
 }
 
-static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments) {
-  PyObject *capsule, *operands, *stream, *allocate;
-  if (!PyArg_ParseTuple(arguments, "OOOO", &capsule, &operands, &stream, &allocate)) return NULL;
+static PyObject *run(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t given) {
+  if (!has_count(given, 4)) return NULL;
+  PyObject *capsule = arguments[0], *operands = arguments[1], *stream = arguments[2],
+           *allocate = arguments[3];
   fusec_context *context = context_in(capsule);
   if (!context) return NULL;
   const fusec_program *program = program_behind(capsule);
@@ -334,18 +423,25 @@ static PyObject *version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothin
   return decode(fusec_version());
 }
 
+// For those that every call of a program makes.
+#define FAST_CALL(function)                                                                        \
+  { #function, (PyCFunction)(void (*)(void))(function), METH_FASTCALL, NULL }
+
 PyMODINIT_FUNC PyInit__native(void);
 PyMODINIT_FUNC PyInit__native(void) {
   static PyMethodDef functions[] = {
       {"compile", compile, METH_VARARGS, NULL},
+      {"derive", derive, METH_VARARGS, NULL},
       {"new_context", new_context, METH_O, NULL},
       {"inputs", inputs, METH_O, NULL},
       {"outputs", outputs, METH_O, NULL},
-      {"plain_dtypes", plain_dtypes, METH_VARARGS, NULL},
-      {"bind", bind, METH_VARARGS, NULL},
+      FAST_CALL(plain_dtypes),
+      FAST_CALL(bind),
+      {"type_name", type_name, METH_VARARGS, NULL},
+      {"shape_formulas", shape_formulas, METH_VARARGS, NULL},
       {"set_dim", set_dim, METH_VARARGS, NULL},
       {"prefer_huge_pages", prefer_huge_pages, METH_VARARGS, NULL},
-      {"run", run, METH_VARARGS, NULL},
+      FAST_CALL(run),
       {"is_captured", is_captured, METH_O, NULL},
       {"wait", wait_for, METH_O, NULL},
       {"report", report, METH_VARARGS, NULL},

@@ -5,7 +5,9 @@ static void propagate_back(IndexMaps *maps, const Node *node, const Index *index
   Planner *planner = maps->planner;
   if (node->op == OP_CONSTANT || note_on(&planner->visits, node)) return;
   note_put(&planner->visits, node, index);
-  if (planner_loads(planner, node) || node->op == OP_SLICE || node->op == OP_WINDOWS) return;
+  if (planner_loads(planner, node) || node->op == OP_SLICE || node->op == OP_WINDOWS ||
+      node->op == OP_STRIDED)
+    return;
   if (op_is(node->op, CLASS_VIEW)) {
     if (!node->args[0]->shape->rank) return;
     Index behind = index_behind_view(planner->algebra, node, index);
@@ -72,7 +74,8 @@ static const Index *infer_index(IndexMaps *maps, const Node *node) {
   if (!known) known = map_get(&maps->inferred, &node->id, sizeof node->id);
   if (known) return known;
   Index *index = NEW(maps->arena, Index);
-  bool opaque = planner_loads(planner, node) || op_is(node->op, CLASS_SOURCE);
+  bool opaque =
+      planner_loads(planner, node) || op_is(node->op, CLASS_SOURCE) || node->op == OP_STRIDED;
   for (int arg = 0; !opaque && arg < node->arg_count; arg++) {
     Index offered = index_from_argument(maps, node, arg);
     if (index_is_whole(&offered, node->shape)) {

@@ -40,8 +40,10 @@ double floor_bytes(const Graph *graph, const int64_t *dims) {
     }
     for (int i = 0; i < node->arg_count && elements > 0; i++) {
       const Node *arg = node->args[i];
-      bool picks = node->op == OP_SLICE || (node->op == OP_GATHER && i == 0);
-      while (picks && node->op == OP_GATHER && op_is(arg->op, CLASS_VIEW) && arg->op != OP_SLICE)
+      bool picks =
+          node->op == OP_SLICE || node->op == OP_STRIDED || (node->op == OP_GATHER && i == 0);
+      while (picks && node->op == OP_GATHER && op_is(arg->op, CLASS_VIEW) && arg->op != OP_SLICE &&
+             arg->op != OP_STRIDED)
         arg = arg->args[0];
       if (picks)
         needs[arg->id].parts += elements / fmax(1, shape_count(arg->shape, dims));

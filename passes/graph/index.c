@@ -52,9 +52,18 @@ bool index_is_whole(const Index *index, const Shape *shape) {
   return true;
 }
 
+static const Expr *strided_position(Algebra *algebra, const Node *view, const Index *index) {
+  const Expr *position = expr_constant(algebra, 0);
+  for (int axis = 0; axis < view->shape->rank; axis++)
+    position = expr_add(algebra, position,
+                        expr_mul(algebra, index->at[axis], view->as.strides->sizes[axis]));
+  return position;
+}
+
 Index index_behind_view(Algebra *algebra, const Node *view, const Index *index) {
   const Shape *behind = view->args[0]->shape;
   if (view->op == OP_RESHAPE) return index_reshaped(algebra, index, view->shape, behind);
+  if (view->op == OP_STRIDED) return (Index){.at = {strided_position(algebra, view, index)}};
   Index result = {0};
   for (int axis = 0; axis < behind->rank; axis++) {
     const Expr *at = index->at[axis];

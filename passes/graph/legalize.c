@@ -203,6 +203,12 @@ static const Expr *assumed(Legalizer *legalizer, const Expr *size) {
              : expr_rewrite(legalizer->graph->algebra, size, form_of_dim, legalizer->dim_forms);
 }
 
+static Shape assumed_shape(Legalizer *legalizer, Shape shape) {
+  for (int axis = 0; axis < shape.rank; axis++)
+    shape.sizes[axis] = assumed(legalizer, shape.sizes[axis]);
+  return shape;
+}
+
 static void assume_multiple(void *context, const Atom *atom) {
   Legalizer *legalizer = context;
   Algebra *algebra = legalizer->graph->algebra;
@@ -223,24 +229,29 @@ static void assume_aligned_rows(Legalizer *legalizer, const Graph *graph) {
   if (options->general || options->unaligned || options->target->kind != TARGET_CUDA ||
       !graph->dims.count)
     return;
-  ARRAY_EACH (input, graph->inputs) {
-    const Shape *shape = input->node->shape;
-    if (shape->rank > 1) expr_each_atom(shape->sizes[shape->rank - 1], assume_multiple, legalizer);
+  ARRAY_EACH (each, graph->nodes) {
+    const Node *node = *each;
+    const Shape *shape = node->shape;
+    if (node->op == OP_INPUT && shape->rank > 1)
+      expr_each_atom(shape->sizes[shape->rank - 1], assume_multiple, legalizer);
+    for (int axis = 0; node->op == OP_STRIDED && shape->rank > 1 && axis < shape->rank; axis++)
+      if (expr_is(node->as.strides->sizes[axis], 1))
+        expr_each_atom(shape->sizes[axis], assume_multiple, legalizer);
   }
 }
 
 static const Node *legalize_node(Legalizer *legalizer, const Node *old,
                                  const Node *const *renamed) {
   Node node = *old;
-  Shape shape = *old->shape;
+  Shape shape = assumed_shape(legalizer, *old->shape);
   const Node *few[3],
       **args = old->arg_count > 3 ? NEW_ARRAY(legalizer->graph->arena, const Node *, old->arg_count)
                                   : few;
-  for (int axis = 0; axis < shape.rank; axis++)
-    shape.sizes[axis] = assumed(legalizer, shape.sizes[axis]);
   for (int i = 0; i < old->arg_count; i++) args[i] = renamed[old->args[i]->id];
   if (node.op == OP_SIZE) node.as.size = assumed(legalizer, node.as.size);
   if (node.op == OP_SLICE) node.as.slice.start = assumed(legalizer, node.as.slice.start);
+  if (node.op == OP_STRIDED)
+    node.as.strides = graph_shape(legalizer->graph, assumed_shape(legalizer, *node.as.strides));
   node.shape = &shape;
   node.args = args;
   legalizer->origin = old->origin;

@@ -171,7 +171,7 @@ static void merge_views(Graph *graph, Node *view, const Node *inner) {
 static bool changes_nothing(const Node *view) {
   for (int axis = 0; view->op == OP_PERMUTE && axis < view->shape->rank; axis++)
     if (view->as.order[axis] != axis) return false;
-  if (view->op == OP_SLICE && view->as.slice.step < 0) return false;
+  if (view->op == OP_STRIDED || (view->op == OP_SLICE && view->as.slice.step < 0)) return false;
   return view->shape == view->args[0]->shape;
 }
 

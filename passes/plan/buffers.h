@@ -7,7 +7,7 @@
 // Lays out the workspace, giving a dead buffer's place to the next that fits in it.
 void assign_workspace(Plan *plan, Arena *scratch);
 
-// Finds the outputs that may overwrite their namesakes, and marks the operands that then coincide.
+// Finds which inputs each output may overwrite, and marks the operands that then coincide.
 void find_in_place_outputs(Plan *plan, Arena *scratch);
 
 #endif

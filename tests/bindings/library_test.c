@@ -123,7 +123,7 @@ static void any_element_aligned_pointer_gives_the_same_bits(void **state) {
         "output 'y' is NULL");
 }
 
-static void only_a_namesake_may_be_overwritten(void **state) {
+static void an_output_may_lie_exactly_on_an_input(void **state) {
   enum { SIDE = 100, COUNT = SIDE * SIDE };
   fusec_context *context = open_text(
       state, "input x, m: f32[100, 100]\nt = transpose(x) + m\noutput m = 2 * m\noutput x = t");
@@ -134,14 +134,99 @@ static void only_a_namesake_may_be_overwritten(void **state) {
     int mirrored = i % SIDE * SIDE + i / SIDE;
     assert_true(m[i] == (float)(2 * (i % 7)) && x[i] == (float)(mirrored + i % 7));
   }
-  fails(fusec_run_host(context, INPUTS(x, m), OUTPUTS(x, other)), FUSEC_ERROR_USAGE,
-        "'m' overlaps the input 'x'");
+  // Each output now lies on the other's input.
+  for (int i = 0; i < COUNT; i++) x[i] = (float)i, m[i] = (float)(i % 7);
+  succeeds(fusec_run_host(context, INPUTS(x, m), OUTPUTS(x, m)));
+  for (int i = 0; i < COUNT; i++) {
+    int mirrored = i % SIDE * SIDE + i / SIDE;
+    assert_true(x[i] == (float)(2 * (i % 7)) && m[i] == (float)(mirrored + i % 7));
+  }
   fails(fusec_run_host(context, INPUTS(x, m), OUTPUTS(m, x + 4)), FUSEC_ERROR_USAGE,
         "'x' overlaps the input 'x'");
-  fails(fusec_run_host(context, INPUTS(x, x), OUTPUTS(other, x)), FUSEC_ERROR_USAGE,
-        "'x' overlaps the input 'm'");
   fails(fusec_run_host(context, INPUTS(x, m), OUTPUTS(other, other)), FUSEC_ERROR_USAGE,
         "overlaps the output 'm'");
+}
+
+static void a_gradient_overwrites_its_logits_with_no_copy(void **state) {
+  enum { ROWS = 3, CLASSES = 8192 };
+  fusec_context *context =
+      open_text(state, "input z: f32[3, 8192]; input target: i64[3]\n"
+                       "top = max(z, axis=1, keepdims=true)\n"
+                       "output loss = top - take_along(z, target[:, None], 1)\n"
+                       "output dz = z - top");
+  static _Alignas(16) float z[ROWS][CLASSES], dz[ROWS][CLASSES], loss[ROWS];
+  _Alignas(16) int64_t target[] = {0, 4001, CLASSES - 1};
+  size_t apart, in_place;
+  succeeds(fusec_workspace_bytes(context, INPUTS(z, target), OUTPUTS(loss, dz), &apart));
+  succeeds(fusec_workspace_bytes(context, INPUTS(z, target), OUTPUTS(loss, z), &in_place));
+  assert_int_equal(in_place, apart);
+  for (int row = 0; row < ROWS; row++)
+    for (int i = 0; i < CLASSES; i++) z[row][i] = (float)(row + i);
+  succeeds(fusec_run_host(context, INPUTS(z, target), OUTPUTS(loss, z)));
+  for (int row = 0; row < ROWS; row++) {
+    assert_true(loss[row] == (float)(CLASSES - 1 - target[row]));
+    for (int i = 0; i < CLASSES; i++) assert_true(z[row][i] == (float)(i - (CLASSES - 1)));
+  }
+}
+
+static void puts_may_swap_their_tensors(void **state) {
+  fusec_context *context = open_text(state, "input a, b: f32[4]; input at: i64[1]\n"
+                                            "output a = put(a, at, 9); output b = put(b, at, 0)");
+  _Alignas(16) float a[] = {1, 2, 3, 4}, b[] = {5, 6, 7, 8};
+  succeeds(fusec_run_host(context, INPUTS(a, b, (int64_t[]){2}), OUTPUTS(b, a)));
+  assert_memory_equal(b, ((float[]){1, 2, 9, 4}), sizeof b);
+  assert_memory_equal(a, ((float[]){5, 6, 0, 8}), sizeof a);
+}
+
+static void types_and_leading_axes_bind(void **state) {
+  fusec_context *context =
+      open_with(state,
+                "dim D = 4; type T = f32; type U = i8\ninput x: T[..., 2 * D]; input k: U\n"
+                "output y = x[..., :D] * k",
+                (fusec_options){.defines = (const char *[]){"U=i32", NULL}, .lazy = 1});
+  const fusec_program *program = ((Session *)*state)->program;
+  assert_string_equal(fusec_input_type_name(program, 0), "T");
+  assert_true(!fusec_input_type_name(program, 1) && !fusec_input_type_name(program, 2));
+  assert_int_equal(fusec_input(context, 0)->type.shape[0], 1024);
+  const fusec_type k = {FUSEC_I32};
+  succeeds(fusec_bind(context, (fusec_type[]){{FUSEC_F64, 3, {1, 2, 2}}, k}));
+  double y[2];
+  succeeds(fusec_run_host(context, INPUTS((double[]){1, 2, 3, 4}, &(int32_t){2}), OUTPUTS(y)));
+  assert_true(y[0] == 2 && y[1] == 6);
+  const char *text;
+  succeeds(fusec_shape_formulas(context, &text));
+  assert_non_null(strstr(text, "\"outputs\": [[\"leading_0\", \"leading_1\", \"1\"]]"));
+  fails(fusec_bind(context, (fusec_type[]){VECTOR(7), k}), FUSEC_ERROR_PROGRAM,
+        "the arguments are x: f32[7], k: i32[]");
+  fails(fusec_bind(context, (fusec_type[]){VECTOR(8), {FUSEC_I8}}), FUSEC_ERROR_PROGRAM,
+        "'k' is i32[], but its argument is i8[]");
+}
+
+static void strided_inputs_are_read_where_they_lie(void **state) {
+  enum { ROWS = 5, COLUMNS = 24, ROOM = 1000 };
+  static const int64_t layouts[][2] = {{72, 1}, {88, 1}, {1, 5}, {0, 1}, {1, 0}, {1, 1}, {24, 1}};
+  fusec_context *context =
+      open_with(state, "dynamic dim B = 8; input x: f32[B, 24]; output y = x + sum(x, 1, true)",
+                (fusec_options){.lazy = 1});
+  static float x[ROOM], y[ROWS][COLUMNS];
+  for (int i = 0; i < ROOM; i++) x[i] = (float)i;
+  for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
+    const int64_t *strides = layouts[i];
+    succeeds(fusec_bind_strided(context, &MATRIX(ROWS, COLUMNS), &strides));
+    int64_t last = (ROWS - 1) * strides[0] + (COLUMNS - 1) * strides[1];
+    assert_int_equal(fusec_input(context, 0)->bytes, sizeof *x * (last + 1));
+    succeeds(fusec_run_host(context, INPUTS(x), OUTPUTS(y)));
+    for (int row = 0; row < ROWS; row++) {
+      int64_t sum = COLUMNS * row * strides[0] + COLUMNS * (COLUMNS - 1) / 2 * strides[1];
+      for (int column = 0; column < COLUMNS; column++)
+        assert_true(y[row][column] == (float)(row * strides[0] + column * strides[1] + sum));
+    }
+  }
+  succeeds(fusec_bind_strided(context, &MATRIX(ROWS, COLUMNS), (const int64_t *[]){layouts[2]}));
+  fails(fusec_run_host(context, INPUTS(x), OUTPUTS(x)), FUSEC_ERROR_USAGE, "on a dense input");
+  fails(fusec_set_dim(context, "B", 0), FUSEC_ERROR_PROGRAM, "cannot be empty");
+  fails(fusec_bind_strided(context, &MATRIX(2, COLUMNS), (const int64_t *[]){(int64_t[]){-24, 1}}),
+        FUSEC_ERROR_USAGE, "a stride given for 'x'");
 }
 
 static void the_caller_may_supply_the_workspace(void **state) {
@@ -217,8 +302,14 @@ int main(void) {
       ON("sim", dynamic_dims_serve_every_size),
       ON("cpu", sizes_that_do_not_suit_change_nothing),
       ON("cpu", any_element_aligned_pointer_gives_the_same_bits),
-      ON("cpu", only_a_namesake_may_be_overwritten),
-      ON("sim", only_a_namesake_may_be_overwritten),
+      ON("cpu", an_output_may_lie_exactly_on_an_input),
+      ON("sim", an_output_may_lie_exactly_on_an_input),
+      ON("cpu", a_gradient_overwrites_its_logits_with_no_copy),
+      ON("sim", a_gradient_overwrites_its_logits_with_no_copy),
+      ON("cpu", puts_may_swap_their_tensors),
+      ON("cpu", types_and_leading_axes_bind),
+      ON("cpu", strided_inputs_are_read_where_they_lie),
+      ON("sim", strided_inputs_are_read_where_they_lie),
       ON("cpu", the_caller_may_supply_the_workspace),
       ON("cpu", a_bad_index_is_an_error_of_the_wait),
       ON("sim", a_bad_index_is_an_error_of_the_wait),

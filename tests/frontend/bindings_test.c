@@ -100,6 +100,39 @@ static void data_must_agree(void **state) {
   assert_mentions(result.messages, "but 6 by -D B=6");
 }
 
+static const char *shapes_given(Arena *arena, const char *text, const GivenShape *given,
+                                int count) {
+  Elaborated result =
+      elaborate_bytes(arena, text, strlen(text), (Bindings){.given = given, .given_count = count});
+  if (!result.graph) return result.messages;
+  Text shapes = {.arena = arena};
+  ARRAY_EACH (input, result.graph->inputs)
+    text_put(&shapes, shape_string(arena, input->node->shape));
+  return text_string(&shapes);
+}
+
+static void a_dim_binds_through_arithmetic(void **state) {
+  const char *text = "dim H = 1; dim W = 1; dim S = 2; const parts = 3\n"
+                     "input qkv: f32[parts * H * W, S // 2]; input w: f32[W + 1]\n"
+                     "input h: f32[H]; output qkv, w, h";
+  GivenShape given[] = {{"qkv", "", 2, {60, 7}}, {"w", "", 1, {5}}};
+  assert_string_equal(shapes_given(*state, text, given, 2), "[60, 1][5][5]");
+  // Two unknown dims in one axis decide nothing.
+  assert_string_equal(shapes_given(*state, text, given, 1), "[3, 1][2][1]");
+}
+
+static void an_ellipsis_takes_any_axes(void **state) {
+  const char *text = "dim D = 8; input x: f32[..., D]; input m: bool[...]; output x, m";
+  assert_string_equal(shapes_given(*state, text, NULL, 0), "[1024, 8][1024]");
+  assert_string_equal(shapes_given(*state, text, &(GivenShape){"x", "", 1, {5}}, 1), "[5][]");
+  GivenShape given[] = {{"x", "x.npy", 3, {2, 3, 5}}, {"m", "m.npy", 1, {6}}};
+  assert_string_equal(shapes_given(*state, text, given, 1), "[2, 3, 5][2, 3]");
+  assert_mentions(shapes_given(*state, text, given, 2),
+                  "'...' is [6] by 'm' in m.npy, but [2, 3] by 'x' in x.npy");
+  assert_mentions(shapes_given(*state, "input x: f32[..., ...]; output x", given, 1),
+                  "a shape has only one '...'");
+}
+
 static void input_names(void **state) {
   Diagnostics diagnostics = {.arena = *state};
   const char **names = frontend_input_names(
@@ -118,6 +151,8 @@ int main(void) {
                                      ARENA_TEST(a_wrong_define_is_a_usage_error),
                                      ARENA_TEST(data_gives_dims_their_values),
                                      ARENA_TEST(data_must_agree),
+                                     ARENA_TEST(a_dim_binds_through_arithmetic),
+                                     ARENA_TEST(an_ellipsis_takes_any_axes),
                                      ARENA_TEST(input_names)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

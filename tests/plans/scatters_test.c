@@ -18,7 +18,7 @@ static void an_append_moves_only_its_rows(void **state) {
   Cost cost = total_cost(plan);
   assert_int_equal((int)plan->floor_bytes, 8 + 2 * 256);
   assert_int_equal((int)(cost.bytes_read + cost.bytes_written), 8 + 2 * 256);
-  assert_true(plan->safe_in_place[0]);
+  assert_true(plan->overwrites.count == 1 && plan->overwrites.items[0].is_safe);
 }
 
 static void only_the_additions_are_flops(void **state) {

@@ -61,7 +61,6 @@ static Builder builder_new(Arena *arena, const char *text, const Target *target,
   *plan = (Plan){.graph = graph,
                  .options = {.target = target, .dims = graph_tuned_dims(arena, graph)},
                  .workspace_bytes = expr_constant(graph->algebra, WORKSPACE_ALIGNMENT),
-                 .safe_in_place = NEW(arena, bool),
                  .updated_inputs = NEW(arena, const Buffer *)};
   return (Builder){graph, plan, graph->algebra};
 }

@@ -6,9 +6,19 @@ import sys
 import weakref
 from dataclasses import dataclass, field
 from threading import get_ident
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _native
+
+
+class Derivation(NamedTuple):
+    """One of the two programs that give a program's gradients."""
+
+    is_backward: bool
+    wanted: tuple[bool, ...]
+    """By input: whether its gradient is."""
+    given: tuple[bool, ...]
+    """By output: whether its gradient is."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,8 @@ class Source:
     math: str = "strict"
     gpu: str | None = None
     threads: int = 0
+    derivations: tuple[Derivation, ...] = ()
+    """They lead from the program that was written to this one."""
 
 
 _Contexts = dict[tuple[int, bool], "_native.Context"]
@@ -64,6 +76,8 @@ class Build:
             source.threads,
             lazy,
         )
+        for derivation in source.derivations:
+            self._program = _native.derive(self._program, *derivation)
         self._contexts: _Contexts = {}
         if self.device.startswith("cuda"):
             weakref.finalize(self, _dead_builds.append, (self._program, self._contexts))

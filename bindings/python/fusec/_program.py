@@ -2,90 +2,77 @@
 
 import os
 import sys
-import threading
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-from . import _native
-from ._arrays import DTYPES, Arrays, Loans, numpy_arrays, torch_arrays
-from ._build import Build, Source
+from ._arrays import TorchArrays, library_for
+from ._build import Source
 from ._errors import UsageError
 from ._report import Report
-
-_NAMES = list(DTYPES)
-_INTEGERS = {
-    "bool": range(2),
-    "i8": range(-(2**7), 2**7),
-    "u8": range(2**8),
-    "i16": range(-(2**15), 2**15),
-    "i32": range(-(2**31), 2**31),
-    "i64": range(-(2**63), 2**63),
-}
-
-
-class Port(NamedTuple):
-    """An input or an output, with the sizes that the program declares."""
-
-    name: str
-    dtype: str
-    shape: tuple[int, ...]
+from ._runner import Runner
 
 
 class Program:
     """A compiled program. Call it with its inputs, from any number of threads."""
 
     def __init__(self, source: Source, device: str, differentiable: bool = True) -> None:
-        self._source = source
-        self._differentiable = differentiable
-        self._follows_arguments = device == "auto"
-        self._build = Build(source, "cpu" if self._follows_arguments else device, lazy=True)
-        self._gpu_builds = {self._build.device: self._build}
-        self._usual_arrays: Arrays | None = None
-        self._latest = threading.local()
-        context = self._build.context(None)
-        self.inputs, self.outputs = (
-            tuple(Port(name, _NAMES[dtype], shape) for name, dtype, shape in ports)
-            for ports in (_native.inputs(context), _native.outputs(context))
-        )
-        if self._build.warnings:
-            warnings.warn(self._build.warnings.rstrip(), stacklevel=3)
+        self._runner = runner = Runner(source, device, differentiable)
+        self.inputs, self.outputs = runner.inputs, runner.outputs
+        self.key = runner.key
+        """What stands for it in `torch.ops.fusec.call(key, tensors)`."""
+        if runner.build.warnings:
+            warnings.warn(runner.build.warnings.rstrip(), stacklevel=3)
 
     def __call__(self, /, *by_position: Any, **by_name: Any) -> Any:
-        """The outputs in order, as arrays of the arguments' kind. One output comes back bare."""
-        values: Sequence[Any] = by_position
-        if by_name or len(values) != len(self.inputs):
-            values = self._in_order(by_position, by_name)
-        arrays = self._usual_arrays
-        loans = arrays and arrays.lend_plain(values)
-        if not (arrays and loans):
-            arrays = self._usual_arrays = _library_for(values)
-            loans = self._lend_any(arrays, values)
-        tensors, dtypes = loans
-        if self._differentiable and arrays.any_needs_gradient(values):
-            self._warn_of_dropped_gradient(arrays, values)
+        """The outputs in order, as arrays of the arguments' kind. One output comes back bare.
 
-        build, stream = self._build, None
-        if arrays.gpu:
-            build, stream = self._build_on(arrays.gpu), arrays.stream()
-        self._latest.context = context = build.context(stream)
-        results = []
-        for _, dtype, shape in _native.bind(context, tensors, dtypes):
-            result = arrays.empty(shape, dtype)
-            results.append(result)
-            tensors.append(arrays.address(result))
-        _native.run(context, tensors, stream, arrays.workspace)
+        If `out` is a dict, the outputs that it names go into its arrays.
+        """
+        values: Sequence[Any] = by_position
+        destinations: Sequence[Any] = ()
+        if by_name or len(values) != len(self.inputs):
+            if isinstance(by_name.get("out"), dict):
+                destinations = self._destinations(by_name.pop("out"))
+            values = self._in_order(by_position, by_name)
+        runner, torch = self._runner, sys.modules.get("torch")
+        if torch is not None and torch.compiler.is_dynamo_compiling():
+            from . import operator
+
+            results = operator.call(runner, values, destinations)
+        elif (
+            (arrays := runner.usual_arrays)
+            and not destinations
+            and not arrays.is_watched(values, runner.differentiable)
+            and (loans := arrays.lend_plain(values))
+        ):
+            results = runner.run_lent(arrays, loans)
+        else:
+            results = self._call_with_any(values, destinations)
         return results[0] if len(results) == 1 else tuple(results)
+
+    def _call_with_any(self, values: Sequence[Any], destinations: Sequence[Any]) -> Sequence[Any]:
+        everything = [*values, *destinations]
+        arrays = library_for(everything)
+        if isinstance(arrays, TorchArrays) and (
+            arrays.is_watched(values, self._runner.differentiable)
+            or arrays.any_needs_gradient(destinations)
+            or arrays.needs_dispatcher(everything)
+        ):
+            from . import operator
+
+            return operator.call(self._runner, values, destinations)
+        return self._runner.run(values, destinations)
 
     def wait(self) -> None:
         """Waits for the GPU, and raises if a gather in this thread's calls met a bad index."""
-        for build in self._gpu_builds.copy().values():
-            build.wait()
+        self._runner.wait()
 
     def report(self) -> Report:
         """For the device and the sizes of this thread's latest call, or else the declared ones."""
-        return Report._of(getattr(self._latest, "context", None) or self._build.context(None))
+        runner = self._runner
+        return Report._of(getattr(runner.latest, "context", None) or runner.build.context(None))
 
     def __repr__(self) -> str:
         inputs, outputs = (
@@ -95,23 +82,14 @@ class Program:
         return f"<fusec.Program ({inputs}) -> ({outputs})>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        device = "auto" if self._follows_arguments else self._build.device
-        return Program, (self._source, device, self._differentiable)
+        return Program, (self._runner.source, self._runner.device, self._runner.differentiable)
 
-    def _warn_of_dropped_gradient(self, arrays: Arrays, values: Sequence[Any]) -> None:
-        if all(port.dtype in _INTEGERS for port in self.outputs):
-            return
-        names = ", ".join(
-            f"'{port.name}'"
-            for port, value in zip(self.inputs, values, strict=True)
-            if arrays.any_needs_gradient([value])
-        )
-        warnings.warn(
-            f"the results of a fusec program carry no gradient, so none will reach {names}. "
-            "If that is meant, pass differentiable=False to fusec.compile, or call it under "
-            'torch.no_grad(). To train, use torch.compile(model, backend="fusec").',
-            stacklevel=3,
-        )
+    def _destinations(self, out: dict[str, Any]) -> list[Any]:
+        names = [port.name for port in self.outputs]
+        for name in out:
+            if name not in names:
+                raise UsageError(f"out= names '{name}', but the outputs are ({', '.join(names)})")
+        return [out.get(name) for name in names]
 
     def _in_order(self, by_position: Sequence[Any], by_name: Mapping[str, Any]) -> list[Any]:
         names = [port.name for port in self.inputs]
@@ -124,46 +102,6 @@ class Program:
         if faults:
             raise TypeError(f"the inputs are ({', '.join(names)}), but {faults[0]}")
         return [*by_position, *(by_name[name] for name in rest)]
-
-    def _lend_any(self, arrays: Arrays, values: Sequence[Any]) -> Loans:
-        tensors, dtypes = [], []
-        for port, value in zip(self.inputs, values, strict=True):
-            try:
-                if type(value) in (float, int, bool):
-                    value = _number(arrays, value, port)
-                value, dtype = arrays.adopt(value)
-            except UsageError as error:
-                raise UsageError(f"the argument '{port.name}' {error}") from None
-            tensors.append(arrays.lend(value))
-            dtypes.append(dtype)
-        return tensors, dtypes
-
-    def _build_on(self, gpu: str) -> Build:
-        if gpu not in self._gpu_builds:
-            if not self._follows_arguments:
-                raise UsageError(
-                    f"the arguments are on {gpu}, but the program is for {self._build.device}"
-                )
-            self._gpu_builds.setdefault(gpu, Build(self._source, gpu, lazy=True))
-        return self._gpu_builds[gpu]
-
-
-def _library_for(values: Sequence[Any]) -> Arrays:
-    """PyTorch's if any value is a tensor. A rank-0 tensor yields to the others' device."""
-    torch, device = sys.modules.get("torch"), None
-    if torch:
-        for value in values:
-            if isinstance(value, torch.Tensor):
-                if value.ndim:
-                    return torch_arrays(value.device)
-                device = device or value.device
-    return torch_arrays(device) if device else numpy_arrays()
-
-
-def _number(arrays: Arrays, value: float, port: Port) -> Any:
-    if port.dtype in _INTEGERS and (value % 1 != 0 or int(value) not in _INTEGERS[port.dtype]):
-        raise UsageError(f"is {value}, which {port.dtype} cannot hold")
-    return arrays.number(value, _NAMES.index(port.dtype))
 
 
 def _read(source: str | os.PathLike[str]) -> tuple[bytes, str]:
@@ -190,7 +128,7 @@ def compile(
     The options are the command's. `device` is "cpu", "cuda", "cuda:N", "sim" or a `torch.device`;
     "auto" runs each call where its arguments are.
 
-    Results carry no gradient, so a call that drops one warns, unless `differentiable` is false.
+    If an argument requires a gradient the results carry one, unless `differentiable` is false.
     """
     text, name = _read(source_or_path)
     settings = tuple(f"{key}={value}" for key, value in (defines or {}).items())

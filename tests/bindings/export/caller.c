@@ -22,7 +22,7 @@ enum { D = 256, N = 64, MOST_ROWS = 700 };
 
 static float x[MOST_ROWS][D], w[D][N], new_x[MOST_ROWS][D], y[MOST_ROWS][N];
 static const float scale = 1.0f / 3;
-static int row[MOST_ROWS], seen[MOST_ROWS];
+static int row[MOST_ROWS], seen[MOST_ROWS], next[MOST_ROWS];
 
 static void *placed(const void *data, size_t bytes, int shift) {
   char *memory = (char *)device_memory(bytes + shift);
@@ -54,6 +54,8 @@ static void run(int rows, int shift, int bad_index) {
   for (int i = 0; i < rows; i++) seen[i] = -1;
   void *in_seen = placed(seen, sizeof *seen * rows, shift),
        *out_seen = rows % 2 ? in_seen : placed(row, sizeof *row * rows, shift);
+  void *in_count = placed(row, sizeof *row * rows, shift),
+       *out_next = rows % 2 ? in_count : placed(seen, sizeof *seen * rows, shift);
   uint32_t status = 0;
   float top = 0;
   size_t room = block_workspace_bytes(rows);
@@ -64,17 +66,19 @@ static void run(int rows, int shift, int bad_index) {
   void *out_top = placed(&top, sizeof top, shift);
   EXPECT(block_launch(placed(x, sizeof *x * rows, shift), placed(w, sizeof w, shift),
                       placed(row, sizeof *row * rows, shift), placed(&scale, sizeof scale, shift),
-                      in_seen, out_y, out_x, out_top, out_seen, rows, workspace, NULL) == 0);
+                      in_seen, in_count, out_y, out_x, out_top, out_seen, out_next, rows, workspace,
+                      NULL) == 0);
   to_host(y, out_y, sizeof *y * rows);
   to_host(new_x, out_x, sizeof *x * rows);
   to_host(&top, out_top, sizeof top);
   to_host(&status, workspace, sizeof status);
   to_host(seen, out_seen, sizeof *seen * rows);
+  to_host(next, out_next, sizeof *next * rows);
   EXPECT(status == (bad_index ? 2U : 0U)); // Both the take and the put meet it.
   for (int place = 0; place < rows; place++) {
     int wanted = -1;
     for (int i = 0; i < rows; i++) wanted = row[i] == place ? place : wanted;
-    EXPECT(seen[place] == wanted);
+    EXPECT(seen[place] == wanted && next[place] == row[place] + 1);
   }
   check_results(rows, top);
 }
@@ -90,7 +94,8 @@ int main(void) {
   run(64, 4, 1);
   run(MOST_ROWS, 0, 0);
   run(MOST_ROWS - 1, 12, 0);
-  EXPECT(block_launch(x, w, row, &scale, seen, y, new_x, y, seen, 0, y, NULL) ==
-         -1); // max(x) needs a row.
+  // max(x) needs a row, and a put cannot start from a copy that has overwritten its indices.
+  EXPECT(block_launch(x, w, row, &scale, seen, next, y, new_x, y, seen, next, 0, y, NULL) == -1);
+  EXPECT(block_launch(x, w, row, &scale, seen, next, y, new_x, y, row, next, 1, y, NULL) == -2);
   return 0;
 }

@@ -12,6 +12,7 @@ from .. import _native
 from .._arrays import is_misaligned, torch_arrays
 from .._build import Build
 from .._errors import ProgramError, UsageError
+from .._shapes import DTYPES
 from .layout import Layout
 from .sizes import listed
 from .translate import Translation
@@ -22,7 +23,7 @@ def _as_declared(name: str, layout: Layout) -> str:
     text = name + "".join(f".narrow({axis}, 0, 1)" for axis in layout.repeated)
     if layout.is_permuted:
         text += f".permute({listed(layout.order)})"
-    return f"window_{name}.enclosing({text})" if layout.window else f"{text}.contiguous()"
+    return f"{text}.contiguous()" if layout.is_dense else f"aligned({text})"
 
 
 def _resize(context: "_native.Context", dims: list[tuple[str, int]]) -> None:
@@ -39,8 +40,12 @@ def _resize(context: "_native.Context", dims: list[tuple[str, int]]) -> None:
         _resize(context, refused)
 
 
+def _aligned(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.clone() if is_misaligned(tensor) else tensor
+
+
 def _run_aligned(context: "_native.Context", tensors: list[torch.Tensor], *rest: Any) -> None:
-    tensors = [each.clone() if is_misaligned(each) else each for each in tensors]
+    tensors = [*map(_aligned, tensors)]
     _native.run(context, [each.data_ptr() for each in tensors], *rest)
 
 
@@ -55,6 +60,9 @@ def launcher(name: str, translation: Translation, build: Build) -> Callable[...,
         "allocate": torch_arrays(device).workspace,
         "context_for": build.context,
         "resize": _resize,
+        "aligned": _aligned,
+        "lend": torch._C._to_dlpack,
+        "bind": _native.bind,
         "run": _native.run,
         "run_aligned": _run_aligned,
         "UsageError": UsageError,
@@ -68,8 +76,10 @@ def launcher(name: str, translation: Translation, build: Build) -> Callable[...,
     if dims:
         lines.append(f"resize(context, {listed(f'({dim!r}, {dim})' for dim in dims)})")
     for x, layout in zip(inputs, translation.inputs.values(), strict=True):
-        scope[f"window_{x}"] = layout.window
         lines.append(f"{x} = {_as_declared(x, layout)}")
+    if translation.has_gaps:
+        dtypes = [DTYPES.index(node.meta["val"].dtype) for node in translation.inputs]
+        lines.append(f"bind(context, {listed(f'lend({x})' for x in inputs)}, {dtypes})")
     for y, node in zip(outputs, translation.outputs, strict=True):
         like = node.meta["val"]
         shape, strides = (

@@ -69,8 +69,10 @@ def _build_all(regions: list[Region]) -> list[Build]:
     keys = [(region.source, region.device) for region in regions]
     builds = {key: build for key in keys if (build := _builds.get(key))}
     missing = sorted(set(keys) - set(builds), key=lambda key: -len(key[0].text))
+    # Strides are known only at the first call.
+    late = {region.source for region in regions if region.translation.has_gaps}
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        made = pool.map(lambda key: Build(*key, lazy=False), missing)
+        made = pool.map(lambda key: Build(*key, lazy=key[0] in late), missing)
         builds.update(zip(missing, made, strict=True))
     _builds.update(builds)
     return [builds[key] for key in keys]

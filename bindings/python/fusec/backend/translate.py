@@ -65,6 +65,10 @@ class Translation:
     outputs: list[fx.Node]
     dims: Dims
 
+    @property
+    def has_gaps(self) -> bool:
+        return not all(layout.is_dense for layout in self.inputs.values())
+
 
 def _needed(statements: list[str]) -> list[str]:
     """A rule also prepares for results that nobody takes, such as a norm's statistics."""
@@ -168,12 +172,12 @@ class Writer:
         name = view = f"x{len(self._inputs)}"
         layout = self._inputs[node] = layout_of(node.meta["val"])
         stored = [1 if axis in layout.repeated else tensor.shape[axis] for axis in layout.order]
-        if layout.window:
-            stored = list(layout.window.extents)
-            view += listed(f"{s.start}:{s.stop}:{s.step}" for s in layout.window.slices)
         if layout.is_permuted:
             view = f"permute({view}, {listed(layout.inverse)})"
         if layout.repeated:
             view = f"broadcast({view}, {listed(tensor.shape)})"
-        self._declarations.append(f"input {name}: {tensor.dtype}{listed(stored) if stored else ''}")
+        # The remark keeps a region that must bind its strides from sharing another's contexts.
+        remark = "" if layout.is_dense else "  # With gaps."
+        shape = listed(stored) if stored else ""
+        self._declarations.append(f"input {name}: {tensor.dtype}{shape}{remark}")
         return name if view == name else self._let("strided", view)

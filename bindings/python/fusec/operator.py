@@ -1,0 +1,176 @@
+"""Programs as operators of PyTorch's. Importing this registers `torch.ops.fusec.call`.
+
+That one operator serves every program. Its first argument is the program's text and options, so an
+exported graph needs nothing else. A gradient is a call of a derived program, and so has one too.
+A call that only autograd is following skips the dispatcher, which costs more than a small kernel.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ._arrays import NAMES, device_of, torch_arrays
+from ._build import Derivation
+from ._destinations import refuse_type
+from ._errors import UsageError
+from ._runner import NUMBERS, Runner, check_number, runner_for
+from ._shapes import DTYPES, fake_results
+
+__all__: list[str] = []
+
+
+def _apply(runner: Runner, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
+    arrays = torch_arrays(device_of(tensors))
+    if arrays.needs_dispatcher(tensors):
+        return _dispatch(runner.key, tensors)
+    if runner.differentiable and arrays.any_needs_gradient(tensors):
+        return _Differentiable.apply(runner, *tensors)  # type: ignore[no-any-return]
+    return runner.run(tensors)
+
+
+class _Differentiable(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, runner: Runner, *inputs: Tensor) -> tuple[Tensor, ...]:
+        count, wanted = len(runner.outputs), ctx.needs_input_grad[1:]
+        results = _apply(runner.derived(Derivation(False, wanted, (True,) * count)), inputs)
+        ctx.runner = runner
+        ctx.output_types = [(each.shape, each.dtype, each.device) for each in results[:count]]
+        ctx.save_for_backward(*inputs, *results[count:])
+        ctx.set_materialize_grads(False)
+        return tuple(results[:count])
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor | None) -> tuple[Tensor | None, ...]:
+        wanted, kept = ctx.needs_input_grad[1:], ctx.saved_tensors
+        given = tuple(each is not None for each in gradients)
+        if not any(given):
+            return (None,) * len(ctx.needs_input_grad)
+        # One that is not given is never read, so it needs only a type.
+        seeds = [
+            torch.empty((), dtype=dtype, device=device).expand(shape) if each is None else each
+            for each, (shape, dtype, device) in zip(gradients, ctx.output_types, strict=True)
+        ]
+        backward = ctx.runner.derived(Derivation(True, wanted, given))
+        results = iter(_apply(backward, [*kept[: len(wanted)], *seeds, *kept[len(wanted) :]]))
+        return None, *(next(results) if is_wanted else None for is_wanted in wanted)
+
+
+def _run(key: str, tensors: list[Tensor]) -> list[Tensor]:
+    return _checked_runner(key, tensors).run(tensors)
+
+
+def _run_fake(key: str, tensors: list[Tensor]) -> list[Tensor]:
+    return fake_results(_checked_runner(key, tensors), tensors)
+
+
+def _run_with_autograd(key: str, tensors: list[Tensor]) -> list[Tensor]:
+    runner = _checked_runner(key, tensors)
+    if runner.differentiable and torch_arrays(device_of(tensors)).any_needs_gradient(tensors):
+        return list(_Differentiable.apply(runner, *tensors))
+    with torch._C._AutoDispatchBelowAutograd():
+        return _dispatch(key, tensors)
+
+
+def _checked_runner(key: str, tensors: list[Tensor]) -> Runner:
+    runner = runner_for(key)
+    if len(tensors) != len(runner.inputs):
+        raise UsageError(f"the program has {len(runner.inputs)} inputs, not {len(tensors)}")
+    return runner
+
+
+_library = torch.library.Library("fusec", "DEF")
+_library.define("call(str key, Tensor[] inputs) -> Tensor[]", tags=[torch.Tag.pt2_compliant_tag])
+_library.impl("call", _run, "CompositeExplicitAutograd")
+_library.impl("call", _run_with_autograd, "Autograd")
+torch.library.register_fake("fusec::call", _run_fake, lib=_library)
+
+
+def _dispatch(key: str, tensors: Sequence[Tensor]) -> list[Tensor]:
+    return torch.ops.fusec.call.default(key, list(tensors))  # type: ignore[no-any-return]
+
+
+# Dynamo traces the rest of this file.
+
+
+def _autocast(runner: Runner, index: int, values: Sequence[Any]) -> Any:
+    """Autocast mixes dtypes, so a float takes its input's: as declared, or its `type`'s widest."""
+    value = values[index]
+    if not isinstance(value, Tensor) or value.dtype not in (
+        torch.half,
+        torch.bfloat16,
+        torch.float,
+    ):
+        return value
+    dtype = DTYPES[NAMES.index(runner.inputs[index].dtype)]
+    sharers = [values[each] for each in runner.sharers[index] if isinstance(values[each], Tensor)]
+    if sharers:
+        dtypes = [each.dtype for each in sharers if each.ndim] or [each.dtype for each in sharers]
+        dtype = dtypes[0]
+        for other in dtypes:
+            dtype = torch.promote_types(dtype, other)
+    return value.to(dtype) if dtype.is_floating_point else value
+
+
+def _number(runner: Runner, index: int, values: Sequence[Any], device: torch.device) -> Tensor:
+    name, declared, _ = runner.inputs[index]
+    shared = [values[each] for each in runner.sharers[index] if isinstance(values[each], Tensor)]
+    dtype = shared[0].dtype if shared else DTYPES[NAMES.index(declared)]
+    if dtype in DTYPES:
+        check_number(name, values[index], NAMES[DTYPES.index(dtype)])
+    return torch.full((), values[index], dtype=dtype, device=device)
+
+
+def _as_tensors(runner: Runner, values: Sequence[Any], device: torch.device) -> list[Tensor]:
+    is_traced = torch.compiler.is_dynamo_compiling()
+    values = [
+        each
+        if isinstance(each, (Tensor, *NUMBERS, torch.SymInt, torch.SymFloat))
+        else torch.as_tensor(each, device=device)
+        if is_traced
+        else torch_arrays(device).as_tensor(each)
+        for each in values
+    ]
+    if device.type != "meta" and torch.is_autocast_enabled(device.type):
+        values = [_autocast(runner, index, values) for index in range(len(values))]
+    return [
+        each if isinstance(each, Tensor) else _number(runner, index, values, device)
+        for index, each in enumerate(values)
+    ]
+
+
+def _refuse_gradients(runner: Runner, tensors: list[Tensor], destinations: Sequence[Any]) -> None:
+    followed = [*zip(runner.outputs, destinations, strict=True)]
+    if runner.differentiable:
+        followed += zip(runner.inputs, tensors, strict=True)
+    for port, each in followed:
+        if isinstance(each, Tensor) and each.requires_grad and torch.is_grad_enabled():
+            raise UsageError(
+                f"a call with out= carries no gradient, but '{port.name}' requires one; "
+                "make the call under torch.no_grad()"
+            )
+
+
+def _copy_into(runner: Runner, results: Sequence[Tensor], destinations: Sequence[Any]) -> list[Any]:
+    """A graph has no effects, so its compiler decides whether a copy is made."""
+    pairs = list(zip(results, destinations, strict=True))
+    for port, (result, to) in zip(runner.outputs, pairs, strict=True):
+        if to is not None and (to.dtype != result.dtype or to.shape != result.shape):
+            raise refuse_type(port.name, (to.dtype, to.shape), (result.dtype, result.shape))
+    return [result if to is None else to.copy_(result) for result, to in pairs]
+
+
+def call(runner: Runner, values: Sequence[Any], destinations: Sequence[Any]) -> Sequence[Any]:
+    """A call that PyTorch is following, with whatever a program accepts."""
+    device = device_of([*values, *destinations])
+    if device is None or not values:
+        return torch.compiler.disable(runner.run)(values, destinations)  # type: ignore[no-any-return]
+    tensors = _as_tensors(runner, values, device)
+    is_traced = torch.compiler.is_dynamo_compiling()
+    if not destinations:
+        return _dispatch(runner.key, tensors) if is_traced else _apply(runner, tensors)
+    _refuse_gradients(runner, tensors, destinations)
+    if is_traced or torch_arrays(device).needs_dispatcher([*tensors, *destinations]):
+        return _copy_into(runner, _dispatch(runner.key, tensors), destinations)
+    return runner.run(tensors, destinations)
