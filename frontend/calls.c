@@ -27,7 +27,7 @@ static void hint_parameters(Elaborator *e, const Function *function, const Ast *
   diag_help(e->diagnostics, "it reads %s(%s)", called_name(site), text_string(&text));
 }
 
-static int place_of(const Function *function, const char *name) {
+int parameter_place(const Function *function, const char *name) {
   int index = 0;
   for (const Name *parameter = function->parameters; parameter;
        parameter = parameter->next, index++)
@@ -58,9 +58,9 @@ static int find_parameter(const Function *function, const char *name) {
       {"tensors", "list"},
   };
   enum { FOR_ANY_DEF = 2 };
-  int index = place_of(function, name);
+  int index = parameter_place(function, name);
   for (int i = 0; index < 0 && i < (function->is_library ? COUNT_OF(synonyms) : FOR_ANY_DEF); i++)
-    if (strcmp(name, synonyms[i][0]) == 0) index = place_of(function, synonyms[i][1]);
+    if (strcmp(name, synonyms[i][0]) == 0) index = parameter_place(function, synonyms[i][1]);
   return index;
 }
 
@@ -183,14 +183,15 @@ static Value run_operator(Elaborator *e, const Frame *frame) {
   e->operation = frame;
   e->origin = NULL;
   e->in_prelude_body = !function->primitive;
-  Value result = rounded(e, run_function(e, function));
+  Value result = rounded(e, expand_function(e, function));
   if (e->is_dry_run) {
     result = abstract_value(e, result);
     if (e->key.length > USUAL_KEY_BYTES)
       e->done.steps += (int64_t)e->key.length / KEY_BYTES_PER_STEP;
   }
-  if (e->is_dry_run ? result.kind == VALUE_TENSOR : e->origin && e->random_calls == random_calls)
-    remember(e, result);
+  bool is_reusable = e->is_dry_run ? result.kind == VALUE_TENSOR || function->primal
+                                   : e->origin && e->random_calls == random_calls;
+  if (is_reusable && !has_variable(result)) remember(e, result);
   e->operation = NULL;
   e->origin = NULL;
   return result;
@@ -208,17 +209,44 @@ static Value run_user_function(Elaborator *e, const Frame *frame) {
   return result;
 }
 
-Value call_function(Elaborator *e, const Ast *site) {
-  const Function *function = site->call.function;
-  int outer_base = e->base, base = e->slots.count;
-  for (int i = 0; i <= function->slot_count; i++) ARRAY_PUSH(e->arena, e->slots, {0});
-  match_arguments(e, function, site, e->slots.items + base);
-  e->base = base;
+static Value run_library_function(Elaborator *e, const Frame *frame) {
+  return e->operation ? expand_function(e, frame->function) : run_operator(e, frame);
+}
+
+static Value run_call(Elaborator *e, const Function *function, const Ast *site) {
   Frame frame = {e->frame, function, site, e->frame ? e->frame->depth + 1 : 1};
-  Value result = e->operation           ? run_function(e, function)
-                 : function->is_library ? run_operator(e, &frame)
-                                        : run_user_function(e, &frame);
+  if (!function->is_library) return run_user_function(e, &frame);
+  if (function->primitive == build_grad) { // It is no operator: the calls that it makes are.
+    e->tape.request = site;
+    return run_function(e, function);
+  }
+  bool is_recorded = e->tape.is_on && !e->tape.is_paused;
+  return is_recorded ? record_call(e, &frame, run_library_function)
+                     : run_library_function(e, &frame);
+}
+
+// With no `args`, they come from the stack. With no `site`, this is not a call but only its body.
+static Value run_in_new_frame(Elaborator *e, const Function *function, const Ast *site,
+                              const Value *args) {
+  int outer_base = e->base, base = e->slots.count;
+  for (int i = 0; i <= function->slot_count; i++)
+    ARRAY_PUSH(e->arena, e->slots, args && i < function->parameter_count ? args[i] : (Value){0});
+  if (!args) match_arguments(e, function, site, e->slots.items + base);
+  e->base = base;
+  Value result = site ? run_call(e, function, site) : run_function(e, function);
   e->base = outer_base;
   e->slots.count = base;
   return result;
+}
+
+Value call_function(Elaborator *e, const Ast *site) {
+  return run_in_new_frame(e, site->call.function, site, NULL);
+}
+
+Value call_with(Elaborator *e, const Function *function, const Ast *site, const Value *args) {
+  return run_in_new_frame(e, function, site, args);
+}
+
+Value run_body(Elaborator *e, const Function *function, const Value *args) {
+  return run_in_new_frame(e, function, NULL, args);
 }

@@ -100,7 +100,7 @@ static void declare_inputs(Elaborator *e, Statement *statement) {
     input.node = add_node(e, OP_INPUT, dtype, &shape, NULL, 0, &as);
     graph_name(e->graph, input.node, input.name);
     ARRAY_PUSH(e->graph->arena, e->graph->inputs, input);
-    e->slots.items[name->slot] = tensor_value(input.node, dtype);
+    e->slots.items[name->slot] = as_new_variable(e, tensor_value(input.node, dtype));
   }
 }
 
@@ -191,6 +191,7 @@ bool run_program(Elaborator *e, Statement *program) {
   const Source *source = e->graph->source;
   Span last = {source, 0, 0};
   bool succeeded = true, has_output = false;
+  e->tape.is_on = calls_grad(program);
   for (Statement *statement = program; statement; statement = statement->next) {
     if (e->is_exhausted || e->diagnostics->errors >= MAX_ERRORS) return false;
     last = statement->span;

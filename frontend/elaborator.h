@@ -21,6 +21,7 @@ typedef struct {
   DType dtype; // Of a cast.
   const Value *args;
   int count;
+  const Function *function;
 } Call;
 
 typedef Value Primitive(Elaborator *e, Call call);
@@ -32,6 +33,8 @@ struct Function {
   Value *defaults; // For each parameter, or unset.
   bool is_library; // A call from the user's program is one operator.
   bool is_broken;
+  const Function **rules; // For each parameter, its gradient's rule or NULL. NULL if there is none.
+  const Function *primal; // What it is the derivative of, or NULL.
   // Either this...
   const Statement *body;
   // ...or these.
@@ -52,6 +55,27 @@ typedef struct Frame {
 typedef struct {
   int64_t operators, steps;
 } Work;
+
+// A call that gave float tensors.
+typedef struct {
+  const Function *function;
+  const Ast *site;
+  const Value *args;
+  Value result;
+  int first_variable; // Any earlier one in the result is an argument, handed on.
+  int random_calls;   // Before it.
+} TapeEntry;
+
+typedef struct {
+  bool is_on;     // Only a program that is differentiated pays for a tape.
+  bool is_paused; // Inside a call that is being recorded.
+  ARRAY(TapeEntry) entries;
+  int operators; // How many entries are the top level's. Any others are a replay's.
+  int variables;
+  ARRAY(Value) pending; // The arguments of the calls that are open.
+  Map derivatives;      // By function.
+  const Ast *request;   // The call of grad that is running, or NULL.
+} Tape;
 
 struct Elaborator {
   Arena *arena; // Freed when elaboration ends.
@@ -85,6 +109,8 @@ struct Elaborator {
   Arena *operations_arena;
   Text key;
   int operations_run;
+
+  Tape tape;
 
   // Errors.
   Span span;      // What is being evaluated, in the user's program.
@@ -243,6 +269,31 @@ Value run_function(Elaborator *e, const Function *function);
 
 // The arguments are the top of the stack.
 Value call_function(Elaborator *e, const Ast *site);
+// The same, with an argument for each parameter.
+Value call_with(Elaborator *e, const Function *function, const Ast *site, const Value *args);
+// As if the function's statements stood here, so that it is their calls that go on the tape.
+Value run_body(Elaborator *e, const Function *function, const Value *args);
+// -1 if it has none of that name.
+int parameter_place(const Function *function, const char *name);
+
+// tape.c
+
+bool calls_grad(const Statement *program);
+bool has_variable(Value value);
+// Anything but a float tensor is unchanged.
+Value as_new_variable(Elaborator *e, Value value);
+// Runs a library function. Its result has a variable only where it is one of the arguments.
+Value expand_function(Elaborator *e, const Function *function);
+// Runs the call in `frame` by way of `run`, and records it.
+Value record_call(Elaborator *e, const Frame *frame, Value (*run)(Elaborator *, const Frame *));
+// After an error.
+void recover_tape(Tape *tape);
+
+// gradients.c
+
+// grad(y, x, dy), as if called at e->tape.request.
+Value differentiate(Elaborator *e, Value y, Value x, Value dy);
+Primitive build_grad;
 
 // overrides.c: what -D and the data say about dims, consts and types.
 
@@ -263,12 +314,12 @@ Value apply(Elaborator *e, Op op, const Value *args, int count);
 Value fold_numbers(Elaborator *e, Op op, DType dtype, const Value *args, int count);
 Primitive build_elementwise, build_where, build_cast;
 // reductions.c
-Primitive build_reduction, build_peak, build_squeeze;
+Primitive build_reduction, build_peak, build_squeeze, build_fitted;
 // shapes.c
 Primitive build_reshape, build_transpose, build_permute, build_broadcast, build_concat, build_stack,
     build_along;
 // indexing.c
-Primitive build_index, build_flip, build_part, build_split;
+Primitive build_index, build_cuts, build_flip, build_part, build_split;
 // lists.c
 // The values, with each `*list` replaced by its items. It updates the count.
 const Value *spread_out(Elaborator *e, const Value *values, int *count);

@@ -223,6 +223,10 @@ Value build_where(Elaborator *e, Call call) {
   return result;
 }
 
+// The dtype is the function's own, or its second argument.
 Value build_cast(Elaborator *e, Call call) {
-  return tensor_value(node_as(e, call.args[0], call.dtype), call.dtype);
+  DType dtype = call.count == 2 ? as_dtype(e, call.args[1]) : call.dtype;
+  Value x = call.args[0], cast = tensor_value(node_as(e, x, dtype), dtype);
+  if (x.dtype == dtype && !x.is_weak) cast.variable = x.variable;
+  return cast;
 }

@@ -29,6 +29,9 @@ static bool vreport(Elaborator *e, const char *format, va_list arguments) {
   const char *message = compose(e, format, arguments);
   if (e->diagnostics->errors >= MAX_ERRORS || !is_new(e, message)) return false;
   diag_error(e->diagnostics, e->span, "%s", message);
+  const Ast *request = e->tape.request;
+  if (request && request->span.begin != e->span.begin)
+    diag_note(e->diagnostics, request->span, "in its derivative, which is taken here");
   int shown = 0;
   for (const Frame *frame = e->frame; frame; frame = frame->caller)
     if (shown++ < INNER_CALLS_SHOWN || !frame->caller)
@@ -77,6 +80,7 @@ bool attempt(Elaborator *e, void (*work)(Elaborator *, Statement *), Statement *
   e->frame = e->operation = NULL;
   e->in_prelude_body = false;
   e->algebra->overflowed = false;
+  recover_tape(&e->tape);
   return false;
 }
 

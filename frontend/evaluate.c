@@ -131,5 +131,5 @@ static Value run_block(Elaborator *e, const Statement *statement) {
 Value run_function(Elaborator *e, const Function *function) {
   if (!function->primitive) return run_block(e, function->body);
   return function->primitive(e, (Call){function->op, function->dtype, e->slots.items + e->base,
-                                       function->parameter_count});
+                                       function->parameter_count, function});
 }

@@ -66,13 +66,11 @@ static Slice read_slice(Elaborator *e, const Value *bounds, const Expr *extent) 
   return (Slice){start, expr_ceil_div(e->algebra, length, stride), backward ? -stride : stride};
 }
 
-static const Node *cut(Elaborator *e, const Node *node, int axis, const Value *bounds) {
-  Slice slice = read_slice(e, bounds, node->shape->sizes[axis]);
+static const Node *cut(Elaborator *e, const Node *node, int axis, Slice slice) {
   return slice_node(e, node, axis, slice.start, slice.step, slice.length);
 }
 
-static const Node *pick(Elaborator *e, const Node *node, int axis, Value subscript) {
-  const Expr *extent = node->shape->sizes[axis];
+static Slice pick(Elaborator *e, const Expr *extent, int axis, Value subscript) {
   const Expr *position = from_start(e, as_size(e, subscript, "a subscript"), extent);
   const Expr *margins[] = {position,
                            expr_plus(e->algebra, expr_sub(e->algebra, extent, position), -1)};
@@ -80,7 +78,7 @@ static const Node *pick(Elaborator *e, const Node *node, int axis, Value subscri
     if (!expr_is_constant(margins[i]) || margins[i]->constant < 0)
       require_size(e, margins[i], "index %s is out of range for axis %d, of size %s",
                    describe(e, subscript), axis, expr_string(e->arena, extent));
-  return slice_node(e, node, axis, position, 1, constant_size(e, 1));
+  return (Slice){position, constant_size(e, 1), 1};
 }
 
 static Value list_part(Elaborator *e, Value list, const Value *bounds) {
@@ -134,38 +132,67 @@ static void check_tensor_subscript(Elaborator *e, Value subscripts, int place) {
   }
 }
 
-Value build_index(Elaborator *e, Call call) {
-  Value subscripts = call.args[1];
-  if (call.args[0].kind == VALUE_LIST) return list_item(e, call.args[0], subscripts);
-  Value x = as_tensor(e, call.args[0]);
+// What the subscripts do to a tensor, in this order.
+typedef struct {
+  Slice slices[MAX_RANK];
+  Shape shape;
+  Value index;             // The subscript that is data, if there is one.
+  int axis, axis_in_shape; // Which it picks along.
+} Indexing;
+
+static Indexing read_subscripts(Elaborator *e, Value x, Value subscripts) {
+  const Expr *const *extents = x.node->shape->sizes;
   int unnamed = count_unnamed(e, x, subscripts), axis = 0;
-  Shape shape = {0};
-  Value index = {0};
-  int indexed_axis = 0;
+  Indexing read = {0};
+  Shape *shape = &read.shape;
+  for (int i = 0; i < x.node->shape->rank; i++)
+    read.slices[i] = (Slice){constant_size(e, 0), extents[i], 1};
   for (int i = 0; i <= subscripts.count; i++) {
     // Axes that are left over at the end are kept, as if by a last "...".
     Value subscript = i < subscripts.count ? subscripts.items[i] : (Value){.kind = VALUE_ELLIPSIS};
     if (subscript.kind == VALUE_NONE) {
-      insert_axis(e, &shape, (int)shape.rank, constant_size(e, 1));
+      insert_axis(e, shape, (int)shape->rank, constant_size(e, 1));
     } else if (subscript.kind == VALUE_ELLIPSIS) {
-      for (; unnamed > 0; unnamed--)
-        insert_axis(e, &shape, (int)shape.rank, x.node->shape->sizes[axis++]);
+      for (; unnamed > 0; unnamed--) insert_axis(e, shape, (int)shape->rank, extents[axis++]);
     } else if (subscript.kind == VALUE_SLICE) {
-      x.node = cut(e, x.node, axis, subscript.items);
-      insert_axis(e, &shape, (int)shape.rank, x.node->shape->sizes[axis++]);
+      read.slices[axis] = read_slice(e, subscript.items, extents[axis]);
+      insert_axis(e, shape, (int)shape->rank, read.slices[axis++].length);
     } else if (is_data(subscript)) {
       check_tensor_subscript(e, subscripts, i);
-      index = subscript;
-      indexed_axis = (int)shape.rank;
-      insert_axis(e, &shape, indexed_axis, x.node->shape->sizes[axis++]);
+      read.index = subscript;
+      read.axis = axis;
+      read.axis_in_shape = (int)shape->rank;
+      insert_axis(e, shape, (int)shape->rank, extents[axis++]);
     } else {
-      x.node = pick(e, x.node, axis++, subscript);
+      read.slices[axis] = pick(e, extents[axis], axis, subscript);
+      axis++;
     }
   }
-  x.node = reshape_node(e, x.node, shape);
-  if (index.kind == VALUE_UNSET) return x;
-  Value args[] = {x, index, {.kind = VALUE_NONE}, integer_value(indexed_axis)};
+  return read;
+}
+
+Value build_index(Elaborator *e, Call call) {
+  if (call.args[0].kind == VALUE_LIST) return list_item(e, call.args[0], call.args[1]);
+  Value x = as_tensor(e, call.args[0]);
+  Indexing read = read_subscripts(e, x, call.args[1]);
+  for (int axis = 0; axis < x.node->shape->rank; axis++)
+    x.node = cut(e, x.node, axis, read.slices[axis]);
+  x.node = reshape_node(e, x.node, read.shape);
+  if (read.index.kind == VALUE_UNSET) return x;
+  Value args[] = {x, read.index, {.kind = VALUE_NONE}, integer_value(read.axis_in_shape)};
   return build_take(e, (Call){.args = args, .count = COUNT_OF(args)});
+}
+
+Value build_cuts(Elaborator *e, Call call) {
+  Indexing read = read_subscripts(e, call.args[0], call.args[1]);
+  Value cuts[2 + 3 * MAX_RANK] = {{.kind = VALUE_NONE}, integer_value(read.axis)}, *next = cuts + 2;
+  if (read.index.kind != VALUE_UNSET) cuts[0] = read.index;
+  for (int axis = 0; axis < call.args[0].node->shape->rank; axis++) {
+    *next++ = size_value(read.slices[axis].start);
+    *next++ = integer_value(read.slices[axis].step);
+    *next++ = size_value(read.slices[axis].length);
+  }
+  return list_value(e, cuts, (int)(next - cuts));
 }
 
 Value build_flip(Elaborator *e, Call call) {
@@ -175,7 +202,8 @@ Value build_flip(Elaborator *e, Call call) {
   bool is_empty = call.args[1].kind == VALUE_LIST && call.args[1].count == 0;
   unsigned axes = is_empty ? 0 : as_axes(e, call.args[1], x.node->shape->rank);
   for (int axis = 0; axes >> axis; axis++)
-    if (axes >> axis & 1) x.node = cut(e, x.node, axis, backwards);
+    if (axes >> axis & 1)
+      x.node = cut(e, x.node, axis, read_slice(e, backwards, x.node->shape->sizes[axis]));
   return x;
 }
 

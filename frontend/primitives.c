@@ -55,9 +55,25 @@ static Value ask_axis(Elaborator *e, Call call) {
   return integer_value(as_axis(e, call.args[0], call.args[1].number.integer));
 }
 
+static Value ask_axes(Elaborator *e, Call call) {
+  unsigned axes = as_axes(e, call.args[1], shape_of(e, call.args[0]).rank);
+  Value listed[MAX_RANK];
+  int count = 0;
+  for (int axis = 0; axes >> axis; axis++)
+    if (axes >> axis & 1) listed[count++] = integer_value(axis);
+  return list_value(e, listed, count);
+}
+
+static Value ask_sizes(Elaborator *e, Call call) {
+  Value list = call.args[0], *sizes = NEW_ARRAY(e->brief, Value, list.count);
+  for (int i = 0; i < list.count; i++)
+    sizes[i] = ask_size(e, (Call){.args = (Value[]){list.items[i], call.args[1]}});
+  return list_value(e, sizes, list.count);
+}
+
 static Value ask_length(Elaborator *e, Call call) {
   (void)e;
-  return integer_value(call.args[0].count);
+  return integer_value(call.args[0].kind == VALUE_LIST ? call.args[0].count : 0);
 }
 
 static Value ask_extent(Elaborator *e, Call call) {
@@ -76,11 +92,6 @@ static Value ask_subscripted(Elaborator *e, Call call) {
 static Value make_known(Elaborator *e, Call call) {
   (void)e;
   return as_known(call.args[0]);
-}
-
-static Value make_cast(Elaborator *e, Call call) {
-  call.dtype = as_dtype(e, call.args[1]);
-  return build_cast(e, call);
 }
 
 static Value count_along(Elaborator *e, const Shape *shape, unsigned axes) {
@@ -170,12 +181,14 @@ static const struct {
     {"count", ask_count},
     {"count_from", ask_count_from},
     {"axis", ask_axis},
+    {"axes", ask_axes},
+    {"sizes", ask_sizes},
     {"length", ask_length},
     {"extent", ask_extent},
     {"dtype", ask_dtype},
     {"subscripted", ask_subscripted},
     {"known", make_known},
-    {"cast", make_cast},
+    {"cast", build_cast},
     {"copies", build_copies},
     {"add", build_add},
     {"wide", make_wide},
@@ -194,6 +207,7 @@ static const struct {
     {"stack", build_stack},
     {"along", build_along},
     {"index", build_index},
+    {"cuts", build_cuts},
     {"flip", build_flip},
     {"part", build_part},
     {"split", build_split},
@@ -206,6 +220,8 @@ static const struct {
     {"matmul", build_matmul},
     {"iota", build_iota},
     {"rand", build_random},
+    {"fitted", build_fitted},
+    {"grad", build_grad},
 };
 
 // A function that is not in the table is the op of its name, so a new op needs no code here.

@@ -76,3 +76,17 @@ Value build_squeeze(Elaborator *e, Call call) {
   x.node = reshape_node(e, x.node, result_shape(e, x.node->shape, axes, call.args[2]));
   return x;
 }
+
+// Broadcasting and summing are each other's derivatives, so this is its own.
+Value build_fitted(Elaborator *e, Call call) {
+  Value gradient = call.args[0], x = call.args[1];
+  const Shape *from = gradient.node->shape, *to = x.node->shape;
+  int extra = (int)(from->rank - to->rank);
+  unsigned axes = 0;
+  for (int axis = 0; axis < from->rank; axis++)
+    if (!expr_is(from->sizes[axis], 1) && (axis < extra || expr_is(to->sizes[axis - extra], 1)))
+      axes |= 1U << axis;
+  const Node *node = axes ? reduce(e, OP_SUM, gradient, axes) : gradient.node;
+  if (extra > 0) node = reshape_node(e, node, without_axes(node->shape, (1U << extra) - 1));
+  return tensor_value(broadcast_node(e, node, *to), x.dtype);
+}

@@ -24,7 +24,10 @@ typedef struct Value {
   // The language's dtype. Inside an operator a tensor's node may be wider, since only the
   // operator's result is rounded.
   DType dtype;
-  int count;       // Of a list.
+  union {
+    int count;    // Of a list.
+    int variable; // Of a float tensor: its number on the tape, or 0.
+  };
   bool is_weak;    // It promotes as a number does. A tensor may: sqrt(B) is one.
   bool is_wrapped; // An integer that overflowed on its way here, and so is no size.
   union {
@@ -63,6 +66,18 @@ static inline Value dtype_value(DType dtype) {
 static inline bool is_given(Value value) { return value.kind != VALUE_NONE; }
 static inline bool is_integer_number(Value value) {
   return value.kind == VALUE_NUMBER && value.dtype == DTYPE_I64;
+}
+static inline bool is_float_tensor(Value value) {
+  return value.kind == VALUE_TENSOR && dtype_is_float(value.dtype);
+}
+
+// A value's leaves are a list's items, or else the value itself.
+static inline int leaf_count(Value value) { return value.kind == VALUE_LIST ? value.count : 1; }
+static inline Value leaf_of(Value value, int i) {
+  return value.kind == VALUE_LIST ? value.items[i] : value;
+}
+static inline int variable_of_leaf(Value leaf) {
+  return leaf.kind == VALUE_TENSOR ? leaf.variable : 0;
 }
 
 #endif

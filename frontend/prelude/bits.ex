@@ -2,6 +2,7 @@
 # value lie on three straight lines.
 
 def _bitcast(x, model) = ...  # To the model's dtype.
+def _bitcast.x() = None
 
 def bitcast(x, type) = _bitcast(x, _cast(0, type))
 

@@ -10,6 +10,8 @@
 # Any function `f` is also `x.f()`, `torch.f`, `F.f`, `np.f` and `math.f`. Where that library's `f`
 # means something else, `Tensor.f` (the method), `torch.f` and so on must be defined. The method
 # and `F.f` fall back on `torch.f`, and `torch.f` on `F.f`.
+#
+# `f.x` is the rule for the gradient of f's parameter `x`; gradients.ex says how to write one.
 
 # Questions about arguments, answered at compile time.
 
@@ -22,6 +24,8 @@ def _count(x, axis) = ...  # How many elements a reduction combines.
 def _count_from(x, axis) = ...
 def size(x, axis) = ...
 def _axis(axis, rank) = ...  # Counted from the start.
+def _axes(x, axis) = ...     # Those that a reduction runs along, as a list.
+def _sizes(list, axis) = ...
 def _extent(n, what) = ...   # An integer that must not be negative.
 def _known(x) = ...          # A constant of rank 0, as a number.
 def _subscripted() = ...     # Whether the user wrote the likes of x.f()[0].
@@ -40,6 +44,14 @@ def _wide(x) = ...      # In the type that it is computed in.
 def _real(x) = ...      # An integer or a bool becomes f32.
 def _like(x, model) = ...  # To be rounded to the model's dtype.
 def _promoted(x, other) = ...
+
+def _cast.x(dy) = dy
+def _wide.x(dy) = dy
+def _real.x(dy) = dy
+def _like.x(dy) = dy
+def _like.model() = None
+def _promoted.x(dy) = dy
+def _promoted.other() = None
 
 # Operator signs.
 
@@ -63,6 +75,34 @@ def _le(a, b) = ...
 def _gt(a, b) = b < a
 def _ge(a, b) = b <= a
 def _index(x, subscripts) = ...
+# The subscript that is a tensor, or None, and its axis. Then each axis's start, step and length.
+def _cuts(x, subscripts) = ...
+
+def _neg.x(dy) = -dy
+def _add.a(dy) = dy
+def _add.b(dy) = dy
+def _sub.a(dy) = dy
+def _sub.b(dy) = -dy
+def _mul.a(dy, b) = dy * b
+def _mul.b(dy, a) = dy * a
+def _div.a(dy, b) = dy / b
+def _div.b(dy, a, b) = -dy * (a / b / b)
+def _floordiv.a() = None
+def _floordiv.b() = None
+def _mod.a(dy) = dy
+def _mod.b(dy, a, b) = -dy * (a // b)
+
+def _index.x(dy, x, subscripts) {
+  cuts = _cuts(x, subscripts)
+  index, axis, starts, steps, shape = cuts[0], cuts[1], cuts[2::3], cuts[3::3], cuts[4::3]
+  if _given(index) {
+    dy = reshape(dy, _replaced(shape, axis, [_count(index, None)]))
+    dy = _untaken(dy, shape, flatten(index), axis)
+  }
+  dy = reshape(dy, shape)
+  for i in range(_rank(x)) { dy = _unsliced(dy, i, starts[i], steps[i], size(x, i)) }
+  return dy
+}
 
 # What may follow the `~` of an input.
 

@@ -38,13 +38,74 @@ def _quotient(a, b) = ...
 def _normal_cdf(x) = ...
 def _exp_nonpositive(x) = ...
 
+def abs.x(dy, x) = dy * sign(x)
+def sign.x() = None
+def floor.x() = None
+def ceil.x() = None
+def round.x() = None
+def trunc.x() = None
+def sqrt.x(dy, result) = dy / (2 * result)
+def rsqrt.x(dy, result) = -0.5 * dy * result ** 3
+def exp.x(dy, result) = dy * result
+def exp2.x(dy, result) = dy * result * log(2)
+def expm1.x(dy, x) = dy * exp(x)
+def log.x(dy, x) = dy / x
+def log2.x(dy, x) = dy / (x * log(2))
+def log10.x(dy, x) = dy / (x * log(10))
+def log1p.x(dy, x) = dy / (x + 1)
+def sin.x(dy, x) = dy * cos(x)
+def cos.x(dy, x) = dy * -sin(x)
+def tan.x(dy, result) = dy * _fma(result, result, 1)
+def sinh.x(dy, x) = dy * cosh(x)
+def cosh.x(dy, x) = dy * sinh(x)
+def tanh.x(dy, result) = dy * _fma(-result, result, 1)
+def erf.x(dy, x) = dy * exp(-x * x) * (2 / sqrt(pi))
+def erfc.x(dy, x) = dy * exp(-x * x) * (-2 / sqrt(pi))
+def sigmoid.x(dy, result) = dy * (1 - result) * result
+def maximum.a(dy, a, b) = _share(dy, a == b, a < b)
+def maximum.b(dy, a, b) = _share(dy, a == b, b < a)
+def minimum.a(dy, a, b) = _share(dy, a == b, b < a)
+def minimum.b(dy, a, b) = _share(dy, a == b, a < b)
+def atan2.y(dy, y, x) = dy * _over_square_radius(_computed_as(x, dy), _computed_as(y, dy))
+def atan2.x(dy, y, x) = -dy * _over_square_radius(_computed_as(y, dy), _computed_as(x, dy))
+def copysign.a(dy, a, result) = dy * sign(a) * sign(result)
+def copysign.b() = None
+def where.a(dy, c) = where(c, dy, 0)
+def where.b(dy, c) = where(c, 0, dy)
+def _fmod.a(dy) = dy
+def _fmod.b(dy, a, b) = -dy * trunc(a / b)
+def _fma.a(dy, b) = dy * b
+def _fma.b(dy, a) = dy * a
+def _fma.c(dy) = dy
+def _normal_cdf.x(dy, x) = dy * exp(-0.5 * x * x) * rsqrt(2 * pi)
+def _exp_nonpositive.x(dy, result) = dy * result
+
+def _share(dy, ties, loses) = where(loses, 0, where(ties, 0.5 * dy, dy))
+
+def _over_square_radius(a, b) {
+  square = _fma(a, a, b * b)
+  return where(square == 0, 0, a / square)
+}
+
 def reciprocal(x) = 1 / x
 def square(x) = _promoted(x, 1) * _promoted(x, 1)
+def square.x(dy, x) = dy * (2 * x)
+
+# As in PyTorch, a bound that is a tensor shares a tie, and one that is a number takes it all.
+def _at_least(x, bound) = maximum(x, bound)
+def _at_most(x, bound) = minimum(x, bound)
+def _at_least.x(dy, x, bound) = _unless_bounded(dy, bound, x)
+def _at_most.x(dy, x, bound) = _unless_bounded(dy, x, bound)
+
+def _unless_bounded(dy, low, high) {
+  if _is(low, "tensor") & _is(high, "tensor") { return _share(dy, low == high, high < low) }
+  return where(low < high, dy, 0)
+}
 
 def clamp(x, min=None, max=None) {
   require _given(min) | _given(max), "give min, max or both"
-  if _given(min) { x = maximum(x, min) }
-  if _given(max) { x = minimum(x, max) }
+  if _given(min) { x = _at_least(x, min) }
+  if _given(max) { x = _at_most(x, max) }
   return x
 }
 
@@ -64,6 +125,21 @@ def pow(a, b) {
   }
   return _pow(a, b)
 }
+
+def pow.a(dy, a, b) {
+  if _is(b, "number") {
+    if b == 0 { return None }
+    if b == 1 { return dy }
+    if b < 0 { return dy * (b * pow(a, b) / a) }
+    return dy * (b * pow(a, b - 1))
+  }
+  b = _computed_as(b, dy)
+  return where(b == 0, 0, dy * (b * pow(a, b - 1)))
+}
+
+def pow.b(dy, a, b, result) = (
+  where((a == 0) & (b >= 0), 0, dy * (result * log(_computed_as(a, dy))))
+)
 
 # C's remainder, with the dividend's sign.
 def fmod(a, b) {
@@ -87,6 +163,8 @@ def nan_to_num(x) {
   return where(isnan(x), 0, clamp(x, -_largest(x), _largest(x)))
 }
 
+def nan_to_num.x(dy, x) = where(isfinite(x), dy, 0)
+
 # `x`, in the type that the float `model` is computed in.
 def _computed_as(x, model) = _wide(where(true, x, model))
 
@@ -99,12 +177,18 @@ def hypot(a, b) {
   return _like(where(isinf(a) | isinf(b), inf, long * sqrt(_fma(ratio, ratio, 1))), model)
 }
 
+def hypot.a(dy, a, result) = dy * (a / result)
+def hypot.b(dy, b, result) = dy * (b / result)
+
 def logaddexp(a, b) {
   model = _real(a + b)
   a, b = _computed_as(a, model), _computed_as(b, model)
   gap = where(a == b, 0, abs(a - b))  # Equal infinities have no difference.
   return _like(maximum(a, b) + log1p(exp(-gap)), model)
 }
+
+def logaddexp.a(dy, a, b) = dy * sigmoid(a - b)
+def logaddexp.b(dy, a, b) = dy * sigmoid(b - a)
 
 # From the nearer end, so that both are met exactly, and in halves, since b - a could overflow.
 def lerp(a, b, weight) {
@@ -116,12 +200,20 @@ def lerp(a, b, weight) {
   return _like(_fma(share, half, _fma(share, half, where(near_a, a, b))), model)
 }
 
+def lerp.a(dy, weight) = dy * (1 - _computed_as(weight, dy))
+def lerp.b(dy, weight) = dy * weight
+def lerp.weight(dy, a, b) = dy * (_computed_as(b, dy) - _computed_as(a, dy))
+
 # Inverse functions.
 
 def _other_leg(x) = sqrt(_fma(-x, x, 1))
 def atan(x) = atan2(_real(x), 1)
 def asin(x) = atan2(_real(x), _other_leg(_real(x)))
 def acos(x) = atan2(_other_leg(_real(x)), _real(x))
+
+def atan.x(dy, x) = dy / _fma(x, x, 1)
+def asin.x(dy, x) = dy / _other_leg(x)
+def acos.x(dy, x) = -dy / _other_leg(x)
 
 # log(1 + excess), or log(2 x) where x is so large that they are equal, and its square may overflow.
 def _log_of_sum(x, excess) {
@@ -148,6 +240,10 @@ def atanh(x) {
   return _like(copysign(0.5 * log1p(2 * (a / (1 - a))), x), x)
 }
 
+def asinh.x(dy, x) = dy / hypot(x, 1)
+def acosh.x(dy, x) = dy * rsqrt(x - 1) * rsqrt(x + 1)
+def atanh.x(dy, x) = dy / _fma(-x, x, 1)
+
 # Activations.
 
 def relu(x) = maximum(x, 0)
@@ -160,6 +256,20 @@ def selu(x) = elu(x, 1.6732632423543772) * 1.0507009873554805
 def hardsigmoid(x) = clamp(_real(x) + 3, 0, 6) * (1 / 6)
 def hardswish(x) = x * hardsigmoid(x)
 
+def relu.x(dy, x) = where(x <= 0, 0, dy)
+def relu6.x(dy, x) = where((x <= 0) | (x >= 6), 0, dy)
+def leaky_relu.x(dy, x, slope) = where(x > 0, dy, dy * slope)
+def elu.x(dy, x, alpha) = where(x <= 0, dy * alpha * exp(_at_most(x, 1)), dy)
+def elu.alpha(dy, x) = dy * expm1(_at_most(x, 0))
+def hardsigmoid.x(dy, x) = where(abs(x) < 3, dy * (1 / 6), 0)
+
+def silu.x(dy, x) {
+  s = sigmoid(x)
+  return dy * s * _fma(x, 1 - s, 1)
+}
+
+def gelu.x(dy, x) = dy * _fma(x * rsqrt(2 * pi), exp(-0.5 * x * x), _normal_cdf(x))
+
 # (1 + tanh(u)) / 2 is sigmoid(2 u), which does not cancel where u is negative.
 def gelu_tanh(x) {
   x = _real(x)
@@ -167,10 +277,18 @@ def gelu_tanh(x) {
   return x * sigmoid(x * _fma(x * x, 0.044715 * scale, scale))
 }
 
+def gelu_tanh.x(dy, x) {
+  scale = 2 * sqrt(2 / pi)
+  s = sigmoid(x * _fma(x * x, 0.044715 * scale, scale))
+  return dy * _fma(s * (1 - s) * x, _fma(x * x, 3 * 0.044715 * scale, scale), s)
+}
+
 def softplus(x) {
   x = _real(x)
   return _like(relu(x) + log1p(exp(-abs(_wide(x)))), x)
 }
+
+def softplus.x(dy, x) = dy * sigmoid(x)
 
 def logsigmoid(x) = 0 - softplus(-_real(x))
 
@@ -180,4 +298,12 @@ def mish(x) {
   e = exp(minimum(_wide(x), 20))
   n = e * (e + 2)
   return _like(x * _quotient(n, n + 2), x)
+}
+
+def mish.x(dy, x) {
+  x = minimum(_wide(x), 20)
+  e = exp(x)
+  n = e * (e + 2)
+  inverse = 1 / (n + 2)
+  return dy * _fma(4 * x * inverse, e * (e + 1), n) * inverse
 }

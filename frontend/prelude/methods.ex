@@ -138,6 +138,6 @@ def Tensor.var(
 
 def Tensor.std(
   x, axis=None, unbiased=None, keepdim=None, *, dim=None, keepdims=None, correction=None, ddof=None
-) = sqrt(
+) = _norm_root(
   x.var(axis, unbiased, keepdim, dim=dim, keepdims=keepdims, correction=correction, ddof=ddof)
 )

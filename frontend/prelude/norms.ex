@@ -6,11 +6,15 @@ def softmax(x, axis=-1) {
   return e * (1 / sum(e, axis, true))
 }
 
+def softmax.x(dy, result, axis) = result * (dy - sum(dy * result, axis, true))
+
 def log_softmax(x, axis=-1) {
   x = _real(x)
   shifted = x - _peak(x, axis)
   return _like(shifted - _log_sum(shifted, axis), x)
 }
+
+def log_softmax.x(dy, x, axis) = dy - softmax(_wide(x), axis) * sum(dy, axis, true)
 
 def cross_entropy(logits, target, ignore_index=-100) {
   require _rank(logits) > 0, "the logits need an axis of classes"
@@ -26,6 +30,17 @@ def cross_entropy(logits, target, ignore_index=-100) {
   picked = take_along(logits, where(ignored, 0, target))
   loss = where(ignored, 0, _log_sum(logits - m, -1) - (picked - m))
   return _squeeze(_like(loss, logits), -1, false)
+}
+
+def cross_entropy.logits(dy, logits, target, ignore_index) {
+  target = _wide(target)[..., None]
+  ignored = target == ignore_index
+  dy = where(ignored, 0, dy[..., None])
+  classes = iota(size(logits, -1))
+  # Taking the class reports one that is out of range, even if the loss itself is not wanted.
+  is_target = classes == take(classes, where(ignored, 0, target))
+  share = softmax(_wide(logits))
+  return where(is_target, share - 1, share) * dy
 }
 
 def _parameter(name, value, x, axis) {
@@ -47,8 +62,21 @@ def _affine(y, weight, bias, x, axis) {
   return _like(y, x)
 }
 
-def _unit_rms(x, eps) = x * rsqrt(mean(_wide(x * x), -1, true) + eps)
+def _inverse_rms(x, eps) = rsqrt(mean(_wide(x * x), -1, true) + eps)
+def _unit_rms(x, eps) = x * _inverse_rms(x, eps)
 def _standardised(x, eps) = _unit_rms(x - _centre(x, -1, true), eps)
+
+# The sum of products does not wait for the scale, so the two share a pass.
+def _unit_rms.x(dy, x, eps) {
+  scale = _inverse_rms(x, eps)
+  return scale * (dy - x * (mean(dy * x, -1, true) * scale * scale))
+}
+
+def _standardised.x(dy, x, eps) {
+  x = x - _centre(x, -1, true)
+  scale = _inverse_rms(x, eps)
+  return scale * (dy - mean(dy, -1, true) - x * (mean(dy * x, -1, true) * scale * scale))
+}
 
 def rmsnorm(x, weight=None, eps=1e-6) = (
   _affine(_unit_rms(_real(x), eps), weight, None, _real(x), -1)

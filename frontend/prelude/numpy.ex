@@ -39,7 +39,7 @@ def np.var(x, axis=None, *, ddof=None, keepdims=false, correction=None) = (
 )
 
 def np.std(x, axis=None, *, ddof=None, keepdims=false, correction=None) = (
-  sqrt(np.var(x, axis, ddof=ddof, keepdims=keepdims, correction=correction))
+  _norm_root(np.var(x, axis, ddof=ddof, keepdims=keepdims, correction=correction))
 )
 
 def np.expand_dims(x, axis) = unsqueeze(x, axis)

@@ -86,8 +86,8 @@ def torch.ge(x, other) = x >= other
 def torch.logical_and(x, other) = bool(x) & bool(other)
 def torch.logical_or(x, other) = bool(x) | bool(other)
 def torch.logical_not(x) = ~bool(x)
-def torch.clamp_min(x, min) = maximum(x, min)
-def torch.clamp_max(x, max) = minimum(x, max)
+def torch.clamp_min(x, min) = _at_least(x, min)
+def torch.clamp_max(x, max) = _at_most(x, max)
 def torch.masked_fill(x, mask, value) = _choice(mask, _filled([], value, _dtype(x)), x)
 def torch.mm(a, b) = a @ b
 def torch.bmm(a, b) = a @ b
@@ -101,15 +101,26 @@ def torch.div(x, other, *, rounding_mode=None) {
 
 # Reductions.
 
+# With indices, the gradient goes to the one element that they name.
+def _first_max(x, axis, keepdims) = _max(x, axis, keepdims)
+def _first_min(x, axis, keepdims) = _min(x, axis, keepdims)
+def _first_max.x(dy, x, axis) = _only_at(argmax(x, axis, true), dy, x, axis)
+def _first_min.x(dy, x, axis) = _only_at(argmin(x, axis, true), dy, x, axis)
+
+def _only_at(index, dy, x, axis) {
+  if _rank(x) == 0 { return dy }
+  return where(_along(iota(size(x, axis)), x, axis) == index, _kept(dy, x, axis), 0)
+}
+
 def torch.max(x, axis=None, keepdims=false) {
   if _is(axis, "tensor") { return max(x, axis, keepdims) }
-  if _given(axis) { return _max(x, axis, keepdims), argmax(x, axis, keepdims) }
+  if _given(axis) { return _first_max(x, axis, keepdims), argmax(x, axis, keepdims) }
   return _max(x, None, keepdims)
 }
 
 def torch.min(x, axis=None, keepdims=false) {
   if _is(axis, "tensor") { return min(x, axis, keepdims) }
-  if _given(axis) { return _min(x, axis, keepdims), argmin(x, axis, keepdims) }
+  if _given(axis) { return _first_min(x, axis, keepdims), argmin(x, axis, keepdims) }
   return _min(x, None, keepdims)
 }
 
@@ -118,14 +129,14 @@ def torch.var(x, axis=None, unbiased=None, keepdims=false, *, correction=None) =
 )
 
 def torch.std(x, axis=None, unbiased=None, keepdims=false, *, correction=None) = (
-  sqrt(torch.var(x, axis, unbiased, keepdims, correction=correction))
+  _norm_root(torch.var(x, axis, unbiased, keepdims, correction=correction))
 )
 
 def torch.norm(x, p=2, axis=None, keepdims=false) {
   require _same(p, 1) | _same(p, 2), "p must be 1 or 2; write sum(abs(x) ** p, axis) ** (1 / p)"
   x = _real(x)
   if p == 1 { return sum(abs(x), axis, keepdims) }
-  return sqrt(sum(x * x, axis, keepdims))
+  return _norm_root(sum(x * x, axis, keepdims))
 }
 
 def linalg.vector_norm(x, ord=2, axis=None, keepdims=false) = torch.norm(x, ord, axis, keepdims)
@@ -142,7 +153,7 @@ def torch.log_softmax(x, axis=-1, dtype=None) = log_softmax(_cast_if_given(x, dt
 
 # Shapes and gathers.
 
-def torch.clone(x) = x
+def torch.clone(x) = _alias(x)
 def torch.numel(x) = _count(x, None)
 def torch.t(x) = np.transpose(x)
 def torch.swapaxes(x, a, b) = transpose(x, a, b)

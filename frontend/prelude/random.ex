@@ -8,3 +8,6 @@ def dropout(x, p, seed) {
   x = _real(x)
   return _like(where(rand(_shape(x), seed) >= p, x * (1 / (1 - _wide(p))), 0), x)
 }
+
+# Inside a derivative, calls are numbered as they were in its function.
+def dropout.x(dy, p, seed) = dropout(dy, p, seed)

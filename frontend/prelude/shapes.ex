@@ -16,6 +16,93 @@ def _part(x, axis, start, length) = ...
 def _split(x, sizes, axis) = ...
 def _choice(c, a, b) = ...  # A `where` that only moves elements.
 
+def reshape.x(dy, x) = reshape(dy, _shape(x))
+def transpose.x(dy, a, b) = transpose(dy, a, b)
+def broadcast.x(dy) = dy
+def concat.list(dy, list, axis) = _split(dy, _sizes(list, axis), axis)
+def stack.list(dy, list, axis) = _split(_moved(dy, axis, 0), _copies(1, _length(list)), 0)
+def _along.vector(dy, vector) = reshape(dy, _shape(vector))
+def _along.x() = None
+def flip.x(dy, axis) = flip(dy, axis)
+def _part.x(dy, x, axis, start) = _unsliced(dy, _axis(axis, _rank(x)), start, 1, size(x, axis))
+def _split.x(dy, axis) = concat(dy, axis)
+def _choice.a(dy, c) = where(c, dy, 0)
+def _choice.b(dy, c) = where(c, 0, dy)
+
+def permute.x(dy, axes) {
+  inverse = axes
+  for i in range(_rank(dy)) { inverse = _replaced(inverse, _axis(axes[i], _rank(dy)), [i]) }
+  return permute(dy, inverse)
+}
+
+def _moved(x, axis, place) {
+  axis = _axis(axis, _rank(x))
+  others = _replaced(_axes(x, None), axis, [])
+  return permute(x, [*others[:place], axis, *others[place:]])
+}
+
+# x from `start` on, with zeros around it, cut off at `extent`.
+def _placed(x, axis, start, extent) {
+  after = extent - start - size(x, axis)
+  if _is(after, "integer") { return pad(x, start, after, axis) }
+  return _part(pad(x, start, extent, axis), axis, 0, extent)
+}
+
+# A slice's elements back in their places, among zeros.
+def _unsliced(x, axis, start, step, extent) {
+  if step < 0 { return flip(_unsliced(x, axis, extent - 1 - start, -step, extent), axis) }
+  if step == 1 { return pad(x, _known(start), extent - _known(start) - size(x, axis), axis) }
+  spaced = pad(unsqueeze(x, axis + 1), 0, step - 1, axis + 1)
+  return _placed(flatten(spaced, axis, axis + 1), axis, start, extent)
+}
+
+def _zeros_for(dy, shape) = _filled(shape, 0, _dtype(_summable(dy)))
+def _untaken(dy, shape, index, axis) = put(_zeros_for(dy, shape), index, dy, axis, add=true)
+
+def _is_inside(index, x, axis) = (i64(index) >= 0) & (i64(index) < size(x, axis))
+
+# With a fill, each index that is out of range names one more slice, which is then dropped.
+def _or_spare(index, x, axis) = where(_is_inside(index, x, axis), i64(index), size(x, axis))
+def _with_spare(x, axis) = _replaced(_shape(x), _axis(axis, _rank(x)), [size(x, axis) + 1])
+
+def take.table(dy, table, index, fill, axis) {
+  if ~_given(fill) { return _untaken(dy, _shape(table), index, axis) }
+  sums = _untaken(dy, _with_spare(table, axis), _or_spare(index, table, axis), axis)
+  return _part(sums, axis, 0, size(table, axis))
+}
+
+def take_along.x(dy, x, index, axis, fill) {
+  if ~_given(fill) { return put_along(_zeros_for(dy, _shape(x)), index, dy, axis, add=true) }
+  sums = put_along(_zeros_for(dy, _with_spare(x, axis)), _or_spare(index, x, axis), dy, axis, true)
+  return _part(sums, axis, 0, size(x, axis))
+}
+
+def take.fill(dy, table, index, axis) = (
+  where(_beside(_is_inside(index, table, axis), table, axis), 0, dy)
+)
+
+def take_along.fill(dy, x, index, axis) = where(_is_inside(index, x, axis), 0, dy)
+
+# A flag for each index, shaped to broadcast over the slices that they take.
+def _beside(flags, table, axis) = (
+  reshape(flags, _shape(flags) + _copies(1, _rank(table) - 1 - _axis(axis, _rank(table))))
+)
+
+def matmul.a(dy, a, b) {
+  if _rank(b) == 1 { b, dy = b[:, None], dy[..., None] }
+  if _rank(a) == 1 { dy = dy[..., None, :] }
+  return dy @ transpose(b)
+}
+
+# A weight that every batch shares takes one product, and no sum of many.
+def matmul.b(dy, a, b) {
+  if _rank(b) == 1 { dy = dy[..., None] }
+  if _rank(a) == 1 { a, dy = a[None], dy[..., None, :] }
+  if _rank(b) <= 2 { a, dy = flatten(a, 0, -2), flatten(dy, 0, -2) }
+  if _rank(b) == 1 { return transpose(dy) @ a }
+  return transpose(a) @ dy
+}
+
 # Constants.
 
 def _filled(shape, value, type) {

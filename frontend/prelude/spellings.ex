@@ -2,7 +2,6 @@
 
 def clip(x, min=None, max=None) = clamp(x, min, max)
 def cat(list, axis=0) = concat(list, axis)
-def detach(x) = x
 
 def len(x) {
   if _is(x, "list") { return _length(x) }
