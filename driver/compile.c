@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "codegen/codegen.h"
+#include "driver/saved_values.h"
 #include "passes/passes.h"
 
 enum {
@@ -19,6 +20,8 @@ const Program *compile_program(Arena *arena, const Source *source, const Binding
   Program *program = NEW(arena, Program);
   program->written = frontend_elaborate(arena, source, bindings, diagnostics);
   if (!program->written) return NULL;
+  if (bindings && bindings->derivation)
+    program->written = derived_graph(program->written, bindings->derivation, &program->savable);
   program->dims = graph_tuned_dims(arena, program->written);
   if (!graph_accepts(program->written, program->dims, diagnostics)) return NULL;
   program->graph = simplify(program->written);

@@ -10,6 +10,7 @@ typedef struct {
   const Graph *written; // As the user wrote it, which is what a reference must follow.
   const Graph *graph;   // Simplified.
   const int64_t *dims;  // The dynamic dims' tuned values.
+  int savable;          // Of a derived program: how many values it could save.
 } Program;
 
 const Program *compile_program(Arena *arena, const Source *source, const Bindings *bindings,

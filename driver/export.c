@@ -227,8 +227,13 @@ static void write_source(const Export *export, Text *out) {
   write_entry_points(export, out);
 }
 
-bool export_program(Arena *arena, const Graph *graph, PlanOptions options, const char *folder,
-                    const char *name, Diagnostics *diagnostics) {
+enum { FILES_EACH = 2 };
+
+static bool write_files(Arena *arena, Exported program, const char *folder, Replacement **files,
+                        Diagnostics *diagnostics) {
+  const Graph *graph = program.graph;
+  const char *name = program.name;
+  PlanOptions options = program.options;
   Export export = {.arena = arena,
                    .graph = graph,
                    .name = name ? name : default_name(arena, graph),
@@ -236,18 +241,27 @@ bool export_program(Arena *arena, const Graph *graph, PlanOptions options, const
                    .spelling = export_spelling(arena, graph),
                    .on_cpu = options.target->kind == TARGET_CPU};
   make_plans(&export, options);
-  Text texts[] = {{.arena = arena}, {.arena = arena}};
+  Text texts[FILES_EACH] = {{.arena = arena}, {.arena = arena}};
   write_header(&export, &texts[0]);
   write_source(&export, &texts[1]);
 
   if (!make_directory(arena, folder, diagnostics)) return false;
   const char *endings[] = {"h", export.on_cpu ? "c" : "cu"};
-  Replacement *files[COUNT_OF(texts)];
   for (int i = 0; i < COUNT_OF(texts); i++) {
     files[i] =
         replacement_write(arena, arena_format(arena, "%s/%s.%s", folder, export.name, endings[i]),
                           &(Bytes){texts[i].data, texts[i].length}, 1, diagnostics);
     if (!files[i]) return false;
   }
-  return replacement_commit(files[0], diagnostics) && replacement_commit(files[1], diagnostics);
+  return true;
+}
+
+bool export_programs(Arena *arena, const Exported *programs, int count, const char *folder,
+                     Diagnostics *diagnostics) {
+  Replacement **files = NEW_ARRAY(arena, Replacement *, FILES_EACH * count), **next = files;
+  for (int i = 0; i < count; i++, next += FILES_EACH)
+    if (!write_files(arena, programs[i], folder, next, diagnostics)) return false;
+  for (Replacement **file = files; file < next; file++)
+    if (!replacement_commit(*file, diagnostics)) return false;
+  return true;
 }

@@ -7,8 +7,15 @@
 // The stem of the program's file, as an identifier.
 const char *default_name(Arena *arena, const Graph *graph);
 
-// Writes NAME.h, and NAME.cu or NAME.c as the options' target demands. `name` may be NULL.
-bool export_program(Arena *arena, const Graph *graph, PlanOptions options, const char *folder,
-                    const char *name, Diagnostics *diagnostics);
+typedef struct {
+  const Graph *graph;
+  PlanOptions options;
+  const char *name; // Or NULL.
+} Exported;
+
+// Writes each one's NAME.h, and NAME.cu or NAME.c as its target demands. No file is replaced until
+// all have been written.
+bool export_programs(Arena *arena, const Exported *programs, int count, const char *folder,
+                     Diagnostics *diagnostics);
 
 #endif

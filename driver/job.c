@@ -10,8 +10,25 @@ enum { UNFUSED, FUSED, PLANS };
 
 const Program *job_program(Arena *arena, const Job *job, Diagnostics *diagnostics) {
   Bindings bindings = {job->defines, job->define_count, job->given.shapes.items,
-                       job->given.shapes.count};
+                       job->given.shapes.count, .derivation = job->derivation};
   return compile_program(arena, job->source, &bindings, diagnostics);
+}
+
+Derivation *job_derivation(Arena *arena, const Job *job, const Program *program, const bool *wanted,
+                           const bool *given, Diagnostics *diagnostics) {
+  Derivation *derivation = NEW(arena, Derivation);
+  *derivation = (Derivation){job->derivation, program->written->inputs.count,
+                             program->written->outputs.count, .wanted = wanted, .given = given};
+  Job trial = *job;
+  trial.derivation = derivation;
+  Arena *scratch = arena_child(arena);
+  int messages = diagnostics->list.count;
+  const Program *derived = job_program(scratch, &trial, diagnostics);
+  if (!derived) return NULL;
+  diagnostics->list.count = messages; // The program's warnings have been given once.
+  derivation->saved_count = derived->savable;
+  arena_free(scratch);
+  return derivation;
 }
 
 // Compiles one level for the job's device, with the schedules that won any earlier tuning.

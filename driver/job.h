@@ -12,6 +12,7 @@ typedef struct {
   const Define *defines;
   int define_count;
   GivenInputs given;
+  const Derivation *derivation; // Or NULL for the program as it is written.
   uint64_t seed;
 
   PlanOptions options;  // The dims are filled in for each program.
@@ -27,6 +28,11 @@ typedef struct {
 } Job;
 
 const Program *job_program(Arena *arena, const Job *job, Diagnostics *diagnostics);
+
+// The backward program of the job's `program`, with a flag for each input and, unless `given` is
+// NULL, for each output. Setting `is_forward` turns it into the forward one that goes with it.
+Derivation *job_derivation(Arena *arena, const Job *job, const Program *program, const bool *wanted,
+                           const bool *given, Diagnostics *diagnostics);
 
 // Runs the job's level once, on the data given, and returns the outputs.
 const Tensor *job_run(Arena *arena, const Job *job, const Program *program,

@@ -23,6 +23,8 @@ static CacheKey winner_key(Arena *arena, const Job *job, const Program *program,
   ARRAY_EACH (input, program->graph->inputs)
     for (int axis = 0; axis < input->node->shape->rank; axis++)
       text_format(&text, " %" PRId64, expr_value(input->node->shape->sizes[axis], program->dims));
+  if (job->derivation)
+    ARRAY_EACH (output, program->graph->outputs) text_format(&text, " %s", output->name);
   return cache_mix(cache_mix_string((CacheKey){0}, text_string(&text)), job->source->text,
                    job->source->length);
 }

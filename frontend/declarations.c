@@ -93,15 +93,26 @@ static void declare_inputs(Elaborator *e, Statement *statement) {
   for (const Name *name = statement->names.first; name; name = name->next) {
     refuse_repeat(e, name, name->symbol->input, "an input");
     name->symbol->input = name;
-    Attributes as = blank_attributes();
-    as.port = e->graph->inputs.count;
     input.name = name->symbol->text;
-    input.span = e->span = name->span;
-    input.node = add_node(e, OP_INPUT, dtype, &shape, NULL, 0, &as);
-    graph_name(e->graph, input.node, input.name);
-    ARRAY_PUSH(e->graph->arena, e->graph->inputs, input);
-    e->slots.items[name->slot] = as_new_variable(e, tensor_value(input.node, dtype));
+    input.span = name->span;
+    e->slots.items[name->slot] = add_input(e, input, dtype, &shape);
   }
+}
+
+Value add_input(Elaborator *e, Input input, DType dtype, const Shape *shape) {
+  Attributes as = blank_attributes();
+  as.port = e->graph->inputs.count;
+  e->span = input.span;
+  input.node = add_node(e, OP_INPUT, dtype, shape, NULL, 0, &as);
+  graph_name(e->graph, input.node, input.name);
+  ARRAY_PUSH(e->graph->arena, e->graph->inputs, input);
+  ARRAY_PUSH(e->arena, e->inputs, as_new_variable(e, tensor_value(input.node, dtype)));
+  return ARRAY_LAST(e->inputs);
+}
+
+void add_output(Elaborator *e, const char *name, Span span, Value value) {
+  ARRAY_PUSH(e->graph->arena, e->graph->outputs, {name, span, value.node});
+  ARRAY_PUSH(e->arena, e->outputs, value);
 }
 
 static void declare_outputs(Elaborator *e, Statement *statement) {
@@ -114,7 +125,7 @@ static void declare_outputs(Elaborator *e, Statement *statement) {
     e->span = name->span;
     e->origin = NULL;
     Value value = as_tensor(e, read_name(e, symbol, name->slot, symbol->constant));
-    ARRAY_PUSH(e->graph->arena, e->graph->outputs, {symbol->text, name->span, value.node});
+    add_output(e, symbol->text, name->span, value);
   }
 }
 
@@ -189,19 +200,19 @@ static void poison(Elaborator *e, const Statement *statement) {
 
 bool run_program(Elaborator *e, Statement *program) {
   const Source *source = e->graph->source;
-  Span last = {source, 0, 0};
+  Statement *last = &(Statement){.span = {source, 0, 0}};
   bool succeeded = true, has_output = false;
-  e->tape.is_on = calls_grad(program);
+  e->tape.is_on = calls_grad(program) || (e->bindings && e->bindings->derivation);
   for (Statement *statement = program; statement; statement = statement->next) {
     if (e->is_exhausted || e->diagnostics->errors >= MAX_ERRORS) return false;
-    last = statement->span;
+    last = statement;
     has_output |= statement->kind == STATEMENT_OUTPUT;
     if (attempt(e, elaborate_statement, statement)) continue;
     succeeded = false;
     poison(e, statement);
   }
-  if (has_output || !succeeded) return succeeded;
-  diag_error(e->diagnostics, last, "the program has no output");
+  if (has_output || !succeeded) return succeeded && run_derivation(e, last);
+  diag_error(e->diagnostics, last->span, "the program has no output");
   diag_help(e->diagnostics, "name its results, as in 'output y'");
   return false;
 }

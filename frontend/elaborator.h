@@ -111,6 +111,7 @@ struct Elaborator {
   int operations_run;
 
   Tape tape;
+  ARRAY(Value) inputs, outputs; // By port, with their variables.
 
   // Errors.
   Span span;      // What is being evaluated, in the user's program.
@@ -136,6 +137,13 @@ bool elaborate(Elaborator *e);
 // Runs the program's statements into e->graph, and returns whether all of them succeeded.
 bool run_program(Elaborator *e, Statement *program);
 void define_function(Elaborator *e, Function *function, Statement *definition);
+Value add_input(Elaborator *e, Input input, DType dtype, const Shape *shape);
+void add_output(Elaborator *e, const char *name, Span span, Value value);
+
+// derivations.c
+
+// Does nothing unless the bindings have a derivation. Its errors are put at the last statement.
+bool run_derivation(Elaborator *e, Statement *last);
 
 // library.c
 

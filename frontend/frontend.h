@@ -21,11 +21,24 @@ typedef struct {
   int64_t sizes[MAX_RANK];
 } GivenShape;
 
+// Asks for a program's gradients. The program is the source's own, or else the backward one that
+// `earlier` asks for. The front end gives the graph more inputs: a gradient for each of the
+// program's outputs, and an empty place for each saved value. It also appends the wanted gradients
+// to the outputs twice: as if every output's gradient were given, and then as asked.
+typedef struct Derivation {
+  const struct Derivation *earlier;
+  int input_count, output_count, saved_count;
+  const bool *wanted; // By input.
+  const bool *given;  // By output, or NULL for all.
+  bool is_forward;    // Which half the driver is to keep.
+} Derivation;
+
 typedef struct {
   const Define *defines;
   int define_count;
   const GivenShape *given;
   int given_count;
+  const Derivation *derivation; // Or NULL.
 } Bindings;
 
 // Decodes a program's bytes as people's editors save them. NULL if they are not text, or too long.

@@ -73,6 +73,20 @@ FUSEC_API const char *fusec_warnings(const fusec_program *program);
 FUSEC_API int fusec_input_count(const fusec_program *program);
 FUSEC_API int fusec_output_count(const fusec_program *program);
 
+// Derives the programs that give the gradients of `program`. `wanted` has a flag for each input,
+// and `given` one for each output whose gradient will come, or is NULL for all. Either result may
+// be NULL. Each is an ordinary lazy program, with the options of `program` and a life of its own.
+//
+//   forward:   the inputs                                            -> the outputs, saved values
+//   backward:  the inputs, each output's gradient, the saved values  -> the wanted gradients
+//
+// The saved values are small, and depend on `wanted` but not on `given`. Their number is the same
+// at all sizes, and some may be empty. A gradient that is not given is an unused input. A backward
+// program can be derived from in turn; its saved values are a cache, whose gradients are zero.
+FUSEC_CHECKED fusec_error *fusec_derive(const fusec_program *program, const int *wanted,
+                                        const int *given, fusec_program **forward,
+                                        fusec_program **backward);
+
 // Contexts
 
 // It starts with the sizes that the program declares.

@@ -29,6 +29,7 @@ struct fusec_program {
   Arena arena;
   pthread_mutex_t lock;
   Job job;
+  fusec_options options; // A copy, for the programs that are derived from this one.
   const char *device, *warnings;
   Version *declared; // It leads the list of versions.
   Arena *spare;      // For the next version, so that one that fails leaves nothing behind.
@@ -77,7 +78,13 @@ fusec_error *guarded_by(pthread_mutex_t *lock, Arena *arena, Work *work, void *s
 void guarded_free(Arena *arena);
 fusec_error *out_of_memory(void);
 
-// program.c. Both take the lock.
+// program.c
+
+// It copies all that it is given. The derivation may be NULL.
+fusec_error *program_open(const char *text, size_t length, fusec_options options,
+                          const Derivation *derivation, fusec_program **program);
+
+// These two take the lock.
 
 // Sets `dims` for the version that it finds or makes. They come in as the context's.
 fusec_error *program_version(fusec_program *program, const fusec_type *inputs, int64_t *dims,

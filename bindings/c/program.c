@@ -234,7 +234,33 @@ typedef struct {
   const char *text;
   size_t length;
   fusec_options options;
+  const Derivation *derivation;
 } Opening;
+
+static const char *copy_text(Arena *arena, const char *text) {
+  return text ? arena_format(arena, "%s", text) : NULL;
+}
+
+static fusec_options copy_options(Arena *arena, fusec_options options) {
+  ARRAY(const char *) defines = {0};
+  for (const char *const *text = options.defines; text && *text; text++)
+    ARRAY_PUSH(arena, defines, copy_text(arena, *text));
+  ARRAY_PUSH(arena, defines, NULL);
+  options.defines = defines.items;
+  const char **texts[] = {&options.name, &options.device, &options.gpu, &options.fuse,
+                          &options.math};
+  for (int i = 0; i < COUNT_OF(texts); i++) *texts[i] = copy_text(arena, *texts[i]);
+  return options;
+}
+
+static const Derivation *copy_derivation(Arena *arena, const Derivation *derivation) {
+  if (!derivation) return NULL;
+  Derivation *copy = arena_copy(arena, derivation, sizeof *derivation);
+  copy->earlier = copy_derivation(arena, copy->earlier);
+  copy->wanted = arena_copy(arena, copy->wanted, (size_t)copy->input_count);
+  if (copy->given) copy->given = arena_copy(arena, copy->given, (size_t)copy->output_count);
+  return copy;
+}
 
 static bool open_program(void *subject, Diagnostics *diagnostics) {
   const Opening *opening = subject;
@@ -242,6 +268,8 @@ static bool open_program(void *subject, Diagnostics *diagnostics) {
   fusec_program *program = opening->program;
   Arena *arena = &program->arena;
   Job *job = &program->job;
+  program->options = copy_options(arena, *options);
+  job->derivation = copy_derivation(arena, opening->derivation);
   if (!read_planning_options(options, &job->options, diagnostics) ||
       !read_defines(arena, options->defines, job, diagnostics) ||
       !open_device(program, options, diagnostics))
@@ -256,14 +284,13 @@ static bool open_program(void *subject, Diagnostics *diagnostics) {
   return true;
 }
 
-fusec_error *fusec_compile(const char *text, size_t length, const fusec_options *options,
-                           fusec_program **program) {
+fusec_error *program_open(const char *text, size_t length, fusec_options options,
+                          const Derivation *derivation, fusec_program **program) {
   *program = NULL;
   fusec_program *made = calloc(1, sizeof *made);
   if (!made) return out_of_memory();
   made->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-  Opening opening = {made, text ? text : "", text ? length : 0,
-                     options ? *options : (fusec_options){0}};
+  Opening opening = {made, text, length, options, derivation};
   fusec_error *error = guarded(&made->arena, open_program, &opening);
   if (!error && !opening.options.lazy)
     error =
@@ -273,6 +300,12 @@ fusec_error *fusec_compile(const char *text, size_t length, const fusec_options 
   else
     *program = made;
   return error;
+}
+
+fusec_error *fusec_compile(const char *text, size_t length, const fusec_options *options,
+                           fusec_program **program) {
+  return program_open(text ? text : "", text ? length : 0, options ? *options : (fusec_options){0},
+                      NULL, program);
 }
 
 void fusec_program_free(fusec_program *program) {

@@ -19,7 +19,8 @@ static bool render(void *subject, Diagnostics *diagnostics) {
   job.given = context->version->given;
   const Program *declared = job_program(arena, &job, diagnostics);
   if (!declared || !device_rates(arena, job.device, false, &job.rates, diagnostics)) return false;
-  Program program = {declared->written, declared->graph, context->dims};
+  Program program = *declared;
+  program.dims = context->dims;
   Report *report = job_report(arena, &job, &program, diagnostics);
   if (!report) return false;
 

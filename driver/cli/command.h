@@ -15,6 +15,9 @@ typedef struct {
 // Settles what to plan for, and opens the device if one is needed.
 bool choose_machine(Command *command);
 
+// Gives the job a derivation, if --backward asks for one.
+bool choose_backward(Command *command);
+
 bool command_devices(Command *command);
 bool command_emit(Command *command, const Program *program);
 bool command_run(Command *command, const Program *program);

@@ -62,6 +62,30 @@ static bool put_code(Command *command, const Graph *graph, PlanOptions options, 
   return true;
 }
 
+static Exported to_export(Arena *arena, const Job *job, const Program *program, const char *name) {
+  return (Exported){program->graph, tuned_options(arena, job, program, job->options.fuse), name};
+}
+
+// A backward program needs the forward one that saves values for it.
+static bool write_export(Command *command, const Program *program) {
+  Arena *arena = command->arena;
+  const char *name = command->options.name, *folder = command->options.export_folder;
+  Job job = command->job;
+  Exported programs[2] = {to_export(arena, &job, program, name)};
+  if (!job.derivation) return export_programs(arena, programs, 1, folder, command->diagnostics);
+
+  programs[0].name =
+      arena_format(arena, "%s_backward", name ? name : default_name(arena, program->graph));
+  Derivation derivation = *job.derivation;
+  derivation.is_forward = true;
+  job.derivation = &derivation;
+  command->diagnostics->list.count = 0; // This half repeats the warnings.
+  const Program *forward = job_program(arena, &job, command->diagnostics);
+  if (!forward) return false;
+  programs[1] = to_export(arena, &job, forward, name);
+  return export_programs(arena, programs, 2, folder, command->diagnostics);
+}
+
 bool command_emit(Command *command, const Program *program) {
   const Job *job = &command->job;
   const char *path = command->options.output;
@@ -69,12 +93,9 @@ bool command_emit(Command *command, const Program *program) {
   if (!path && command->options.emit == EMIT_CUBIN && isatty(STDOUT_FILENO))
     return diag_fail(command->diagnostics, STATUS_USAGE,
                      "a cubin is binary; write it to a file with -o");
-  PlanOptions options = tuned_options(command->arena, job, program, job->options.fuse);
-  const char *folder = command->options.export_folder;
-  if (folder)
-    return export_program(command->arena, program->graph, options, folder, command->options.name,
-                          command->diagnostics);
+  if (command->options.export_folder) return write_export(command, program);
 
+  PlanOptions options = tuned_options(command->arena, job, program, job->options.fuse);
   Text file = {.arena = command->arena};
   return put_code(command, program->graph, options, path ? &file : &command->out) &&
          (!path ||

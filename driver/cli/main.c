@@ -36,6 +36,7 @@ static bool compile_and_act(Command *command) {
   if (!job->source || !inputs_find(command->arena, job->source, options->inputs.items,
                                    options->inputs.count, &job->given, command->diagnostics))
     return false;
+  if (!choose_backward(command)) return false;
   if (options->sweep.name) return choose_machine(command) && command_sweep(command);
 
   const Program *program = job_program(command->arena, job, command->diagnostics);

@@ -146,6 +146,8 @@ static const Option table[] = {
 
     {"define", "NAME=VALUE", "override a dim, const or type", .read = read_define, .letter = 'D',
      .heading = "How to compile"},
+    {"backward", "INPUTS", "take the program that gives these inputs' gradients, as in x,w; "
+     "--export writes it beside the forward one", STORED(backward)},
     {"fuse", "LEVEL", "none, pointwise or full (the default)", .read = read_fuse},
     {"math", "MODE", "strict (the default) or fast", .read = read_math},
     {"device", "DEVICE", "where to run: auto, cpu, cuda, cuda:N or sim", .read = read_device},
@@ -257,6 +259,7 @@ static const char *conflict(const Options *o) {
       {o->output && !emits && !o->run, "-o goes with --emit or --run"},
       {o->name && o->emit > EMIT_C && !o->export_folder,
        "--name goes with --export, or with --emit cuda, ptx, cubin or c"},
+      {o->backward && o->run, "--run takes no --backward; call grad in the program"},
       {o->sweep.name && o->run, "--run takes one set of sizes, so it cannot be swept"},
       {o->sweep.name && (o->explain || o->svg), "--explain and --svg show one plan, not a sweep"},
       {is_same_file(o->program, o->output) || is_same_file(o->program, o->html) ||

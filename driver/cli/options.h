@@ -23,7 +23,7 @@ typedef struct {
 
   bool run, check, bench, explain, tune, devices, help, version;
   EmitKind emit;
-  const char *export_folder, *name;
+  const char *export_folder, *name, *backward;
 
   FuseLevel fuse;
   bool fast_math;

@@ -12,6 +12,7 @@ _arguments \
   {-h,--help}'[list the options]' \
   '--version[print the version]' \
   '*'{-D+,--define=}'[override a dim, const or type]:NAME=VALUE:' \
+  '--backward=[take the program that gives the gradients of these inputs]:inputs:' \
   '--fuse=[how much to fuse]:level:(none pointwise full)' \
   '--math=[whether results may change]:mode:(strict fast)' \
   '--device=[where to run]:device:(auto cpu cuda sim)' \
