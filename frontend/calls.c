@@ -167,6 +167,12 @@ static void remember(Elaborator *e, Value result) {
       arena_copy(e->operations_arena, &result, sizeof result);
 }
 
+static int count_tensors(Value value) {
+  int count = 0;
+  for (int i = 0; i < leaf_count(value); i++) count += leaf_of(value, i).kind == VALUE_TENSOR;
+  return count;
+}
+
 static Value run_operator(Elaborator *e, const Frame *frame) {
   const Function *function = frame->function;
   e->done.operators++;
@@ -184,6 +190,7 @@ static Value run_operator(Elaborator *e, const Frame *frame) {
   e->origin = NULL;
   e->in_prelude_body = !function->primitive;
   Value result = rounded(e, expand_function(e, function));
+  if (e->origin) ((Operator *)e->origin)->has_many_results = count_tensors(result) > 1;
   if (e->is_dry_run) {
     result = abstract_value(e, result);
     if (e->key.length > USUAL_KEY_BYTES)

@@ -28,6 +28,7 @@ typedef struct {
   int id;
   const char *name; // "add", "layernorm", "bf16".
   Span span;        // Always in the user's program.
+  bool has_many_results;
 } Operator;
 
 // UPDATE(slots, values, old) writes into the memory of `old`, if there is one. The first two have

@@ -302,15 +302,18 @@ static void enter_seed(Fuser *fuser) {
   }
 }
 
-// topk's values and positions are one operator, and so one kernel at every level.
-static void join_results_of_selections(Fuser *fuser) {
+// topk's values and positions are one operator, as are a norm's gradients, and so they share a kernel
+// at every level.
+static void join_results_of_operators(Fuser *fuser) {
   const Edge *edges = fuser->grouping.edges;
   const Node *last = NULL;
   ARRAY_EACH (each, fuser->planner->graph->nodes) {
     const Node *node = *each;
     if (!fuser->planner->stored[node->id]) continue;
-    if (node->op == OP_ARGTOPK && last && last->origin == node->origin)
-      merge(fuser, edges[last->id].producer, edges[node->id].producer);
+    if (last && node->origin && last->origin == node->origin && node->origin->has_many_results) {
+      Group *a = edges[last->id].producer, *b = edges[node->id].producer;
+      if (a != b && !a->library && !b->library) merge(fuser, a, b);
+    }
     last = node;
   }
 }
@@ -341,7 +344,7 @@ static Outcome search(Planner *planner, Arena *arena, FuseLevel level, double le
                               .compact = compact_graph_new(planner, arena),
                               .edges = NEW_ARRAY(arena, Edge, count)}};
   enter_seed(&fuser);
-  join_results_of_selections(&fuser);
+  join_results_of_operators(&fuser);
   double seed_seconds = total_seconds(groups_in_order(&fuser.grouping)) - fuser.conceded;
   if (level != FUSE_NONE) {
     ARRAY_EACH (node, planner->graph->nodes) {
