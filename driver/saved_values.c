@@ -18,8 +18,9 @@ typedef struct {
   // By node.
   int *numbers; // The first node that computes the same.
   bool *is_statistic;
-  // By number: the input that takes its place, or 0, which is never a saved value.
-  int *ports;
+  // By number.
+  bool *is_compared;
+  int *ports; // The input that takes its place, or 0, which is never a saved value.
   const Node **saved; // By input: the forward node that it takes, or NULL.
   int64_t *dims;
   double largest_input;
@@ -44,6 +45,25 @@ static void number_values(Splitter *s) {
     void **first = map_slot(s->arena, &known, key.data, key.length);
     if (!*first) *first = (void *)node;
     s->numbers[node->id] = ((const Node *)*first)->id;
+  }
+}
+
+// Two programs may sum in different orders, so a saved maximum might equal none of the terms that
+// are computed again. No statistic is saved that is spread out to be compared.
+static void find_compared(Splitter *s) {
+  bool *is_operand = NEW_ARRAY(s->arena, bool, s->graph->nodes.count);
+  for (int id = s->graph->nodes.count - 1; id >= 0; id--) {
+    const Node *node = s->graph->nodes.items[id];
+    bool is_comparison = node->op >= OP_EQ && node->op <= OP_LE;
+    bool is_spread = (is_operand[id] && node->op == OP_BROADCAST) ||
+                     (s->is_compared[s->numbers[id]] && !op_is(node->op, CLASS_REDUCTION) &&
+                      (s->is_statistic[id] || op_is(node->op, CLASS_VIEW)));
+    for (int i = 0; i < node->arg_count; i++) {
+      const Node *arg = node->args[i];
+      is_operand[arg->id] |= (is_comparison && dtype_is_float(arg->dtype)) ||
+                             (is_operand[id] && (op_is(node->op, CLASS_VIEW) || node->op == OP_CAST));
+      s->is_compared[s->numbers[arg->id]] |= is_spread;
+    }
   }
 }
 
@@ -80,7 +100,7 @@ static const Output *choose_saved(Splitter *s, const Derivation *derivation) {
   const Node **offered = NEW_ARRAY(s->arena, const Node *, count); // By number.
   ARRAY_EACH (each, s->graph->nodes) {
     int id = (*each)->id, number = s->numbers[id];
-    if (in_forward[id] && s->is_statistic[id] && (*each)->op != OP_RESHAPE && !s->ports[number])
+    if (in_forward[id] && s->is_statistic[id] && (*each)->op != OP_RESHAPE && !s->ports[number] && !s->is_compared[number])
       offered[number] = *each;
   }
   const bool *in_backward =
@@ -169,6 +189,7 @@ const Graph *derived_graph(const Graph *graph, const Derivation *derivation, int
                 graph,
                 .numbers = NEW_ARRAY(arena, int, graph->nodes.count),
                 .is_statistic = NEW_ARRAY(arena, bool, graph->nodes.count),
+                .is_compared = NEW_ARRAY(arena, bool, graph->nodes.count),
                 .ports = NEW_ARRAY(arena, int, graph->nodes.count),
                 .saved = NEW_ARRAY(arena, const Node *, graph->inputs.count),
                 .dims = graph_tuned_dims(arena, graph)};
@@ -179,6 +200,7 @@ const Graph *derived_graph(const Graph *graph, const Derivation *derivation, int
     s.largest_input =
         fmax(s.largest_input, shape_count(graph->inputs.items[port].node->shape, s.dims));
   number_values(&s);
+  find_compared(&s);
   const Output *forward = choose_saved(&s, derivation);
   *savable = s.savable;
   int wanted = wanted_count(derivation);

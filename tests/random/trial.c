@@ -315,6 +315,22 @@ static bool judge_device(Judge *judge, DeviceKind kind) {
          judge_level(judge, device, arena_format(judge->arena, "%s, as large, no clusters", name));
 }
 
+// From here on, the program under trial is the one that gives all the gradients.
+static bool judge_gradients(Judge *judge) {
+  Arena *arena = judge->arena;
+  const Source *source = judge->program->written->source;
+  announce(judge, "finite differences", NULL);
+  judge->verdict->least.devices = 1U << INTERPRETER;
+  int order = 1 + (int)(judge->trial.seed % 4 == 0);
+  if (judge->trial.devices >> INTERPRETER & 1 &&
+      !gradcheck(arena, source, order, judge->trial.seed, &judge->verdict->gradients,
+                 &judge->diagnostics))
+    return false;
+  judge->verdict->least.devices = 1U << PLANNER;
+  Bindings bindings = {.derivation = every_gradient(arena, judge->program->written)};
+  return (judge->program = compile_program(arena, source, &bindings, &judge->diagnostics));
+}
+
 static bool judge_program(Judge *judge, const char *text) {
   Arena *arena = judge->arena;
   choose_settings(judge);
@@ -322,7 +338,7 @@ static bool judge_program(Judge *judge, const char *text) {
   judge->program =
       compile_program(arena, source_new(arena, "random.ex", text, strlen(text)),
                       script ? &script->bindings : &(Bindings){0}, &judge->diagnostics);
-  if (!judge->program || !verify(judge, judge->program->written, "written") ||
+  if (!judge->program || (judge->trial.gradcheck && !judge_gradients(judge)) || !verify(judge, judge->program->written, "written") ||
       !verify(judge, judge->program->graph, "simplified"))
     return false;
   judge->options.dims = judge->program->dims;

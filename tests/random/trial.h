@@ -2,7 +2,7 @@
 #ifndef FUSEC_TESTS_RANDOM_TRIAL_H
 #define FUSEC_TESTS_RANDOM_TRIAL_H
 
-#include "driver/compile.h"
+#include "tests/random/gradcheck.h"
 
 // The elements of a tensor in row-major order, repeated until it is full.
 typedef struct {
@@ -28,6 +28,7 @@ typedef struct {
       *script; // NULL for a random graph. With one, the planner's other options are its defaults.
   // If not NULL, a GPU also runs the program planned as large, and this file gets all its kernels.
   const char *large_log;
+  bool gradcheck; // The interpreter checks the gradients, and the devices run the backward program.
 } Trial;
 
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
   // Of the elements that were compared, those that had to be one value, or lie within 1%.
   int64_t elements, exact, close;
   int kernels;
+  Gradcheck gradients;
 } Verdict;
 
 // Runs in a process of its own, so that a crash or an endless loop is one more verdict.

@@ -18,6 +18,7 @@ static const char usage[] =
     "  --device NAME   planner, interpreter, cpu, sim or cuda; may be repeated (all but cuda)\n"
     "  --fuse LEVEL    none, pointwise or full, and may be repeated (all)\n"
     "  --large FILE    on a GPU, also plan as if tensors were large; add all kernels to FILE\n"
+    "  --gradcheck     check gradients by finite differences, and run the backward programs\n"
     "  --print         print the programs, and run nothing\n"
     "  --whole         do not shrink a program that fails\n";
 
@@ -42,12 +43,13 @@ static bool parse(int count, char **words, Options *options) {
   static const struct option known[] = {{"seed", true, NULL, 's'},   {"count", true, NULL, 'n'},
                                         {"device", true, NULL, 'd'}, {"fuse", true, NULL, 'f'},
                                         {"large", true, NULL, 'l'},  {"print", false, NULL, 'p'},
-                                        {"whole", false, NULL, 'w'}, {0}};
+                                        {"whole", false, NULL, 'w'}, {"gradcheck", false, NULL, 'g'}, {0}};
   Trial *trial = &options->trial;
   for (int option; (option = getopt_long(count, words, "", known, NULL)) != -1;) {
     if (option == 's') trial->seed = strtoull(optarg, NULL, 10);
     if (option == 'n') options->count = (int)strtol(optarg, NULL, 10);
     if (option == 'l') trial->large_log = optarg;
+    trial->gradcheck |= option == 'g';
     options->print |= option == 'p';
     options->whole |= option == 'w';
     if (option == '?' || (option == 'd' && !add_choice(&trial->devices, devices, optarg)) ||
@@ -83,8 +85,8 @@ static bool still_fails(void *context, const char *text) {
 }
 
 static void print_failure(Arena *arena, const Verdict *verdict, Listing listing) {
-  printf("# random-graphs --seed %" PRIu64 " fails on %s:\n", verdict->least.seed,
-         verdict->setting);
+  printf("# random-graphs --seed %" PRIu64 "%s fails on %s:\n", verdict->least.seed,
+         verdict->least.gradcheck ? " --gradcheck" : "", verdict->setting);
   for (const char *line = verdict->reason; *line; line += *line == '\n') {
     int length = (int)strcspn(line, "\n");
     printf("#   %.*s\n", length, line);
@@ -115,6 +117,8 @@ int main(int count, char **words) {
     total.elements += verdict.elements;
     total.exact += verdict.exact;
     total.close += verdict.close;
+    total.gradients.agreed += verdict.gradients.agreed;
+    total.gradients.unclear += verdict.gradients.unclear;
     if (i % 25 == 24) fprintf(stderr, "%d graphs, %d failed\n", i + 1, failures + verdict.failed);
     if (!verdict.failed) continue;
     failures++;
@@ -123,6 +127,9 @@ int main(int count, char **words) {
     print_failure(&arena, &verdict, listing);
   }
   if (options.print) return 0;
+  if (options.trial.gradcheck)
+    printf("%d gradients agreed with finite differences, and %d could not be told\n",
+           total.gradients.agreed, total.gradients.unclear);
   double percent = 100.0 / (double)(total.elements + !total.elements);
   printf("%d launches gave %" PRId64 " elements: %.0f%% were held to the bit, and %.0f%% more to "
          "within 1%%\n%d passed, %d failed\n",
