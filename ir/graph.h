@@ -181,4 +181,11 @@ double node_flops(const Node *node, const int64_t *dims);
 // Each dynamic dim's tuned value.
 int64_t *graph_tuned_dims(Arena *arena, const Graph *graph);
 
+enum { UPDATE_SLOTS, UPDATE_VALUES, UPDATE_OLD }; // An UPDATE's arguments.
+
+// The tensor whose memory this node writes into, or NULL.
+static inline const Node *updated_by(const Node *node) {
+  return node->op == OP_UPDATE && node->arg_count > UPDATE_OLD ? node->args[UPDATE_OLD] : NULL;
+}
+
 #endif

@@ -200,6 +200,39 @@ static const char *check_put(const Verifier *v, const Node *node) {
   return NULL;
 }
 
+static const char *check_update(const Node *node) {
+  const Node *slots = node->args[UPDATE_SLOTS], *old = updated_by(node);
+  CHECK(TAKES_INT >> slots->dtype & 1 && slots->shape == node->args[UPDATE_VALUES]->shape &&
+            slots->shape->rank == node->shape->rank && has_axis(node, node->as.update.axis),
+        "its slots do not fit");
+  CHECK(!old || (old->shape == node->shape && old->dtype == node->dtype),
+        "its old tensor does not fit");
+  return NULL;
+}
+
+static const char *check_segment_sum(const Node *node) {
+  const Node *terms = node->args[0];
+  CHECK(node->args[1]->shape == node->shape && node->args[2]->shape == node->shape,
+        "its segments do not fit");
+  CHECK(has_axis(node, node->as.segments.axis) && terms->dtype == node->dtype &&
+            same_except(terms->shape, node->shape, 1U << node->as.segments.axis),
+        "its terms do not fit");
+  return NULL;
+}
+
+static const char *check_movement(const Verifier *v, const Node *node) {
+  switch (node->op) {
+  case OP_CONCAT: return check_concat(v, node);
+  case OP_UPDATE: return check_update(node);
+  case OP_SEGMENT_SUM: return check_segment_sum(node);
+  case OP_COUNTDOWN:
+    CHECK(node->args[0]->dtype == node->dtype && node->args[1]->shape == node->shape,
+          "its counters or keys do not fit");
+    return NULL;
+  default: return check_gather(node);
+  }
+}
+
 static const char *check_matmul(const Node *node) {
   const Node *a = node->args[0], *b = node->args[1];
   int64_t rank = node->shape->rank;
@@ -231,7 +264,7 @@ static const char *check_node(const Verifier *v, const Node *node, int place) {
   case CLASS_SCAN: return check_scan(node);
   case CLASS_SELECTION: return check_selection(v, node);
   case CLASS_VIEW: return check_view(v, node);
-  case CLASS_MOVEMENT: return node->op == OP_CONCAT ? check_concat(v, node) : check_gather(node);
+  case CLASS_MOVEMENT: return check_movement(v, node);
   case CLASS_SCATTER: return check_put(v, node);
   default: return check_matmul(node);
   }

@@ -60,12 +60,6 @@ static inline const Node *behind_views(const Node *node) {
   return node;
 }
 
-enum { UPDATE_SLOTS, UPDATE_VALUES, UPDATE_OLD }; // Its arguments.
-
-// The tensor whose memory this node writes into, or NULL.
-static inline const Node *updated_by(const Node *node) {
-  return node->op == OP_UPDATE && node->arg_count > UPDATE_OLD ? node->args[UPDATE_OLD] : NULL;
-}
 
 static inline double node_bytes(const Planner *planner, const Node *node) {
   return shape_count(node->shape, planner->options->dims) * dtype_bytes(node->dtype);

@@ -1,5 +1,6 @@
 """Holds every element of a result to PyTorch's in f64."""
 
+import sys
 from collections.abc import Sequence
 
 import torch
@@ -22,7 +23,7 @@ class Reference:
     """Made from PyTorch's results in f64 and in the program's own dtypes.
 
     Roundings on the way add up, so a result may err by three times as much as PyTorch's own does.
-    That is capped, so that a fault in PyTorch's cannot excuse one in fusec's.
+    That is capped, so that a fault in PyTorch's cannot excuse one in fusec's. Integers must be equal.
     """
 
     def __init__(
@@ -30,9 +31,12 @@ class Reference:
     ) -> None:
         self._outputs = []
         for name, wide, narrow in zip(names, exact, own, strict=True):
-            least = max(LEAST_ALLOWED, torch.finfo(narrow.dtype).eps)
-            allowed = max(least, 3 * errors_of(narrow, wide).max().item())
-            self._outputs.append((name, narrow.dtype, wide, min(allowed, 16 * least, MOST_ALLOWED)))
+            allowed = sys.float_info.min
+            if narrow.is_floating_point():
+                least = max(LEAST_ALLOWED, torch.finfo(narrow.dtype).eps)
+                allowed = max(least, 3 * errors_of(narrow, wide).max().item())
+                allowed = min(allowed, 16 * least, MOST_ALLOWED)
+            self._outputs.append((name, narrow.dtype, wide.double(), allowed))
 
     def judge(self, whose: str, results: Sequence[Tensor]) -> float:
         """Returns the largest share of its allowed error that any element used."""

@@ -36,6 +36,12 @@ def draw(port: Input, device: str) -> Tensor:
     return blank.random_(*bounds) if distribution == "uniform" else blank.random_()
 
 
+def without_ties(x: Tensor) -> Tensor:
+    """Each row keeps its order and its spread, and takes a normal distribution's quantiles."""
+    ranks = x.argsort(-1).argsort(-1)
+    return x.std() * torch.special.ndtri((ranks + 0.5) / x.shape[-1]).to(x.dtype)
+
+
 class Example:
     """Unless given other sizes, it has those that it declares on a GPU, and small ones on sim."""
 
@@ -52,7 +58,10 @@ class Example:
     @functools.cached_property
     def inputs(self) -> dict[str, Tensor]:
         torch.manual_seed(0)
-        return {port.name: draw(port, self.machine.torch_device) for port in self._program.inputs}
+        drawn = {port.name: draw(port, self.machine.torch_device) for port in self._program.inputs}
+        if ranked := self.workload.ranked:
+            drawn[ranked] = without_ties(drawn[ranked])
+        return drawn
 
     def copy_of_inputs(self) -> dict[str, Tensor]:
         return {name: tensor.clone() for name, tensor in self.inputs.items()}
@@ -63,7 +72,8 @@ class Example:
         function = self.workload.reference
         # PyTorch's own kernels take f64 in every layout, which cuDNN's may not.
         with torch.backends.cudnn.flags(enabled=False):
-            return Reference(self._program.outputs, function(**wide), function(**self.inputs))
+            exact, own = function(**wide), function(**self.copy_of_inputs())
+        return Reference(self._program.outputs, exact, own)
 
     def judge_peer(self, whose: str, peer: Function) -> None:
         """A peer that draws random numbers of its own is only run."""

@@ -24,6 +24,7 @@ class Workload:
     reference: Function
     small: dict[str, int]
     resized: dict[str, int]
+    ranked: str | None
 
 
 WORKLOADS: dict[str, Workload] = {}
@@ -34,17 +35,19 @@ def workload(
     resized: dict[str, int],
     eager: Function | None = None,
     reference: Function | None = None,
+    ranked: str | None = None,
 ) -> Callable[[Function], Function]:
     """Registers an example's formula.
 
     `small` gives dims that the simulator can afford. `resized` gives small values for dims that can
     be made dynamic without changing a schedule. `eager` is for where PyTorch has one operator for
     the formula, and `reference` for where the formula draws other random numbers than fusec's.
+    `ranked` names an input whose rows are sorted, so that its elements must not come near a tie.
     """
 
     def register(formula: Function) -> Function:
         functions = formula, eager or formula, reference or formula
-        WORKLOADS[formula.__name__] = Workload(*functions, small, resized)
+        WORKLOADS[formula.__name__] = Workload(*functions, small, resized, ranked)
         return formula
 
     return register
@@ -120,6 +123,12 @@ def bias_gelu(x: Tensor, bias: Tensor) -> Outputs:
     return (functional.gelu(x + bias),)
 
 
+@workload({"B": 2, "C": 5, "L": 37}, {"B": 1})
+def causal_conv(x: Tensor, weight: Tensor, bias: Tensor) -> Outputs:
+    y = functional.conv1d(functional.pad(x, (3, 0)), weight[:, None], bias, groups=len(weight))
+    return (functional.silu(y),)
+
+
 @workload({"H": 2, "S": 65}, {"H": 1})
 def causal_softmax(scores: Tensor) -> Outputs:
     place = torch.arange(scores.shape[-1], device=scores.device)
@@ -158,6 +167,35 @@ def embed_layernorm(
     return (layernorm(functional.embedding(ids, tokens) + positions, gamma, beta, 1e-12),)
 
 
+# No input shows the table's height, so it is the same at both sizes.
+@workload({"N": 300, "D": 17}, {})
+def embedding_grad(token: Tensor, dy: Tensor) -> Outputs:
+    return (dy.new_zeros(8192, dy.shape[1]).index_add_(0, token, dy),)
+
+
+@workload({"B": 5, "D": 96}, {"B": 5})
+def fp4_quantise(x: Tensor) -> Outputs:
+    """Every step is exact in f32."""
+    blocks = x.float().unflatten(1, (-1, 32))
+    exponent = ((blocks.abs().amax(-1, True).view(torch.int32) >> 23) - 2).clamp(min=1)
+    scaled = (blocks / (exponent << 23).view(torch.float32)).flatten(1)
+    code = scaled.signbit().to(torch.uint8) << 3
+    for below, midpoint in enumerate([0.25, 0.75, 1.25, 1.75, 2.5, 3.5, 5]):
+        code = code + (scaled.abs() >= midpoint if below % 2 else scaled.abs() > midpoint)
+    return code[:, 0::2] | code[:, 1::2] << 4, exponent[:, :, 0].to(torch.uint8)
+
+
+@workload({"T": 37, "E": 5}, {"T": 37})
+def gae(reward: Tensor, value: Tensor, next_value: Tensor, done: Tensor) -> Outputs:
+    """By doubling the span of steps, since a loop over time would take a launch for each."""
+    going = 1 - done.to(reward.dtype)
+    decay, advantage, span = 0.99 * 0.95 * going, reward + 0.99 * next_value * going - value, 1
+    while span < len(reward):
+        advantage = advantage + decay * functional.pad(advantage[span:], (0, 0, 0, span))
+        decay, span = decay * functional.pad(decay[span:], (0, 0, 0, span)), 2 * span
+    return advantage, advantage + value
+
+
 @workload({"N": 1, "C": 64, "S": 16}, {"N": 1})
 def groupnorm_silu(x: Tensor, gamma: Tensor, beta: Tensor) -> Outputs:
     return (functional.silu(functional.group_norm(x, 32, gamma, beta)),)
@@ -168,6 +206,11 @@ def int4_decode(packed: Tensor, scale: Tensor, x: Tensor) -> Outputs:
     q = torch.stack([packed & 15, packed >> 4], -1).reshape(*scale.shape, 128)
     w = (q.to(x.dtype) - 8) * scale[:, :, None]
     return ((w.flatten(1) * x).sum(-1),)
+
+
+@workload({"B": 2, "S": 17}, {"S": 17})
+def kv_append(cache: Tensor, key: Tensor, weight: Tensor, position: Tensor) -> Outputs:
+    return (cache.index_copy_(2, position, rmsnorm(key, weight)),)
 
 
 def native_layernorm_backward(
@@ -185,6 +228,17 @@ def layernorm_backward(x: Tensor, dy: Tensor, gamma: Tensor, mu: Tensor, rstd: T
     return dx, (dy * x_hat).sum(0), dy.sum(0)
 
 
+@workload({"N": 2, "C": 3, "H": 9}, {"N": 1})
+def max_pool(x: Tensor, scale: Tensor, shift: Tensor) -> Outputs:
+    return (functional.max_pool2d((x * scale + shift).relu(), 3, 2, 1),)
+
+
+@workload({"B": 33}, {"B": 33}, ranked="logits")
+def moe_router(logits: Tensor) -> Outputs:
+    top, expert = logits.softmax(-1).topk(8)
+    return top / top.sum(-1, True), expert
+
+
 @workload({"S": 5, "H": 3}, {"S": 5})
 def qk_norm_rope(q: Tensor, weight: Tensor, cos: Tensor, sin: Tensor) -> Outputs:
     q = rmsnorm(q, weight)
@@ -198,6 +252,14 @@ def rmsnorm_fp8(x: Tensor, weight: Tensor) -> Outputs:
     y = rmsnorm(widened(x), widened(weight))
     scale = y.abs().amax(-1, True).clamp(min=1e-12) / 448
     return (y / scale).to(y.dtype if y.dtype == torch.float64 else torch.float8_e4m3fn), scale
+
+
+@workload({"B": 3, "V": 1003}, {"B": 2}, ranked="logits")
+def sampling(logits: Tensor, u: Tensor) -> Outputs:
+    top, candidate = (logits / 0.8).topk(50)
+    p = top.softmax(-1)
+    total = p.masked_fill(p.cumsum(-1) - p >= 0.9, 0).cumsum(-1)
+    return (candidate.gather(-1, (total >= u * total[:, -1:]).int().argmax(-1, True)),)
 
 
 @workload({"B": 3}, {"B": 3})

@@ -24,12 +24,14 @@ from .program import Input, Program
 
 # Of the difference's norm to the result's. The peers round 16-bit intermediates in other places.
 TOLERANCE = {8: 1e-6, 4: 1e-4, 2: 2e-2, 1: 5e-2}
+# Of the indices that may differ, since the peers break ties in other ways.
+SHARE_OF_TIES = 0.005
 
 
 def draw(spec: Input) -> Any:
     dtype, (kind, a, b) = getattr(torch, DTYPES[spec.dtype]), spec.draw
     if not dtype.is_floating_point:
-        return torch.randint(int(a), int(b), spec.shape).to(dtype)
+        return torch.randint(int(a), 2 if dtype == torch.bool else int(b), spec.shape).to(dtype)
     values = torch.empty(spec.shape)
     return (values.normal_(a, b) if kind == "normal" else values.uniform_(a, b)).to(dtype)
 
@@ -81,8 +83,11 @@ def check(peer: str, program: Program, results: list[Any], folder: Path) -> None
         theirs = torch.from_numpy(np.array(result, np.float32)) if peer == "xla" else result.float()
         expected = ours[name].float()
         error = float((theirs - expected).norm() / expected.norm())
-        if not error <= TOLERANCE[ours[name].element_size()] * (100 if not expected.dim() else 1):
-            sys.exit(f"{peer} and fusec disagree on {name}, by {error:.1e} of its norm")
+        allowed = TOLERANCE[ours[name].element_size()] * (100 if not expected.dim() else 1)
+        if not ours[name].is_floating_point():
+            error, allowed = float((theirs != expected).float().mean()), SHARE_OF_TIES
+        if not error <= allowed:
+            sys.exit(f"{peer} and fusec disagree on {name}, by {error:.1e}")
 
 
 def main(role: str, folder: Path, path: Path, defines: dict[str, str]) -> None:

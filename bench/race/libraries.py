@@ -7,6 +7,7 @@ from .program import Library
 
 DTYPES = {"f32": "float32", "f16": "float16", "bf16": "bfloat16", "f8e4m3": "float8_e4m3fn"}
 DTYPES |= {"f64": "float64", "u8": "uint8", "i16": "int16", "i32": "int32", "i64": "int64"}
+DTYPES |= {"bool": "bool"}
 SAME_NAMES = ["abs", "cos", "log", "sin", "sqrt", "square", "tanh", "where", "reshape"]
 
 
@@ -20,7 +21,18 @@ def torch_library() -> Library:
     def reduce(function: Any, x: Any, axis: Any = None, keepdims: bool = False) -> Any:
         return function(x, dim=list(range(x.dim())) if axis is None else axis, keepdim=keepdims)
 
-    reductions = {name: getattr(torch, name) for name in ("sum", "mean", "logsumexp")}
+    def pad(x: Any, before: int, after: int, axis: int = -1, value: float = 0) -> Any:
+        return functional.pad(x, [0, 0] * (-1 - axis % -x.dim()) + [before, after], value=value)
+
+    def linear_scan(a: Any, b: Any, axis: int, reverse: bool) -> Any:
+        """PyTorch has none. This doubles a span of steps, which Inductor can compile."""
+        span = 1
+        while span < b.shape[axis]:
+            shift = (-span, span) if reverse else (span, -span)
+            a, b, span = a * pad(a, *shift, axis), b + a * pad(b, *shift, axis), 2 * span
+        return b
+
+    reductions = {name: getattr(torch, name) for name in ("sum", "mean", "logsumexp", "argmax")}
     reductions |= {"max": torch.amax, "var": functools.partial(torch.var, correction=0)}
     table: Library = {name: getattr(torch, name) for name in [*SAME_NAMES, "rsqrt", "relu"]}
     table |= {name: functools.partial(cast, getattr(torch, full)) for name, full in DTYPES.items()}
@@ -42,6 +54,13 @@ def torch_library() -> Library:
         "iota": torch.arange,
         "take": lambda table, index: table[index],
         "take_along": lambda x, index, axis: torch.gather(x, axis, index),
+        "pad": pad,
+        "windows": lambda x, size, axis=-1, step=1: x.unfold(axis, size, step),
+        "cumsum": lambda x, axis=-1: x.cumsum(axis),
+        "linear_scan": linear_scan,
+        "topk": torch.topk,
+        "zeros": torch.zeros,
+        "put": lambda x, index, new, add: (x.index_add if add else x.index_copy)(0, index, new),
     }
 
 
@@ -59,7 +78,25 @@ def jax_library() -> Library:
         per_channel = (-1,) + (1,) * (x.ndim - 2)
         return y * weight.reshape(per_channel) + bias.reshape(per_channel)
 
+    def pad(x: Any, before: int, after: int, axis: int = -1, value: float = 0) -> Any:
+        widths = [(before, after) if each == axis % x.ndim else (0, 0) for each in range(x.ndim)]
+        return jnp.pad(x, widths, constant_values=value)
+
+    def windows(x: Any, size: int, axis: int = -1, step: int = 1) -> Any:
+        starts = x.shape[axis] - size + 1
+        parts = [jax.lax.slice_in_dim(x, i, i + starts, step, axis % x.ndim) for i in range(size)]
+        return jnp.stack(parts, -1)
+
+    def linear_scan(a: Any, b: Any, axis: int, reverse: bool) -> Any:
+        def advance(h: Any, terms: Any) -> Any:
+            return (terms[0] * h + terms[1],) * 2
+
+        a, b = jnp.moveaxis(a, axis, 0), jnp.moveaxis(b, axis, 0)
+        _, states = jax.lax.scan(advance, jnp.zeros_like(b[0]), (a, b), reverse=reverse)
+        return jnp.moveaxis(states, 0, axis)
+
     names = [*SAME_NAMES, "sum", "mean", "var", "max", "maximum", "minimum", "stack"]
+    names += ["argmax", "zeros"]
     table: Library = {name: getattr(jnp, name) for name in names}
     names = ["relu", "silu", "softmax", "log_softmax", "logsumexp"]
     table |= {name: getattr(jax.nn, name) for name in names}
@@ -79,4 +116,10 @@ def jax_library() -> Library:
         "iota": jnp.arange,
         "take": lambda table, index: table[index],
         "take_along": jnp.take_along_axis,
+        "pad": pad,
+        "windows": windows,
+        "cumsum": lambda x, axis=-1: jnp.cumsum(x, axis),
+        "linear_scan": linear_scan,
+        "topk": jax.lax.top_k,
+        "put": lambda x, index, new, add: (x.at[index].add if add else x.at[index].set)(new),
     }

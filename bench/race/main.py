@@ -18,22 +18,28 @@ ROOT = Path(__file__).resolve().parents[2]
 # Keeping freed memory, in huge pages, keeps page faults out of the peers' times.
 ALLOCATOR = ["mmap_max=0", f"trim_threshold={2**36}", "arena_max=1", "hugetlb=1"]
 # The small and the odd sizes. Dropout has no peer that draws the same numbers, and the transformer
-# block's time is the matmul library's.
+# block's time is the matmul library's. No peer has fp4, and their puts are not in place here.
 SIZES = {
     "adamw": ("N=262144", "N=16777213"),
     "add_layernorm": ("B=512", "D=771"),
     "add_rmsnorm": ("B=128", "D=4099"),
     "batchnorm_relu": ("N=1 S=40", "C=251"),
     "bias_gelu": ("B=128", "D=4099"),
+    "causal_conv": ("B=1 C=128", "L=2051"),
     "causal_softmax": ("H=2 S=512", "S=1021"),
     "clip_gradients": ("N=524288", "N=33554429"),
     "cross_entropy": ("B=16", "V=50257"),
     "embed_layernorm": ("B=1", "D=771"),
+    "embedding_grad": ("N=512 V=128", "D=771"),
+    "gae": ("T=128 E=512", "E=4099"),
     "groupnorm_silu": ("N=1 S=32", "S=63"),
     "int4_decode": ("N=448", "N=28669"),
     "layernorm_backward": ("B=256", "D=2051"),
+    "max_pool": ("N=1 C=32", "H=113"),
+    "moe_router": ("B=4096", "E=127"),
     "qk_norm_rope": ("S=128", "D=126"),
     "rmsnorm_fp8": ("B=128", "D=4099"),
+    "sampling": ("B=4", "V=50257"),
     "swiglu": ("B=64", "D=14333"),
     "transpose_add": ("M=512 N=768", "M=4099 N=6141"),
 }

@@ -42,7 +42,9 @@ class EmitTest(CommandTest):
             )
 
     def stages(self, *arguments):
-        parts = re.split(r"^# after (\w+)\n", self.fusec(*arguments, "--emit", "kir").stdout, flags=re.M)
+        parts = re.split(
+            r"^# after (\w+)\n", self.fusec(*arguments, "--emit", "kir").stdout, flags=re.M
+        )
         return dict(zip(parts[1::2], parts[2::2], strict=True))
 
     def test_kernel_ir_shows_what_each_cuda_pass_does(self):

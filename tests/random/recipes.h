@@ -80,6 +80,11 @@ static const Recipe recipes[] = {
     {2, "windows($x, {1|2|3|$k}, $a, step={1|1|2|3})"},
     {3, "{sum|max|mean}(windows($x, {2|3|5|$k}, $a, step={1|1|2|$k}), axis=-1)"},
     {3, "{sum|max}(windows(pad({$f|exp($f)}, {1|2}, {0|1|3}, $a), 3, $a, {1|2|3}), axis=-1)"},
+    // Selection.
+    {4, "topk($x, {1|2|3|8|$k|$k}, $a)[{0|0|1}]"},
+    {2, "{softmax|cumsum|sum}(topk({$f|$f * $y|softmax($f, $a)}, {2|5|$k}, $a)[0], $a)"},
+    {2, "take_along($x + $y, topk($x, {1|4|$k}, $a)[1], $a)"},
+    {1, "where($x < topk($x, {2|$k}, $a)[0][$:-1:], 0, $x)"},
     // Views.
     {6, "$x[$:{1:|:-1|::2|1::2|1::3|2::4|3:|4:|:$k|-$k:|:$n // 2|$n // 2:|5:3}]"},
     {4, "$x[$:{::-1|::-1|::-2|-2::-1|:0:-1|$k::-3|$n // 2::-1|:$n // 2:-1|3:5:-1}]"},
