@@ -93,3 +93,15 @@ int64_t vector_alignment(const LoopMap *loop_map, const Expr *index) {
   return greatest_common_divisor(expr_divisor(expr_add(algebra, rest, loop_map->head_modulo_width)),
                                  loop_map->width);
 }
+
+int aligned_span(Algebra *algebra, const Expr *index, int width, const Expr *elements,
+                 DType dtype) {
+  enum { NARROWEST = 4, WIDEST = 16 };
+  int64_t stride = lane_stride(algebra, index);
+  if (stride != 1 && stride != 2 && stride != 4) return 0;
+  int span = (int)stride * width, bytes = span * dtype_bytes(dtype);
+  const Expr *first = at_first_lane(algebra, index);
+  bool fits = index_alignment(expr_plus(algebra, first, -first->constant)) % span == 0 &&
+              expr_divisor(elements) % span == 0;
+  return fits && bytes >= NARROWEST && bytes <= WIDEST ? span : 0;
+}

@@ -50,5 +50,8 @@ const Expr *at_first_lane(Algebra *algebra, const Expr *index);
 int64_t index_alignment(const Expr *index);
 // Likewise for its first lane, with what peeling has aligned.
 int64_t vector_alignment(const LoopMap *loop_map, const Expr *index);
+// The elements that a GPU's vector of `width` lanes spans, if it lies a constant distance from an
+// aligned span of that size, and such spans tile a tensor of `elements`. Otherwise 0.
+int aligned_span(Algebra *algebra, const Expr *index, int width, const Expr *elements, DType dtype);
 
 #endif

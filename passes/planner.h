@@ -60,7 +60,6 @@ static inline const Node *behind_views(const Node *node) {
   return node;
 }
 
-
 static inline double node_bytes(const Planner *planner, const Node *node) {
   return shape_count(node->shape, planner->options->dims) * dtype_bytes(node->dtype);
 }

@@ -7,12 +7,12 @@
 
 #include "runtime/timing.h"
 
-typedef enum { COPY_UP, COPY_DOWN } Direction;
+typedef enum { COPY_UP, COPY_DOWN } CopyDirection;
 
 typedef struct {
   void *(*alloc)(Arena *arena, const Device *device, size_t bytes, Diagnostics *diagnostics);
   bool (*has_room)(const Device *device, double bytes, Diagnostics *diagnostics);
-  bool (*transfer)(const Device *device, Direction direction, void *to, const void *from,
+  bool (*transfer)(const Device *device, CopyDirection direction, void *to, const void *from,
                    size_t bytes, Diagnostics *diagnostics);
   bool (*measure)(Arena *arena, const Device *device, Target *measured, Diagnostics *diagnostics);
 

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+MAX_DYNAMIC_SHARED_SIZE = 8
 SAMPLED_BLOCKS = 16
 ELEMENT_BYTES = {"bool": 1, "u8": 1, "i8": 1, "f8e4m3": 1, "f8e5m2": 1}
 ELEMENT_BYTES |= {"i16": 2, "f16": 2, "bf16": 2}
@@ -17,6 +18,7 @@ class Launch:
     name: str
     blocks: int
     threads: int
+    shared_bytes: int
     operands: list[tuple[str, int]]  # Dtype and elements.
     checks_indices: bool
 
@@ -36,7 +38,7 @@ def launches_in(cuda: str) -> list[Launch]:
     found = []
     for text in cuda.split("// Launch <<<")[1:]:
         heading = text[: text.index(") {\n")]
-        blocks, threads = (int(number) for number in heading.split(">>>")[0].split(",")[:2])
+        blocks, threads, shared = [*map(int, heading.split(">>>")[0].split(",")), 0][:3]
         operands = [
             (dtype, math.prod(int(size) for size in shape.split(",") if size))
             for names, dtype, shape in re.findall(
@@ -45,7 +47,7 @@ def launches_in(cuda: str) -> list[Launch]:
             for _ in names.split(",")
         ]
         name = re.findall(r"(\w+)\(\n", heading)[0].removeprefix(prefix)
-        found.append(Launch(name, blocks, threads, operands, "*status" in heading))
+        found.append(Launch(name, blocks, threads, shared, operands, "*status" in heading))
     return found
 
 
@@ -110,6 +112,8 @@ class Simulator:
         self.call("cuModuleLoadData", ctypes.byref(module), ptx.encode())
         self.call("cuModuleGetFunction", ctypes.byref(function), module, launch.name.encode())
 
+        self.call("cuFuncSetAttribute", function, MAX_DYNAMIC_SHARED_SIZE, launch.shared_bytes)
+
         sizes = launch.sizes
         addresses = [
             self.allocate(dtype, size)
@@ -133,7 +137,7 @@ class Simulator:
             launch.threads,
             1,
             1,
-            0,
+            launch.shared_bytes,
             None,
             parameters,
             None,

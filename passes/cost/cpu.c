@@ -12,11 +12,13 @@ typedef struct {
   double vectors;
   double masked; // How many of those are at the ragged end of a run.
   double fours;  // How many go four to a step.
+  double inside; // How many lie in the sweep's interior.
 } Trips;
 
 typedef struct {
   const Planner *planner;
   const Part *part;
+  const Sweep *sweep;
   Variables run;
   CpuCounts counts;
 } Counter;
@@ -75,21 +77,33 @@ static void count_index(Counter *counter, const Expr *index, Trips trips) {
     count(counter, CPU_INDEX, trips.vectors);
 }
 
+// The interior makes no test that it assumes to hold, or to fail.
+static Trips trips_testing(const Counter *counter, const Expr *test, Trips trips) {
+  Algebra *algebra = counter->planner->algebra;
+  if (sweep_assumes(counter->sweep, test) ||
+      sweep_assumes(counter->sweep, expr_sub(algebra, expr_constant(algebra, -1), test)))
+    trips.vectors -= trips.inside;
+  return trips;
+}
+
 static void count_load(Counter *counter, const Value *load, Trips trips) {
   int64_t stride = stride_of(counter, load->index);
   if (stride < 0 && stride >= -WIDEST_INTERLEAVING) stride = -stride;
   int bytes = dtype_bytes(load->narrow);
+  double masked = trips.masked;
+  for (int i = 0; i < load->guard_count; i++)
+    masked = fmax(masked, trips_testing(counter, load->guards[i], trips).vectors);
   if (bytes == 1 && dtype_is_float(load->narrow)) count(counter, CPU_WIDEN_F8, trips.vectors);
   if (part_transposes(counter->part, load)) {
     count(counter, CPU_TRANSPOSE, trips.vectors);
   } else if (stride == 0 || stride == 1 || interleaves(load, stride)) {
     count(counter, CPU_LOAD, trips.vectors * fmax(1, bytes / 4.0));
     if (stride > 1) count(counter, CPU_DEINTERLEAVE, trips.vectors * (double)(stride - 1));
-    double masked = (load->guard_count ? trips.vectors : trips.masked) * (double)stride;
+    masked *= (double)stride;
     if (bytes < 4) count(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_SHORT_LOAD, masked);
   } else {
     count_by_lane(counter, stride == IRREGULAR ? CPU_LOAD_LANE : CPU_STRIDED_LANE, trips.vectors);
-    count_by_lane(counter, CPU_MASKED_LANE, load->guard_count ? trips.vectors : trips.masked);
+    count_by_lane(counter, CPU_MASKED_LANE, masked);
   }
 }
 
@@ -170,13 +184,17 @@ static void count_reducing(Counter *counter, CpuOperation operation, const Value
 
 static void count_value(Counter *counter, const Value *value, Trips trips) {
   double nested = nested_trips(counter->planner, counter->part, value->axes | value->over);
-  trips = (Trips){trips.vectors * nested, trips.masked * nested, nested == 1 ? trips.fours : 0};
+  trips = (Trips){trips.vectors * nested, trips.masked * nested, nested == 1 ? trips.fours : 0,
+                  trips.inside * nested};
   if (value->index) expr_each_atom(value->index, count_division, &(Divisions){counter, trips});
-  for (int i = 0; i < value->guard_count; i++) count_index(counter, value->guards[i], trips);
+  for (int i = 0; i < value->guard_count; i++)
+    count_index(counter, value->guards[i], trips_testing(counter, value->guards[i], trips));
   switch (value->kind) {
   case VALUE_CONSTANT: break;
-  case VALUE_INDEX:
   case VALUE_TEST:
+    count_index(counter, value->index, trips_testing(counter, value->index, trips));
+    break;
+  case VALUE_INDEX:
     count_index(counter, value->index, trips);
     if (value->type == DTYPE_I64) count(counter, CPU_WIDE_INDEX, trips.vectors);
     break;
@@ -217,7 +235,8 @@ static Trips trips_of(const Schedule *schedule, double runs, int64_t length, int
   int64_t width = schedule->width, step = width * unroll;
   int64_t whole = length / step * step / width, rest = (length % step + width - 1) / width;
   return (Trips){runs * (double)(whole + rest), length % width ? runs * (double)rest : 0,
-                 step == 4 * width ? runs * (double)whole : 0};
+                 step == 4 * width ? runs * (double)whole : 0,
+                 runs * fmax(0, (double)whole - 2 * unroll)};
 }
 
 // One loop over the run, which computes the values in `needed` and all that they need.
@@ -285,7 +304,7 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
   Trips each_row = columns ? trips_of(schedule, rows, length, 1) : (Trips){.vectors = rows};
   double between_sweeps = 0;
   for (int number = 0; number < part->sweeps.count; number++) {
-    const Sweep *sweep = &part->sweeps.items[number];
+    const Sweep *sweep = counter.sweep = &part->sweeps.items[number];
     double before = spent(&counter);
     ARRAY_EACH (each, sweep->before) {
       const Value *value = *each;

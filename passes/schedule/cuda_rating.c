@@ -70,6 +70,11 @@ static double bytes_per_wait(const Planner *planner, const Part *part, RegisterF
   return (part->cost.bytes_read + 1) / fmax(1, threads * (double)larger(1, waits));
 }
 
+int register_room(const SchedulingContext *context, int64_t threads) {
+  int64_t few = 2 * (int64_t)WARP * context->planner->options->target->gpu.sm_count;
+  return threads <= few && !context->shares_launch ? 2 : 1;
+}
+
 void rate_part(SchedulingContext *context, Part *part) {
   const Planner *planner = context->planner;
   const GpuTraits *gpu = &planner->options->target->gpu;
@@ -77,8 +82,10 @@ void rate_part(SchedulingContext *context, Part *part) {
   RegisterFootprint footprint = footprint_of(context->arena, part);
   int64_t elements = (int64_t)schedule_trips(schedule, LOOP_UNROLLED, EITHER_WAY) * schedule->width;
   int threads = schedule_trips(schedule, LOOP_THREAD, EITHER_WAY);
+  int room =
+      threads > BLOCK ? 1 : register_room(context, planned_value(planner, part->blocks) * threads);
   schedule->early_loads =
-      footprint.loaded * elements <= (MOST_HELD_BYTES >> planner->options->spill_backoff) &&
+      footprint.loaded * elements <= (room * MOST_HELD_BYTES >> planner->options->spill_backoff) &&
       context->alternative != ALTERNATIVE_OTHER_PREFETCHING;
 
   int64_t registers = SPARE_REGISTERS + smaller(footprint.held * elements, MOST_HELD_BYTES) / 4;

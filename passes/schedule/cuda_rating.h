@@ -24,5 +24,8 @@ RegisterFootprint footprint_if(SchedulingContext *context, const Body *body,
 
 // Counts its costs, and sets the hints that follow from them.
 void rate_part(SchedulingContext *context, Part *part);
+// How many times the usual registers a thread may take, in a launch of so many threads. Where an SM
+// gets only a warp or two, they have plenty.
+int register_room(const SchedulingContext *context, int64_t threads);
 
 #endif

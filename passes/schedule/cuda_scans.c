@@ -50,8 +50,10 @@ static Candidate streamed(SchedulingContext *context, Schedule schedule, int64_t
   // Each step of a scan is long, so many are only worth unrolling where threads are few.
   int64_t held = larger(4 * sharing > WARP ? 16 : 4,
                         footprint_if(context, body, &schedule, KEEP_NOTHING).held);
-  int64_t unroll = smaller(power_of_two_above(usual_held_bytes(context) / held),
-                           clamped(power_of_two_above(length / sharing + 1) / 2, 1, MOST_UNROLLED));
+  int64_t room = cut ? 1 : register_room(context, planned_extent(context, schedule.rows) * sharing);
+  int64_t unroll =
+      smaller(power_of_two_above(room * usual_held_bytes(context) / held),
+              clamped(power_of_two_above(length / sharing + 1) / 2, 1, room * MOST_UNROLLED));
   Tiling tiling =
       tiling_for(&schedule, sharing, rows_beside(context, &schedule, sharing), larger(1, unroll));
   if (cut) {

@@ -48,8 +48,12 @@ static bool moves_whole_vectors(const Planner *planner, const Body *body,
     const Value *value = *each;
     if (!is_streamed(schedule, value) || step_of(planner, schedule, value) != 1) continue;
     const Expr *index = bind_index(&loop_map, value->index);
+    bool may_shift =
+        value->kind == VALUE_LOAD &&
+        aligned_span(planner->algebra, index, schedule->width,
+                     shape_elements(planner->algebra, value->node->shape), value->narrow);
     if (lane_stride(planner->algebra, index) != 1 ||
-        vector_alignment(&loop_map, index) < schedule->width)
+        (!may_shift && vector_alignment(&loop_map, index) < schedule->width))
       return false;
     // A loaded index is opaque, so only its axes tell whether lanes may differ in it.
     for (Variables left = index->variables & (VARIABLE(MAX_AXES) - 1); left; left &= left - 1) {
@@ -58,7 +62,7 @@ static bool moves_whole_vectors(const Planner *planner, const Body *body,
               bind_index(&loop_map, expr_variable(planner->algebra, axis, body->extents[axis]))))
         return false;
     }
-    for (int i = 0; i < value->guard_count; i++)
+    for (int i = 0; !may_shift && i < value->guard_count; i++)
       if (has_lane(bind_test(&loop_map, value->guards[i]))) return false;
   }
   return true;
@@ -116,6 +120,10 @@ void choose_vector_width(const Planner *planner, const Body *body, Schedule *sch
 double sector_efficiency(const Planner *planner, const Part *part) {
   double used = 0, touched = 0;
   if (schedule_lane_axis(&part->schedule) < 0) return 1;
+  // A narrow strip of columns takes only part of each sector.
+  double side_by_side = part->schedule.vectors_across_rows && part->body->scans
+                            ? (double)schedule_rows_per_block(&part->schedule)
+                            : SECTOR;
   ARRAY_EACH (sweep, part->sweeps) {
     ARRAY_EACH (each, sweep->each) {
       const Value *value = *each;
@@ -128,6 +136,7 @@ double sector_efficiency(const Planner *planner, const Part *part) {
       for (int i = 0; step > 1 && i < sweep->each.count; i++)
         sharers += sweep->each.items[i]->node == value->node;
       double spread = step < 0 ? 2 : fmax(1, (double)step / fmax(1, sharers));
+      if (step == 1) spread = fmax(1, SECTOR / (bytes * side_by_side));
       touched += part_transposes(part, value) ? bytes : fmin(SECTOR, bytes * spread);
     }
   }

@@ -30,7 +30,7 @@ static bool has_room(const Device *device, double bytes, Diagnostics *diagnostic
   return host_has_room(bytes, diagnostics);
 }
 
-static bool transfer(const Device *device, Direction direction, void *to, const void *from,
+static bool transfer(const Device *device, CopyDirection direction, void *to, const void *from,
                      size_t bytes, Diagnostics *diagnostics) {
   (void)device, (void)direction, (void)diagnostics;
   memmove(to, from, bytes);

@@ -30,7 +30,7 @@ static void *allocate(Arena *arena, const Device *device, size_t bytes, Diagnost
   return gpu_leave(gpu, made, diagnostics) ? owned->handle : NULL;
 }
 
-static bool transfer(const Device *device, Direction direction, void *to, const void *from,
+static bool transfer(const Device *device, CopyDirection direction, void *to, const void *from,
                      size_t bytes, Diagnostics *diagnostics) {
   const Gpu *gpu = device->own;
   if (direction == COPY_DOWN)

@@ -36,7 +36,7 @@ typedef struct {
   const Context *context;
   const Arguments *arguments;
   const HostTensors *host;
-  Direction direction;
+  CopyDirection direction;
 } Transfer;
 
 static bool sample_transfer(void *subject, double *seconds, Diagnostics *diagnostics) {

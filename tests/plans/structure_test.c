@@ -68,6 +68,8 @@ static void accesses_are_wide_and_whole_and_meet_no_conflicts(void **arena) {
       "input a: bf16[128, 192]; output y = transpose(a)",
       "input x: f32[64, 512]; output y = x[:, ::2] * x[:, 1::2]",
       "input x: f32[256, 512]; y = x * mean(x, -1, true); output y; output z = sum(y, 0)",
+      "input x: f32[64, 512]; output y = sum(windows(pad(x, 3, 0), 4), -1)",
+      "input x: bf16[64, 1024]; output y = max(windows(pad(x, 7, 0), 8), axis=-1)",
   };
   const Device *device =
       open_device(*arena, (DeviceOptions){.kind = DEVICE_SIM, .model = target_named("h100")});

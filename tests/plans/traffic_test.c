@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "ir/kernel.h"
 #include "runtime/backend.h"
 #include "tests/plans/plans.h"
 #include "tests/random/trial.h"
@@ -29,6 +30,34 @@ static Run simulate(Arena *arena, const Program *program, const Target *card, Fu
   return run_on(arena, device, program, fuse);
 }
 
+// Which elements it touches depends on the data.
+static bool gathers(const Launch *launch) {
+  ARRAY_EACH (part, launch->kernel->parts)
+    ARRAY_EACH (value, part->body->values)
+      if (value_is_access(*value) && expr_has((*value)->index, ATOM_VALUE)) return true;
+  return false;
+}
+
+// The rest of the sectors that a tensor's only load skips through. The model charges those as a
+// lower rate.
+static double bytes_in_gaps(const Plan *plan, const Launch *launch, const int64_t *dims) {
+  double bytes = 0;
+  ARRAY_EACH (part, launch->kernel->parts)
+    ARRAY_EACH (each, part->body->values) {
+      const Value *load = *each;
+      int sharers = 0;
+      ARRAY_EACH (other, part->body->values) sharers += (*other)->node == load->node;
+      if (load->kind != VALUE_LOAD || sharers > 1 || !part->schedule.vectored.count) continue;
+      const Expr *stride = schedule_lane_stride(plan->graph->algebra, &part->schedule, load->index);
+      double step = stride ? (double)expr_value(stride, dims) : 0,
+             each_bytes = dtype_bytes(load->narrow),
+             points = axes_points(part->body, load->axes, dims);
+      if (step > 1 && points * step <= shape_count(load->node->shape, dims))
+        bytes += points * (fmin(SECTOR, step * each_bytes) - each_bytes);
+    }
+  return bytes;
+}
+
 // The model must lie between the bytes with an L2 `margin` times larger, and as much smaller.
 // Returns the simulated bytes over the floor.
 static double compare_traffic(Arena *arena, const Program *program, const Target *card,
@@ -41,13 +70,14 @@ static double compare_traffic(Arena *arena, const Program *program, const Target
   for (int i = 0; i < plan->launches.count; i++) {
     const Launch *launch = &plan->launches.items[i];
     if (launch->matmul) continue; // cuBLAS has no kernel to simulate.
-    double model = launch->cost.bytes_read + launch->cost.bytes_written;
+    double model = launch->cost.bytes_read + launch->cost.bytes_written +
+                   bytes_in_gaps(plan, launch, program->dims);
     double least = (double)roomy.counters[i].memory_bytes,
            most = (double)cramped.counters[i].memory_bytes;
     // An operand ends in a whole sector, and which rows a gather reads depends on the data.
-    double error = (launch->checks_indices ? 0.1 : 0.01) * model + SECTOR * launch->operands.count;
+    double error = (gathers(launch) ? 0.1 : 0.01) * model + SECTOR * launch->operands.count;
     // The model takes a gather to repeat no index while it can. Random ones leave up to 1/e unread.
-    if (launch->checks_indices) most += launch->cost.bytes_read / exp(1);
+    if (gathers(launch)) most += launch->cost.bytes_read / exp(1);
     if (model < least - error || model > most + error)
       fail_msg("%s on %s moves %.0f to %.0f bytes, and the model says %.0f, in\n%s", launch->name,
                card->name, least, most, model, program->graph->source->text);
@@ -132,8 +162,10 @@ static void a_tiny_l2_under_many_sms(void **arena) {
 static void the_examples_before_and_after_fusion(void **arena) {
   Target tiny = tiny_card();
   for (const Source **source = example_sources(*arena); *source; source++) {
-    // An embedding's rows must stay whole sectors.
-    double elements = strstr((*source)->name, "embed") ? 1 << 19 : 1 << 17;
+    // An embedding's rows must stay whole sectors, and a linear scan's first row, of which NVRTC
+    // drops one load, a small part.
+    bool is_larger = strstr((*source)->name, "embed") || strstr((*source)->text, "linear_scan");
+    double elements = is_larger ? 1 << 19 : 1 << 17;
     const Program *program = example_program(*arena, *source, elements);
     compare_traffic(*arena, program, target_named("h100"), FUSE_NONE, 1);
     compare_traffic(*arena, program, target_named("h100"), FUSE_FULL, 1);

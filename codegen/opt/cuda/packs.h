@@ -40,4 +40,7 @@ static inline const char *pack_name(const Kir *kir, const char *stem, int count)
   return arena_format(kir->arena, ends_in_digit ? "%s_%d" : "%s%d", stem, count);
 }
 
+// In shifted_loads.c, for a load in a vector loop. Returns whether it was replaced.
+bool widen_shifted_load(Kir *kir, Instruction *load);
+
 #endif

@@ -15,16 +15,22 @@ static bool is_invariant(Kir *kir, const Instruction *instruction) {
   return true;
 }
 
+// Whether it is to memory, in a vector loop that computes nothing of its address.
+static bool is_vector_access(Kir *kir, const Instruction *access) {
+  if (!is_vector_loop(access->parent) || access->args[0]->kind == KIR_VARIABLE) return false;
+  Instructions operands = kir_operands(kir, access);
+  ARRAY_EACH (operand, operands)
+    if ((*operand)->parent == access->parent && *operand != access->args[1]) return false;
+  return true;
+}
+
 // The span of an access, if a pack can move it.
 static AccessSpan packable_span(Kir *kir, Instruction *access) {
   enum { WORD = 4 };
   Instruction *loop = access->parent;
-  if (!is_vector_loop(loop) || access->args[0]->kind == KIR_VARIABLE) return (AccessSpan){0};
+  if (!is_vector_access(kir, access)) return (AccessSpan){0};
   ARRAY_EACH (test, access->tests)
     if (has_lane(*test)) return (AccessSpan){0};
-  Instructions operands = kir_operands(kir, access);
-  ARRAY_EACH (operand, operands)
-    if ((*operand)->parent == loop && *operand != access->args[1]) return (AccessSpan){0};
   AccessSpan span = span_of(kir, access);
   if (span.count > 1) access->alignment = index_alignment(span.start);
   int count = span.count * loop->most_trips, each = elements_per_piece(access, count);
@@ -44,6 +50,8 @@ static const Expr *lane_of(Kir *kir, const Instruction *loop, AccessSpan span) {
 static void widen_load(Kir *kir, Instruction *load) {
   AccessSpan span = packable_span(kir, load);
   Instruction wide = *load, *loop = load->parent;
+  bool is_whole = span.count && load->alignment % ((int64_t)span.count * loop->most_trips) == 0;
+  if (!is_whole && is_vector_access(kir, load) && widen_shifted_load(kir, load)) return;
   // A narrow element alone is a pack of one, so that it is widened where it is used.
   if (!span.count && (dtype_bytes(load->narrow) >= 4 || load->args[0]->kind == KIR_VARIABLE))
     return;

@@ -34,11 +34,11 @@ CUresult cuMemGetInfo_v2(size_t *available, size_t *total) {
   return CUDA_SUCCESS;
 }
 
-typedef enum { UPLOAD, DOWNLOAD, COPY, FILL } Direction;
+typedef enum { UPLOAD, DOWNLOAD, COPY, FILL } CopyDirection;
 
 typedef struct {
   Work work;
-  Direction direction;
+  CopyDirection direction;
   uint64_t to, from, bytes;
   const void *host_from;
   void *host_to;
