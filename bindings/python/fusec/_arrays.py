@@ -245,17 +245,18 @@ class TorchArrays:
         )
 
     def any_needs_gradient(self, values: Sequence[Any]) -> bool:
-        torch = self._torch
+        torch, forward = self._torch, self._forward_ad
+        # Forward mode works under no_grad too. Its level is negative outside `dual_level`.
+        if forward._current_level >= 0 and any(
+            isinstance(value, torch.Tensor) and forward.unpack_dual(value).tangent is not None
+            for value in values
+        ):
+            raise UsageError("an argument has a tangent, but fusec has no forward mode")
         if torch.is_grad_enabled():
             for value in values:
                 if getattr(value, "requires_grad", False):
                     return True
-        # Forward mode works under no_grad too. Its level is negative outside `dual_level`.
-        forward = self._forward_ad
-        return forward._current_level >= 0 and any(
-            isinstance(value, torch.Tensor) and forward.unpack_dual(value).tangent is not None
-            for value in values
-        )
+        return False
 
     def workspace(self, size: int) -> Any:
         return self._torch.empty(size=(size,), dtype=self._torch.uint8, device=self._device)
@@ -271,7 +272,7 @@ class TorchArrays:
 
     def as_tensor(self, value: Any) -> Any:
         if _foreign_gpu(value) is not None or _foreign_dtype(value, _HOST) is not None:
-            return self._torch.from_dlpack(value).to(self._device)
+            return self._torch.utils.dlpack.from_dlpack(value).to(self._device)
         array, code = numpy_arrays().adopt(value)
         bits = self._torch.tensor(array.ravel().view("u1"), device=self._device)
         return bits.view(self._dtypes[code]).reshape(array.shape)

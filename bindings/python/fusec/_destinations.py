@@ -13,7 +13,7 @@ Output = tuple[str, int, tuple[int, ...]]
 """A name, a dtype and a shape."""
 
 
-def refuse_type(name: str, found: tuple[str, Any], wanted: tuple[str, Any]) -> UsageError:
+def refuse_type(name: str, found: tuple[object, Any], wanted: tuple[object, Any]) -> UsageError:
     has, needs = (f"{dtype}{list(shape)}" for dtype, shape in (found, wanted))
     return UsageError(f"the destination of '{name}' is {has}, but this call's result is {needs}")
 

@@ -69,10 +69,17 @@ class Program:
         """Waits for the GPU, and raises if a gather in this thread's calls met a bad index."""
         self._runner.wait()
 
-    def report(self) -> Report:
-        """For the device and the sizes of this thread's latest call, or else the declared ones."""
+    def report(self, *, backward: bool = False) -> Report:
+        """For the device and the sizes of this thread's latest call, or else the declared ones.
+
+        With `backward`, it is of the latest backward pass through the program.
+        """
         runner = self._runner
-        return Report._of(getattr(runner.latest, "context", None) or runner.build.context(None))
+        if not backward:
+            return Report._of(getattr(runner.latest, "context", None) or runner.build.context(None))
+        if not hasattr(runner.latest_backward, "context"):
+            raise UsageError("no backward pass has gone through the program yet")
+        return Report._of(runner.latest_backward.context)
 
     def __repr__(self) -> str:
         inputs, outputs = (

@@ -5,6 +5,7 @@ import json
 import threading
 import weakref
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from . import _native
@@ -46,7 +47,10 @@ class Runner:
         self._gpu_builds = {self.build.device: self.build}
         self._derived: dict[Derivation, Runner] = {}
         self.usual_arrays: Arrays | None = None
-        self.latest = threading.local()
+        self.latest: Any = threading.local()
+        """Its `context` is that of the latest call."""
+        # A GPU's backward pass has a thread of its own.
+        self.latest_backward = SimpleNamespace()
 
         context = self.build.context(None)
         self.inputs, self.outputs = (
@@ -71,8 +75,7 @@ class Runner:
             derivations = *self.source.derivations, derivation
             source = dataclasses.replace(self.source, derivations=derivations)
             runner = Runner(source, self.device, differentiable=True)
-            if not derivation.is_backward:
-                runner.latest = self.latest
+            runner.latest = self.latest_backward if derivation.is_backward else self.latest
             self._derived.setdefault(derivation, runner)
         return self._derived[derivation]
 
@@ -105,8 +108,10 @@ class Runner:
         return results
 
     def wait(self) -> None:
-        for each in *self._gpu_builds.copy().values(), *self._derived.copy().values():
-            each.wait()
+        for build in self._gpu_builds.copy().values():
+            build.wait()
+        for runner in self._derived.copy().values():
+            runner.wait()
 
     def _lend_any(self, arrays: Arrays, values: Sequence[Any]) -> Loans:
         adopted = {}

@@ -26,6 +26,8 @@ INLINE vbool lanes_not_negative(long long first, int step) {
 
 INLINE int starts_a_line(const void *p) { return ((__UINTPTR_TYPE__)p & 63) == 0; }
 
+INLINE int and_apart(int truth, const void *a, const void *b) { return truth && a != b; }
+
 // The largest number wins, so that the error does not depend on which thread is first.
 INLINE void report_bad_index(void *status, unsigned number) {
   unsigned seen = __atomic_load_n((unsigned *)status, __ATOMIC_RELAXED);

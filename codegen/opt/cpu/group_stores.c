@@ -61,13 +61,31 @@ static void put_group(Kir *kir, const Group *group, const char *verb) {
   }
 }
 
+// An output that lies on an input has just been read into the cache, and bypassing that is slower.
+static Instruction *may_stream(Kir *kir, Instruction *output) {
+  Cursor outside = kir->cursor;
+  Instruction *last = output;
+  while (last->next->kind == KIR_PARAMETER) last = last->next;
+  kir->cursor = kir_after(last);
+  Instruction *truth = KIR_CALL_OF(kir, "starts_a_line", DTYPE_BOOL, output);
+  truth->scalar = true;
+  for (Instruction *input = output->parent->first; input != last->next; input = input->next) {
+    if (!output->operand->shared || !input->operand->shared || input->operand->written ||
+        input->narrow != output->narrow || input->limit != output->limit)
+      continue;
+    truth = KIR_CALL_OF(kir, "and_apart", DTYPE_BOOL, truth, output, input);
+    truth->scalar = true;
+  }
+  truth->name = arena_format(kir->arena, "streams_%s", output->name);
+  kir->cursor = outside;
+  return truth;
+}
+
 static void store_group(Kir *kir, const Group *group, bool non_temporal) {
   if (group->store->tests.count) kir_open(kir, (Instruction){KIR_IF, .tests = group->store->tests});
   if (non_temporal) {
     Cursor outside = kir->cursor;
-    Instruction *aligned = KIR_CALL_OF(kir, "starts_a_line", DTYPE_BOOL, group->store->args[0]);
-    aligned->scalar = true;
-    kir_open(kir, (Instruction){KIR_IF, .args = {aligned}});
+    kir_open(kir, (Instruction){KIR_IF, .args = {may_stream(kir, group->store->args[0])}});
     put_group(kir, group, "stream");
     kir->cursor = outside;
     kir_open(kir, (Instruction){.kind = KIR_ELSE});
