@@ -20,7 +20,7 @@ typedef struct {
   bool *is_statistic;
   // By number.
   bool *is_compared;
-  int *ports; // The input that takes its place, or 0, which is never a saved value.
+  int *ports;         // The input that takes its place, or 0, which is never a saved value.
   const Node **saved; // By input: the forward node that it takes, or NULL.
   int64_t *dims;
   double largest_input;
@@ -60,8 +60,9 @@ static void find_compared(Splitter *s) {
                       (s->is_statistic[id] || op_is(node->op, CLASS_VIEW)));
     for (int i = 0; i < node->arg_count; i++) {
       const Node *arg = node->args[i];
-      is_operand[arg->id] |= (is_comparison && dtype_is_float(arg->dtype)) ||
-                             (is_operand[id] && (op_is(node->op, CLASS_VIEW) || node->op == OP_CAST));
+      is_operand[arg->id] |=
+          (is_comparison && dtype_is_float(arg->dtype)) ||
+          (is_operand[id] && (op_is(node->op, CLASS_VIEW) || node->op == OP_CAST));
       s->is_compared[s->numbers[arg->id]] |= is_spread;
     }
   }
@@ -100,7 +101,8 @@ static const Output *choose_saved(Splitter *s, const Derivation *derivation) {
   const Node **offered = NEW_ARRAY(s->arena, const Node *, count); // By number.
   ARRAY_EACH (each, s->graph->nodes) {
     int id = (*each)->id, number = s->numbers[id];
-    if (in_forward[id] && s->is_statistic[id] && (*each)->op != OP_RESHAPE && !s->ports[number] && !s->is_compared[number])
+    if (in_forward[id] && s->is_statistic[id] && (*each)->op != OP_RESHAPE && !s->ports[number] &&
+        !s->is_compared[number])
       offered[number] = *each;
   }
   const bool *in_backward =

@@ -302,8 +302,8 @@ static void enter_seed(Fuser *fuser) {
   }
 }
 
-// topk's values and positions are one operator, as are a norm's gradients, and so they share a kernel
-// at every level.
+// topk's values and positions are one operator, as are a norm's gradients, and so they share a
+// kernel at every level.
 static void join_results_of_operators(Fuser *fuser) {
   const Edge *edges = fuser->grouping.edges;
   const Node *last = NULL;

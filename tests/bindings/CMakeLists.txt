@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 include_directories("${PROJECT_SOURCE_DIR}")
 fusec_unit_tests(libfusec Threads::Threads m)
 add_dependencies(bindings_library_test fusec-sim)
+add_dependencies(bindings_derive_test fusec-sim)
 target_link_libraries(bindings_capture_test PRIVATE fusec-sim)
 
 # This test has the library's own objects in it, so that their allocations can be intercepted.

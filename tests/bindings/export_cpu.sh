@@ -45,6 +45,24 @@ END
 cc -fopenmp forker.c next.c -lm -o forker
 OMP_NUM_THREADS=2 ./forker
 
+# The two halves of a gradient link together, and the second reads what the first saved.
+printf 'input x: f32[2, 32]\noutput y = var(x, -1)' >spread.ex
+"$build/fusec" spread.ex --device cpu --export . --backward x
+cat >trainer.c <<'END'
+#include <stdlib.h>
+#include "spread.h"
+#include "spread_backward.h"
+int main(void) {
+  float x[64], y[2], mean[2], dy[2] = {1, 2}, dx[64];
+  for (int i = 0; i < 64; i++) x[i] = i;
+  return spread_launch(x, y, mean, malloc(spread_workspace_bytes()), NULL) ||
+         spread_backward_launch(x, dy, mean, dx, malloc(spread_backward_workspace_bytes()), NULL) ||
+         y[0] != 85.25f || dx[0] != -15.5f / 16 || dx[63] != 15.5f / 8;
+}
+END
+cc trainer.c spread.c spread_backward.c -lm -o trainer
+./trainer
+
 # Names that C does not allow are mended, in the files and in the parameters.
 printf 'input int: f32[4]\noutput int = int + 1\noutput stream = int' >'2 wörds.ex'
 "$build/fusec" '2 wörds.ex' --device cpu --export .

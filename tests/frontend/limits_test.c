@@ -84,6 +84,19 @@ static void operators_on_new_numbers(void **state) {
   assert_mentions(result.messages, "reshape");
 }
 
+static void derivatives(void **state) {
+  const char *chain =
+      "input x: f32[4]\ny = x\nfor i in range(20000) { y = tanh(y) }\noutput dx = grad(y, x, x)";
+  assert_int_equal(graph_of(*state, chain)->operators.count, 40000);
+  refuse_within(*state, 300,
+                "input x: f32\ny = x\nfor i in range(60) { y = grad(y * y * x, x) }\noutput y",
+                "steps");
+  refuse(*state,
+         "input x, v: f32\ny = exp(x)\n"
+         "for i in range(99) { u = -v; y = grad(y, x, u); x = u }\noutput y",
+         "differentiated more than 8 times");
+}
+
 static void loops_counted_by_sizes(void **state) {
   refuse(*state,
          "input x: f32[1500]\ny = -x\n"
@@ -154,6 +167,7 @@ int main(void) {
                                      ARENA_TEST(nesting),
                                      ARENA_TEST(expansion),
                                      ARENA_TEST(operators_on_new_numbers),
+                                     ARENA_TEST(derivatives),
                                      ARENA_TEST(loops_counted_by_sizes),
                                      ARENA_TEST(errors_after_a_long_start),
                                      ARENA_TEST(long_texts),

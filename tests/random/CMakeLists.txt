@@ -11,6 +11,10 @@ fusec_test(random/planner LABEL random COMMAND random-graphs --device planner --
 fusec_test(random/interpreter LABEL random COMMAND random-graphs --device interpreter --count 60)
 fusec_test(random/cpu LABEL random COMMAND random-graphs --device cpu --count 12)
 fusec_test(random/sim LABEL random COMMAND random-graphs --device sim --count 12 --seed 101)
+fusec_test(random/gradcheck LABEL random
+           COMMAND random-graphs --gradcheck --device interpreter --device planner --count 12)
+fusec_test(random/backward LABEL random
+           COMMAND random-graphs --gradcheck --device cpu --device sim --fuse full --count 2 --seed 13)
 # Only this checks the graph that the planner rewrites.
 fusec_test(random/empty_batch LABEL random COMMAND random-graphs --device planner
            "${PROJECT_SOURCE_DIR}/tests/programs/language/matmul_over_an_empty_batch.ex")

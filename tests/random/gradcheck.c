@@ -1,5 +1,6 @@
 // It runs the forward and the backward program that a caller of the library would get, so the saved
-// values are checked too. Casts between floats are made to round nothing, or every slope would be 0.
+// values are checked too. Casts between floats are made to round nothing, or every slope would be
+// 0.
 #include "tests/random/gradcheck.h"
 
 #include <math.h>
@@ -24,6 +25,7 @@ typedef struct {
   Diagnostics *diagnostics;
   Chance chance;
   uint64_t seed;
+  const int64_t *dims;
 } Checking;
 
 Derivation *every_gradient(Arena *arena, const Graph *graph) {
@@ -37,6 +39,8 @@ Derivation *every_gradient(Arena *arena, const Graph *graph) {
 static const Program *unrounded(const Checking *c, const Job *job) {
   const Program *program = job_program(c->arena, job, c->diagnostics);
   if (!program) return NULL;
+  if (c->dims) ((Program *)program)->dims = c->dims;
+  if (!graph_accepts(program->written, program->dims, c->diagnostics)) return NULL;
   ARRAY_EACH (node, program->written->nodes)
     if ((*node)->op == OP_CAST && dtype_is_float((*node)->dtype) &&
         dtype_is_float((*node)->args[0]->dtype))
@@ -162,12 +166,21 @@ static bool check_level(Checking *c, const Level *backward, const bool *wanted, 
   return true;
 }
 
+// A derivative must serve whatever dynamic dims its program does.
+static const int64_t *other_dims(Checking *c, const Program *program) {
+  const Graph *graph = program->written;
+  int64_t *dims = graph_tuned_dims(c->arena, graph);
+  for (int d = 0; d < graph->dims.count; d++) dims[d] = below(&c->chance, dims[d] + 3);
+  return graph_accepts(graph, dims, &(Diagnostics){.arena = c->arena}) ? dims : program->dims;
+}
+
 bool gradcheck(Arena *arena, const Source *source, int order, uint64_t seed, Gradcheck *tally,
                Diagnostics *diagnostics) {
-  Checking c = {arena, diagnostics, chance_for(seed, "gradcheck"), seed};
+  Checking c = {arena, diagnostics, chance_for(seed, "gradcheck"), .seed = seed};
   Job job = {.source = source};
   Level *level = NEW(arena, Level);
   if (!(level->program = unrounded(&c, &job))) return false;
+  ((Program *)level->program)->dims = c.dims = other_dims(&c, level->program);
   level->free_inputs = level->program->written->inputs.count;
   for (; order > 0; order--) {
     const Graph *graph = level->program->written;

@@ -23,9 +23,9 @@ static const char inputs[] = "input x, y, z: f64[3, 4] ~ uniform(0.1, 0.9)\n"
 
 // A function is called with the first of these that it takes, unless it has calls of its own below.
 static const char *const usual_arguments[] = {
-    "x",         "x, y",      "x, 1",      "x, y, z", "x, [4, 3]", "[x, y]",    "x, i",
-    "x, 1, j",   "x, 0, 1",   "x, y.T",    "[3, 4]",  "x, f32",    "x, y > z",  "x, 1, j, y",
-    "x, 0, i, y", "x, 0, i",  "x, [1, 0]", "3",       "f32",       "x, 1, 2, 1"};
+    "x",          "x, y",    "x, 1",      "x, y, z", "x, [4, 3]", "[x, y]",    "x, i",
+    "x, 1, j",    "x, 0, 1", "x, y.T",    "[3, 4]",  "x, f32",    "x, y > z",  "x, 1, j, y",
+    "x, 0, i, y", "x, 0, i", "x, [1, 0]", "3",       "f32",       "x, 1, 2, 1"};
 
 // clang-format off
 static const char *const calls[] = {
@@ -157,6 +157,24 @@ static void every_function_has_a_right_gradient(void **state) {
   if (missing.length) fail_msg("list a call of each of these:%s", text_string(&missing));
 }
 
+static void dynamic_dims_keep_their_range(void **state) {
+  (void)state;
+  static Arena arena;
+  static const char text[] =
+      "dynamic dim B = 7; input x: f64[B, 2]; input i: i64[3] ~ uniform(-1, 3)\n"
+      "output a, b, c, d = x[::2], x[::-3], x[B // 2:], concat([x, x * x])\n"
+      "output e, f = windows(pad(x, 1, 2, 0), 3, 0, 2), windows(pad(x, 0, 1, 0), B + 1, 0)\n"
+      "output g, h, k, m = prod(x, 0), cummax(x, 0), linear_scan(x, x, 0), take(x, i, 0)";
+  const Source *source = source_new(&arena, "dynamic.ex", text, strlen(text));
+  for (uint64_t seed = 0; seed < 24; seed++) {
+    Gradcheck tally = {0};
+    Diagnostics diagnostics = {.arena = &arena};
+    if (!gradcheck(&arena, source, 1, seed, &tally, &diagnostics))
+      fail_msg("%s", diagnostics.list.items[0].message);
+    assert_int_equal(tally.agreed, 1);
+  }
+}
+
 static void a_wrong_gradient_is_noticed(void **state) {
   (void)state;
   static Arena arena;
@@ -174,6 +192,7 @@ static void a_wrong_gradient_is_noticed(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(listed_calls_have_right_gradients),
                                      cmocka_unit_test(every_function_has_a_right_gradient),
+                                     cmocka_unit_test(dynamic_dims_keep_their_range),
                                      cmocka_unit_test(a_wrong_gradient_is_noticed)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

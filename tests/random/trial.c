@@ -338,7 +338,8 @@ static bool judge_program(Judge *judge, const char *text) {
   judge->program =
       compile_program(arena, source_new(arena, "random.ex", text, strlen(text)),
                       script ? &script->bindings : &(Bindings){0}, &judge->diagnostics);
-  if (!judge->program || (judge->trial.gradcheck && !judge_gradients(judge)) || !verify(judge, judge->program->written, "written") ||
+  if (!judge->program || (judge->trial.gradcheck && !judge_gradients(judge)) ||
+      !verify(judge, judge->program->written, "written") ||
       !verify(judge, judge->program->graph, "simplified"))
     return false;
   judge->options.dims = judge->program->dims;

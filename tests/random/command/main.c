@@ -40,10 +40,10 @@ static bool add_choice(unsigned *set, const char *const *names, const char *name
 }
 
 static bool parse(int count, char **words, Options *options) {
-  static const struct option known[] = {{"seed", true, NULL, 's'},   {"count", true, NULL, 'n'},
-                                        {"device", true, NULL, 'd'}, {"fuse", true, NULL, 'f'},
-                                        {"large", true, NULL, 'l'},  {"print", false, NULL, 'p'},
-                                        {"whole", false, NULL, 'w'}, {"gradcheck", false, NULL, 'g'}, {0}};
+  static const struct option known[] = {
+      {"seed", true, NULL, 's'},   {"count", true, NULL, 'n'},      {"device", true, NULL, 'd'},
+      {"fuse", true, NULL, 'f'},   {"large", true, NULL, 'l'},      {"print", false, NULL, 'p'},
+      {"whole", false, NULL, 'w'}, {"gradcheck", false, NULL, 'g'}, {0}};
   Trial *trial = &options->trial;
   for (int option; (option = getopt_long(count, words, "", known, NULL)) != -1;) {
     if (option == 's') trial->seed = strtoull(optarg, NULL, 10);

@@ -1,0 +1,40 @@
+# Each is PyTorch's value.
+# given x = -1, 0, 1, 2, 2
+# given bound = 1
+# want d_relu = 0, 0, 1, 1, 1
+# want d_abs = -1, 0, 1, 1, 1
+# want d_clamp = 0, 1, 0, 0, 0
+# want d_clamp_to_tensor = 0, 0, 0.5, 1, 1
+# want d_maximum = 0, 0, 0.5, 1, 1
+# want d_max = 0, 0, 0, 0.5, 0.5
+# want d_max_with_index = 0, 0, 0, 1, 0
+# want d_cummax = 1, 1, 1, 1, 1
+# want d_steps = 0
+# want d_prod = 0, -4, -0.0, -0.0, -0.0
+# want d_power = 0
+# want d_flat_std = 0
+# want d_relu6 = 0, 0, 1, 0, 0
+# want d_hardswish = 0, 0.5, 1, 1, 1
+# want d_leaky = 0.25, 0.25, 1, 1, 1
+# want d_far_elu = 1
+# want d_all_dropped = 0
+input x, bound: f32[5]
+output d_relu = grad(sum(relu(x)), x)
+output d_abs = grad(sum(abs(x)), x)
+output d_clamp = grad(sum(clamp(x, -1, 1)), x)
+output d_clamp_to_tensor = grad(sum(clamp(x, bound)), x)
+output d_maximum = grad(sum(maximum(x, 1.0)), x)
+output d_max = grad(max(x), x)
+output d_max_with_index = grad(x.max(dim=0).values, x)
+output d_cummax = grad(sum(cummax(x)), x)
+output d_steps = grad(sum(round(x) + floor(x) + sign(x) + x // 2), x)
+output d_prod = grad(prod(x), x)
+output d_power = grad(sum(x ** 0), x)
+output d_flat_std = grad(std(bound), bound)
+thrice = 3 * x
+output d_relu6 = grad(sum(relu6(thrice)), thrice)
+output d_hardswish = grad(sum(hardswish(thrice)), thrice)
+output d_leaky = grad(sum(leaky_relu(x, 0.25)), x)
+far = 200 * bound
+output d_far_elu = grad(sum(elu(far)), far)
+output d_all_dropped = grad(sum(dropout(x, 1, 0)), x)
