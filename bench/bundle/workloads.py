@@ -146,6 +146,14 @@ def cross_entropy(logits: Tensor, target: Tensor) -> Outputs:
     return (functional.cross_entropy(widened(logits), target, reduction="none"),)
 
 
+@workload({"B": 3, "V": 1003}, {"B": 3})
+def cross_entropy_grad(logits: Tensor, target: Tensor) -> Outputs:
+    log_share = logits.log_softmax(-1)
+    is_target = torch.arange(logits.shape[-1], device=logits.device) == target[:, None]
+    dlogits = (log_share.exp() - is_target.to(logits.dtype)) / len(logits)
+    return functional.nll_loss(log_share, target, reduction="none"), dlogits
+
+
 def seeded_dropout_layernorm(
     x: Tensor, residual: Tensor, bias: Tensor, gamma: Tensor, beta: Tensor, seed: Tensor
 ) -> Outputs:
