@@ -231,11 +231,11 @@ static void merge_moments(const State *state, Instruction *const *later) {
 }
 
 // clang-format off
-#define PLAIN(title, start, op) title, 1, 1, {{.identity = start}}, add_plain, merge_plain, .step = op
-#define NOTING_NAN(title, start, op) (&(const ReducerInfo){title, 1, 2, {{.identity = start}, {.name = "nan"}}, \
-  add_noting_nan, merge_noting_nan, finish_noting_nan, .step = op})
-#define POSITION(title, start, op) title, 2, 2, {{"best", .identity = start}, {"at", HIGHEST, .is_position = true}}, \
-  NULL, merge_position, .step = op
+#define PLAIN(title, start, op) title, 1, 1, {{.identity = (start)}}, add_plain, merge_plain, .step = (op)
+#define NOTING_NAN(title, start, op) (&(const ReducerInfo){title, 1, 2, {{.identity = (start)}, {.name = "nan"}}, \
+  add_noting_nan, merge_noting_nan, finish_noting_nan, .step = (op)})
+#define POSITION(title, start, op) title, 2, 2, {{"best", .identity = (start)}, {"at", HIGHEST, .is_position = true}}, \
+  NULL, merge_position, .step = (op)
 
 static const ReducerInfo reducers[] = {
   [REDUCER_SUM]     = {PLAIN("sum", ZERO, OP_ADD), .instructions = 1},

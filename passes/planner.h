@@ -7,6 +7,9 @@
 
 #include "ir/kernel.h"
 #include "passes/refusal.h"
+#include "support/integers.h"
+
+enum { LONGEST_SUM = 256 }; // Terms that may be added one after another.
 
 typedef ARRAY(const Node *) Nodes;
 

@@ -23,7 +23,8 @@ class Reference:
     """Made from PyTorch's results in f64 and in the program's own dtypes.
 
     Roundings on the way add up, so a result may err by three times as much as PyTorch's own does.
-    That is capped, so that a fault in PyTorch's cannot excuse one in fusec's. Integers must be equal.
+    That is capped, so that a fault in PyTorch's cannot excuse one in fusec's.
+    Integers must be equal.
     """
 
     def __init__(

@@ -190,7 +190,7 @@ static const Expr *open_grid(Nest *nest, const Expr *first, const char *name) {
   if (!alone) {
     block = expr_sub(algebra, kir_let(kir, "block", block, all), first);
     const Expr *tests[] = {expr_sub(algebra, expr_plus(algebra, blocks, -1), block), block};
-    kir_open(kir, (Instruction){KIR_IF, .tests = {tests, expr_is(first, 0) ? 1 : 2}});
+    kir_open(kir, (Instruction){KIR_IF, .tests = {tests, expr_is(first, 0) ? 1 : 2, 2}});
   }
   return expr_is(blocks, 1) ? number(nest, 0) : kir_let(kir, name, block, blocks);
 }

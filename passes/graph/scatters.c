@@ -7,7 +7,6 @@
 #include <math.h>
 
 #include "passes/graph/sort.h"
-#include "passes/schedule/schedule.h"
 
 enum {
   WIDE_SLICE = 16,     // Neighbouring elements that share an index.
@@ -28,8 +27,8 @@ typedef struct {
   Ownership ownership;
   bool gpu;
   bool is_wide; // Whole vectors share an index.
-  bool
-      is_dense; // Each element of the result may as well be computed from the values that reach it.
+  // Each element of the result may as well be computed from the values that reach it.
+  bool is_dense;
 } Put;
 
 static int64_t planned(const Put *put, const Expr *size) {

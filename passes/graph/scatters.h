@@ -18,6 +18,6 @@ const Ownership *find_ownerships(Arena *arena, const Graph *graph, const int64_t
 // By node of a legalized graph, as in Planner.
 const Node **find_homes(Arena *arena, const Graph *graph);
 
-const Node *expand_put(GraphBuilder *b, const Node *put, Ownership ownership);
+const Node *expand_put(GraphBuilder *b, const Node *node, Ownership ownership);
 
 #endif

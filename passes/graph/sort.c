@@ -6,8 +6,6 @@
 // which threads run.
 #include "passes/graph/sort.h"
 
-#include "passes/schedule/schedule.h"
-
 enum { SHORTEST_CHUNK = 32, FEW_KEYS = 1 << 17 };
 
 const Node *count_later_equals(GraphBuilder *b, const Node *keys) {

@@ -129,8 +129,8 @@ static Candidate elementwise(SchedulingContext *context, Schedule schedule) {
   schedule.along = schedule.vectored;
   const Expr *length = axes_extent(algebra, body, schedule.along);
   // Nested loops make an element as much work as many.
-  int64_t work = (int64_t)fmin(TASK_ELEMENTS / 64, axes_points(body, axes_set(body->nested),
-                                                               context->planner->options->dims));
+  int64_t work = (int64_t)fmin(TASK_ELEMENTS / 64.0, axes_points(body, axes_set(body->nested),
+                                                                 context->planner->options->dims));
   int64_t task = altered_block(context, TASK_ELEMENTS / power_of_two_above(work));
   bool is_long = !expr_is_constant(length) || length->constant > 2 * task;
   return finish(context, (Candidate){0}, body, schedule,

@@ -2,9 +2,9 @@
 #ifndef FUSEC_PASSES_SCHEDULE_LAYOUTS_H
 #define FUSEC_PASSES_SCHEDULE_LAYOUTS_H
 
-#include "ir/kernel.h"
+#include "passes/planner.h"
 
-enum { WARP = 32, GPU_TILE_SIDE = 64, LONGEST_SUM = 256 /* Terms added one after another. */ };
+enum { WARP = 32, GPU_TILE_SIDE = 64 };
 
 typedef struct LoopBuilder LoopBuilder;
 typedef struct Tiling Tiling;

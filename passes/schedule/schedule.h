@@ -75,17 +75,6 @@ static inline int64_t altered_unroll(const SchedulingContext *context, int64_t u
 // Sums the parts' times, and returns the quicker of the two.
 Candidate pick_cheaper(const Planner *planner, Candidate best, Candidate candidate);
 
-static inline int64_t power_of_two_above(int64_t n) {
-  return n <= 1 ? 1 : (int64_t)1 << (64 - __builtin_clzll((uint64_t)n - 1));
-}
-
-static inline int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0); }
-static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
-static inline int64_t clamped(int64_t n, int64_t low, int64_t high) {
-  return larger(low, smaller(n, high));
-}
-
 // The share of a CPU's threads that these tasks keep busy.
 static inline double share_kept_busy(int64_t tasks, int threads) {
   return (double)larger(1, tasks) / (double)(divide_up(larger(1, tasks), threads) * threads);
