@@ -191,6 +191,7 @@ static Instruction *lower_value(Nest *nest, const Point *point, const Value *val
     return recalled;
   }
   Instruction *made;
+  int first_made = nest->kir->instructions.count;
   switch (value->kind) {
   case VALUE_LOAD: made = lower_load(nest, point, value); break;
   case VALUE_CHECK: made = lower_check(nest, point, value); break;
@@ -211,7 +212,13 @@ static Instruction *lower_value(Nest *nest, const Point *point, const Value *val
     break;
   default: made = lower_operation(nest, point, value);
   }
-  if (point->whole_steps && nest->sweep->stages) made->stage = nest->sweep->stages[value->id] + 1;
+  if (!point->whole_steps || !nest->sweep->stages) return made;
+  made->stage = nest->sweep->stages[value->id] + 1;
+  // A scan changes its carry, and must do so in its own stage.
+  for (int id = first_made; id < nest->kir->instructions.count; id++) {
+    Instruction *step = nest->kir->instructions.items[id];
+    if (kir_is_effect(step)) step->stage = made->stage;
+  }
   return made;
 }
 

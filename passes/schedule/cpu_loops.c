@@ -177,6 +177,7 @@ static void choose_stages(Arena *arena, const Part *part, Sweep *sweep) {
   }
   ARRAY_EACH (each, sweep->each) {
     const Value *value = *each;
+    if (value->is_carry) continue;
     if (value_is_effect(value) || value->kind == VALUE_REDUCE) stages[value->id] = last;
     for (int i = 0; i < value->arg_count; i++) {
       int id = value->args[i]->id;
@@ -202,13 +203,14 @@ static bool takes_terms(const Part *part, const Sweep *sweep) {
 void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling) {
   const Planner *planner = context->planner;
   bool columns = part->schedule.vectors_across_rows;
-  bool worth_more_loops = !part->body->ordered && !columns && !part->body->scans &&
-                          !is_little(planner, part) && run_length(planner, part) >= LONG_RUN;
+  bool worth_more_loops = !part->body->ordered && !columns && !is_little(planner, part) &&
+                          run_length(planner, part) >= LONG_RUN;
+  bool may_branch = worth_more_loops && !part->body->scans;
   tiling.paired = !columns && tiling.layout != cpu_tiles && suits_pairs(planner, part);
   ARRAY_EACH (sweep, part->sweeps) {
     if (!sweep->each.count) continue;
-    if (worth_more_loops) choose_interior(context, part, sweep);
-    if (worth_more_loops && !sweep->interior.count) choose_mask(planner, part, sweep);
+    if (may_branch) choose_interior(context, part, sweep);
+    if (may_branch && !sweep->interior.count) choose_mask(planner, part, sweep);
     if (worth_more_loops && !sweep->interior.count && !sweep->mask && is_heavy(part, sweep))
       choose_stages(context->arena, part, sweep);
     Tiling own = tiling;
