@@ -1,4 +1,7 @@
-"""Programs called from PyTorch, against their rivals: an AdamW step, and a norm's gradients."""
+"""Programs called from PyTorch, against their rivals: an AdamW step, and a norm's gradients.
+
+An argument gives the number of samples.
+"""
 
 import functools
 import random
@@ -15,7 +18,7 @@ from torch import Tensor
 import fusec
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
-SAMPLES = 41
+SAMPLES = int(sys.argv[1]) if sys.argv[1:] else 41
 LAYERNORM = """
 dim D = 2048
 input x: f32[..., D]

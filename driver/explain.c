@@ -143,11 +143,13 @@ static void suggest_dtype(Advisor *advisor) {
                        dtype_name(wide), dtype_name(narrow)));
 }
 
-// The batch is taken to be the first dim that leads an input's shape.
+// The batch is taken to be the dim that leads the first input to have a dim, if one does.
 static void suggest_batch(Advisor *advisor) {
   Arena *arena = advisor->arena;
-  ARRAY_EACH (input, advisor->program->graph->inputs) {
+  ARRAY_EACH (input, advisor->program->written->inputs) {
     const char *dim = input->axis_dims[0];
+    for (int axis = 1; !dim && axis < input->node->shape->rank; axis++)
+      if (input->axis_dims[axis]) return;
     if (!dim) continue;
     int64_t size = expr_value(input->node->shape->sizes[0], advisor->program->dims);
     const char *value = arena_format(arena, "%" PRId64, size * BATCH_GROWTH);

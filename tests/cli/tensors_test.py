@@ -198,6 +198,14 @@ class TensorsTest(CommandTest):
         self.assertEqual(self.fusec(*run).stdout, "s: f32 = 92\n")
         self.refused(1, ["A", "x.npy"], *run, "-DA=3")
 
+    def test_leading_axes_and_multiples_come_from_the_data(self) -> None:
+        source = "dim D = 9\ninput x: f32[..., 2 * D]\noutput y = x[..., :D] - x[..., D:]"
+        run = [self.program(source), "--run", "--input", "x=x.npy", "-o", "y.npy"]
+        np.save(self.folder / "x.npy", CUBE)
+        self.fusec(*run)
+        np.testing.assert_array_equal(np.load(self.folder / "y.npy"), CUBE[..., :2] - CUBE[..., 2:])
+        self.refused(1, ["'x' is f32[2, 3, 6]", "x.npy"], *run, "-DD=3")
+
     def test_a_pipe(self) -> None:
         np.save(self.folder / "x.npy", CUBE)
         command = [str(FUSEC), *self.identity("f32[2, 3, 4]"), "--input=x=/dev/stdin", "-oy.npy"]

@@ -135,10 +135,15 @@ class OperatorsTest(AgainstEager):
 
         # The second call's window starts elsewhere, which PyTorch does not guard.
         (region,) = self.check(f, arguments(8), arguments(0)).regions
-        for declared in "f32[8, 4]", "f32[1, 8]", "f32[4, 16]", "8:16:1", "1:16:2":
+        for declared in "f32[8, 4]", "f32[1, 8]", "x1: f32[4, 8]", "x3: f32[4, 8]":
             self.assertIn(declared, region.text)
         compiled = torch.compile(f, backend="fusec")
         self.assertEqual(compiled(*arguments(8)).stride(), f(*arguments(8)).stride())
+        with torch.profiler.profile() as profile:
+            compiled(*arguments(0))
+        operators = {event.name for event in profile.events()}
+        self.assertIn("aten::empty_strided", operators)
+        self.assertNotIn("aten::copy_", operators)
 
     def test_what_is_left_has_a_reason(self) -> None:
         def f(x: Any, i: Any) -> Any:
@@ -180,8 +185,8 @@ class OperatorsTest(AgainstEager):
         x = torch.randn(8, 4, dtype=torch.bfloat16).T
         for k in 2, torch.tensor(2.0), torch.tensor(2.0).numpy():
             torch.testing.assert_close(f(x, k), x * 2, rtol=0, atol=0)
-        with self.assertRaisesRegex(fusec.UsageError, "device meta"):
-            f(x.to("meta"), 2)
+        with self.assertRaisesRegex(fusec.UsageError, "device xla"):
+            fusec._arrays.torch_arrays(torch.device("xla"))
         with self.assertRaisesRegex(fusec.UsageError, "'x' is sparse"):
             f(x.to_sparse(), 2)
 

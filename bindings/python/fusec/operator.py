@@ -122,16 +122,20 @@ def _number(runner: Runner, index: int, values: Sequence[Any], device: torch.dev
     return torch.full((), values[index], dtype=dtype, device=device)
 
 
+def _tensor_or_number(name: str, value: Any, device: torch.device) -> Any:
+    if isinstance(value, (Tensor, *NUMBERS, torch.SymInt, torch.SymFloat)):
+        return value
+    if torch.compiler.is_dynamo_compiling():
+        return torch.as_tensor(value, device=device)
+    try:
+        return torch_arrays(device).as_tensor(value)
+    except UsageError as error:
+        raise UsageError(f"the argument '{name}' {error}") from None
+
+
 def _as_tensors(runner: Runner, values: Sequence[Any], device: torch.device) -> list[Tensor]:
-    is_traced = torch.compiler.is_dynamo_compiling()
-    values = [
-        each
-        if isinstance(each, (Tensor, *NUMBERS, torch.SymInt, torch.SymFloat))
-        else torch.as_tensor(each, device=device)
-        if is_traced
-        else torch_arrays(device).as_tensor(each)
-        for each in values
-    ]
+    pairs = zip(runner.inputs, values, strict=True)
+    values = [_tensor_or_number(port.name, value, device) for port, value in pairs]
     if device.type != "meta" and torch.is_autocast_enabled(device.type):
         values = [_autocast(runner, index, values) for index in range(len(values))]
     return [
