@@ -201,7 +201,10 @@ static void report_unknown_attribute(Elaborator *e, const Ast *site) {
     return;
   Ast method = *site;
   method.kind = AST_METHOD;
-  if (find_function(e, &method))
+  const Function *function = find_function(e, &method);
+  if (!function && substitute_for_function(symbol->text))
+    diag_help(e->diagnostics, "write %s", substitute_for_function(symbol->text));
+  else if (function)
     diag_help(e->diagnostics, "it is a function; call it, as in .%s()", symbol->text);
   else if (!site->call.module)
     diag_help(e->diagnostics, "a tensor has .shape, .ndim, .dtype, .T and .mT");

@@ -40,6 +40,8 @@ const char *substitute_for_function(const char *name) {
       {"item", "the tensor itself, without .item()"},
       {"cpu", "the tensor itself; --device says where it is"},
       {"cuda", "the tensor itself; --device says where it is"},
+      {"autograd", "grad(y, x, dy), with no prefix"},
+      {"backward", "dx = grad(y, x, dy)"},
       {"print", "output x"},
   };
   return look_up(rows, COUNT_OF(rows), name);

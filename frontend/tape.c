@@ -28,6 +28,13 @@ Value as_new_variable(Elaborator *e, Value value) {
   return value;
 }
 
+// For changing them. A list may be the caller's, or an equal operator's.
+static Value *own_leaves(Elaborator *e, Value *value) {
+  if (value->kind != VALUE_LIST) return value;
+  *value = list_value(e, value->items, value->count);
+  return (Value *)value->items;
+}
+
 // As in PyTorch, a list's item is the very tensor that was put there, and so is a cast that changes
 // nothing. A function with no rule of its own gives whatever its body does.
 static bool may_hand_on(const Function *function, const Value *args) {
@@ -38,8 +45,9 @@ static bool may_hand_on(const Function *function, const Value *args) {
 
 Value expand_function(Elaborator *e, const Function *function) {
   Value result = run_function(e, function);
-  if (!e->tape.is_on || may_hand_on(function, e->slots.items + e->base)) return result;
-  Value *leaves = result.kind == VALUE_LIST ? (Value *)result.items : &result;
+  if (!e->tape.is_on || !has_variable(result) || may_hand_on(function, e->slots.items + e->base))
+    return result;
+  Value *leaves = own_leaves(e, &result);
   for (int i = 0; i < leaf_count(result); i++)
     if (leaves[i].kind == VALUE_TENSOR) leaves[i].variable = 0;
   return result;
@@ -61,9 +69,7 @@ Value record_call(Elaborator *e, const Frame *frame, Value (*run)(Elaborator *, 
   for (int i = 0; i < leaf_count(result); i++) is_new |= lacks_variable(leaf_of(result, i));
   if (!is_new) return result;
 
-  // An equal operator may share the list.
-  if (result.kind == VALUE_LIST) result = list_value(e, result.items, result.count);
-  Value *leaves = result.kind == VALUE_LIST ? (Value *)result.items : &result;
+  Value *leaves = own_leaves(e, &result);
   entry.first_variable = tape->variables + 1;
   for (int i = 0; i < leaf_count(result); i++)
     if (lacks_variable(leaves[i])) leaves[i] = as_new_variable(e, leaves[i]);

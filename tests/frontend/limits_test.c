@@ -88,12 +88,13 @@ static void derivatives(void **state) {
   const char *chain =
       "input x: f32[4]\ny = x\nfor i in range(20000) { y = tanh(y) }\noutput dx = grad(y, x, x)";
   assert_int_equal(graph_of(*state, chain)->operators.count, 40000);
-  refuse_within(*state, 60, "input x: f32\ny = x\nfor i in range(9000) { y = -y; g = grad(x, x) }\noutput g",
-         "steps");
-  refuse(*state,
-         "input x, v: f32\ny = exp(x)\n"
-         "for i in range(99) { u = -v; y = grad(y, x, u); x = u }\noutput y",
-         "differentiated more than 8 times");
+  refuse_within(*state, 60,
+                "input x: f32\ny = x\nfor i in range(9000) { y = -y; g = grad(x, x) }\noutput g",
+                "steps");
+  refuse_within(*state, 60,
+                "input x, v: f32\ny = exp(x)\n"
+                "for i in range(99) { u = -v; y = grad(y, x, u); x = u }\noutput y",
+                "differentiated more than 8 times");
 }
 
 static void loops_counted_by_sizes(void **state) {

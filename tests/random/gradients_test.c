@@ -35,7 +35,9 @@ static const char *const calls[] = {
     "x ** 0.5 + x ** -0.5 + x ** -1 + x ** -2", "bf16(x) * f16(y)", "f32(f8e4m3(x)[i]) * s",
     "x @ v", "v @ w", "v @ cube", "x @ cube", "cube @ x", "cube.mT @ v", "cube @ cube.mT",
     "x[1]", "x[-1, ::2]", "x[None, ::-1, 3:0:-2]", "long[..., 5:61:7]", "x[2:2]", "x[j]", "cube[1:, i]",
-    "x.T", "x.max(dim=1).values",
+    "x.T", "torch.narrow(x, 1, i64(1), i64(2))", "windows(v, i64(2), step=i64(2))", "v[i64(1)]",
+    "permute(x, [i64(1), 0])", "flip(x, [])", "cumsum(x, 0, 1)", "softmax(s)", "torch.max(s, 0)[0]",
+    "x.max(dim=1).values",
     // Parameters that a rule leaves to the body, or that change what a rule does.
     "clamp(x, 0.3, 0.7)", "clamp(x, y, z)", "clip(x, s)", "leaky_relu(cube, s)", "elu(cube, s)",
     "relu6(9 * x)", "hardswish(3 * cube)", "selu(cube)", "mish(9 * cube)", "abs(cube)", "relu(cube)",
