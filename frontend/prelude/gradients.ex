@@ -2,9 +2,9 @@
 #
 # The rule `f.x` gives the gradient of f's parameter `x`. Its own parameters name what it needs: any
 # of f's, `result`, and `dy`, which is the result's gradient. It may leave summing, broadcasting and
-# the dtype to `_fitted`, and gives None for zero. A parameter with no rule is differentiated through
-# f's body. So a function needs a rule only if it is written in C, or if its body would give the
-# wrong value at a kink, or a long or unstable formula.
+# the dtype to `_fitted`, and gives None for zero. A parameter with no rule is differentiated
+# through f's body. So a function needs a rule only if it is written in C, or if its body would give
+# the wrong value at a kink, or a long or unstable formula.
 
 def grad(y, x, dy=None) = ...
 
