@@ -3,8 +3,8 @@
 dynamic dim B = 4096
 dynamic dim L = 50
 dynamic dim V = 100000
-input table: f32[V, 32]
-input word: i64[B, L] ~ uniform(0, V)
+input table: f32[V + 1, 32]
+input word: i64[B, L] ~ uniform(0, V + 1)
 input bag: i32[B, L] ~ uniform(0, B)
 
 output pooled = sum(take(table, word), axis=1)
