@@ -45,8 +45,10 @@ void report_lookalike(Parser *parser, Span span, const char *what, const char *m
 
 void hint_decimal_comma(Diagnostics *diagnostics, Span span) {
   const char *text = span.source->text;
+  int open_lists = 0;
   for (uint32_t at = span.begin; at < span.end; at++) {
-    if (at == 0 || text[at] != ',') continue;
+    open_lists += (text[at] == '[') - (text[at] == ']');
+    if (at == 0 || text[at] != ',' || open_lists > 0) continue;
     uint32_t first = at;
     while (first > 0 && isdigit((unsigned char)text[first - 1])) first--;
     int before = (int)(at - first), after = (int)strspn(text + at + 1, "0123456789");

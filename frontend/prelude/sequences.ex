@@ -34,16 +34,21 @@ def np.cumsum(x, axis=None) = cumsum(_flat_unless(x, axis), _either(axis, 0))
 def np.cumprod(x, axis=None) = cumprod(_flat_unless(x, axis), _either(axis, 0))
 
 def torch.cumsum(x, axis=None, reverse=false, *, dtype=None) = (
-  cumsum(_flat_unless(_cast_if_given(x, dtype), axis), _either(axis, 0), reverse)
+  _cast_if_given(cumsum(_flat_unless(_cast_if_given(x, dtype), axis), _either(axis, 0), reverse), dtype)
 )
 
 def torch.cumprod(x, axis=None, reverse=false, *, dtype=None) = (
-  cumprod(_flat_unless(_cast_if_given(x, dtype), axis), _either(axis, 0), reverse)
+  _cast_if_given(cumprod(_flat_unless(_cast_if_given(x, dtype), axis), _either(axis, 0), reverse), dtype)
 )
 
-# PyTorch gives values and indices. A list of one serves .values and [0], and refuses the rest.
-def torch.cummax(x, axis) = [cummax(x, axis)]
-def torch.cummin(x, axis) = [cummin(x, axis)]
+# PyTorch also gives indices: each is of the last element so far that is the extreme, or NaN.
+def _with_indices(x, extremes, axis) {
+  positions = _along(iota(size(x, axis)), x, axis)
+  return extremes, cummax(where((x == extremes) | (x != x), positions, 0), axis)
+}
+
+def torch.cummax(x, axis) = _with_indices(x, cummax(x, axis), axis)
+def torch.cummin(x, axis) = _with_indices(x, cummin(x, axis), axis)
 
 def torch.unfold(x, axis, size, step) = windows(x, size, axis, step)
 

@@ -7,7 +7,13 @@
 #include "passes/body/scatters.h"
 #include "passes/body/selections.h"
 
-enum { MOST_VALUES = 4000, HEAVIEST_INDEX = 4000, SHORT_REDUCTION = 8, MOST_NESTED_AXES = 4 };
+enum {
+  MOST_VALUES = 4000,
+  HEAVIEST_INDEX = 4000,
+  SHORT_REDUCTION = 8,
+  SHORT_SCAN = 64,
+  MOST_NESTED_AXES = 4
+};
 
 static const Index *intern_index(Inliner *inliner, const Index *index) {
   void **slot = map_slot(inliner->builder.scratch, &inliner->indices, index, sizeof *index);
@@ -277,6 +283,38 @@ static const Value *pick_from_scan(Inliner *inliner, const Node *node, const Ind
                                             .terms = {&term, 1, 1}});
 }
 
+// Where a short scan's rows are not the body's, each element reduces its own terms.
+static const Value *reduce_prefix(Inliner *inliner, const Node *node, const Index *index) {
+  static const struct {
+    Op scan, reduction;
+    double identity;
+  } kinds[] = {{OP_CUMSUM, OP_SUM, 0},
+               {OP_CUMPROD, OP_PROD, 1},
+               {OP_CUMMAX, OP_MAX, -INFINITY},
+               {OP_CUMMIN, OP_MIN, INFINITY}};
+  Builder *builder = &inliner->builder;
+  int axis = node->as.scan.axis, kind = 0;
+  while (kind < COUNT_OF(kinds) && kinds[kind].scan != node->op) kind++;
+  const Expr *count = node->shape->sizes[axis];
+  bool suits = kind < COUNT_OF(kinds) && expr_is_constant(count) && count->constant <= SHORT_SCAN;
+  int slot = suits ? nested_axis(inliner, index_variables(index), count) : -1;
+  if (slot < 0) return refuse(inliner, REFUSED_SCAN_OUT_OF_ORDER);
+  Index each = *index;
+  each.flat = NULL;
+  each.at[axis] = expr_variable(builder->algebra, slot, count);
+  const Value *term = inline_value(inliner, node->args[0], &each);
+  if (!term) return NULL;
+  if (term->needs_grid_reduction) return refuse(inliner, REFUSED_COLUMNS_END_LAST);
+  const Expr *ahead = expr_sub(builder->algebra, index->at[axis], each.at[axis]);
+  if (node->as.scan.backwards) ahead = expr_times(builder->algebra, ahead, -1);
+  Scalar identity = scalar_cast((Scalar){.real = kinds[kind].identity}, DTYPE_F64, term->type);
+  term = VALUE_OP_OF(builder, OP_SELECT, value_test(builder, ahead), term,
+                     value_constant(builder, term->type, identity));
+  Reduction prefix = {kinds[kind].reduction, VARIABLE(slot), term->axes & ~VARIABLE(slot),
+                      .count = count, .terms = {&term, 1, 1}};
+  return value_cast(builder, value_reduce(builder, &prefix), node->dtype);
+}
+
 // Each element needs all those before it, so the body's rows must be the scan's own.
 static const Value *inline_scan(Inliner *inliner, const Node *node, const Index *index) {
   const Domain *domain = inliner->domain;
@@ -291,7 +329,7 @@ static const Value *inline_scan(Inliner *inliner, const Node *node, const Index 
   if (reduced & domain_unrolled(domain) ||
       node->shape->sizes[axis] != domain_extent(domain, reduced) ||
       index_variables(&row) & ~domain_parallel(domain) || (body->scans && body->scans != direction))
-    return refuse(inliner, REFUSED_SCAN_OUT_OF_ORDER);
+    return reduce_prefix(inliner, node, index);
   if (index->at[axis] != domain_position(domain, reduced))
     return index->at[axis]->variables & ~domain_parallel(domain)
                ? refuse(inliner, REFUSED_SCAN_OUT_OF_ORDER)

@@ -88,7 +88,8 @@ static Trips trips_testing(const Counter *counter, const Expr *test, Trips trips
 
 static void count_load(Counter *counter, const Value *load, Trips trips) {
   int64_t stride = stride_of(counter, load->index);
-  if (stride < 0 && stride >= -WIDEST_INTERLEAVING) stride = -stride;
+  bool falls = stride < 0 && stride >= -WIDEST_INTERLEAVING;
+  if (falls) stride = -stride;
   int bytes = dtype_bytes(load->narrow);
   double masked = trips.masked;
   for (int i = 0; i < load->guard_count; i++)
@@ -100,6 +101,10 @@ static void count_load(Counter *counter, const Value *load, Trips trips) {
     count(counter, CPU_LOAD, trips.vectors * fmax(1, bytes / 4.0));
     if (stride > 1) count(counter, CPU_DEINTERLEAVE, trips.vectors * (double)(stride - 1));
     masked *= (double)stride;
+    // The last vector stops short, unless the tensor is known to go on.
+    const Expr *elements = shape_elements(counter->planner->algebra, load->node->shape);
+    if (stride > 1 && (falls || expr_divisor(elements) % stride))
+      masked = fmax(masked, trips.vectors);
     if (bytes < 4) count(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_SHORT_LOAD, masked);
   } else {
     count_by_lane(counter, stride == IRREGULAR ? CPU_LOAD_LANE : CPU_STRIDED_LANE, trips.vectors);

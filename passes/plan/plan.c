@@ -23,8 +23,16 @@ typedef struct {
 } Assembler;
 
 static void add_guard(Assembler *assembler, const Expr *guard) {
-  void **slot = map_slot(assembler->scratch, &assembler->guards, &guard->id, sizeof guard->id);
-  if (!*slot) ARRAY_PUSH(assembler->planner.arena, assembler->plan->guards, guard);
+  Algebra *algebra = assembler->planner.algebra;
+  if (expr_never_negative(algebra, guard)) return;
+  // Of guards that differ only in their constant, the strictest serves for all.
+  const Expr *terms = expr_plus(algebra, guard, -guard->constant);
+  void **slot = map_slot(assembler->scratch, &assembler->guards, &terms->id, sizeof terms->id);
+  const Expr *known = *slot;
+  if (known && known->constant <= guard->constant) return;
+  if (!known) ARRAY_PUSH(assembler->planner.arena, assembler->plan->guards, guard);
+  ARRAY_EACH (each, assembler->plan->guards)
+    if (*each == known) *each = guard;
   *slot = (void *)guard;
 }
 

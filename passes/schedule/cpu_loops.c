@@ -6,7 +6,7 @@
 #include "passes/cost/instructions.h"
 
 enum {
-  LITTLE_WORK = 1 << 12, // Elements.
+  LITTLE_WORK = 1 << 12, // Elements, of a loop that is not unusually long.
   MOST_ROWS_AHEAD = 16,
   LONG_RUN = 128, // Elements. A shorter one is not worth a second loop.
 };
@@ -33,8 +33,12 @@ static bool is_heavy(const Part *part, const Sweep *sweep) {
 }
 
 static bool is_little(const Planner *planner, const Part *part) {
-  return !planner->graph->dims.count && axes_points(part->body, schedule_axes(&part->schedule),
-                                                    planner->options->dims) < LITTLE_WORK;
+  enum { USUAL_INSTRUCTIONS = 40 };
+  int instructions = USUAL_INSTRUCTIONS;
+  ARRAY_EACH (sweep, part->sweeps)
+    instructions = (int)larger(instructions, sweep_instructions(sweep));
+  double points = axes_points(part->body, schedule_axes(&part->schedule), planner->options->dims);
+  return !planner->graph->dims.count && points * instructions < LITTLE_WORK * USUAL_INSTRUCTIONS;
 }
 
 // A few vectors at once hide each other's latency. A heavy loop has enough to do without, and
@@ -172,7 +176,9 @@ static void choose_stages(Arena *arena, const Part *part, Sweep *sweep) {
         depth = (int)larger(depth, depths[value->args[i]->id]);
     if (depth >= LONG_CHAIN && heights[value->id] >= WORTH_A_STAGE) stage++, depth = 0;
     stages[value->id] = stage;
-    depths[value->id] = depth + value_instructions(value);
+    // The shuffles of a scan each wait for the last.
+    depths[value->id] =
+        depth + (value->kind == VALUE_SCAN ? LONG_CHAIN : value_instructions(value));
     last = (int)larger(last, stage);
   }
   ARRAY_EACH (each, sweep->each) {
@@ -203,9 +209,9 @@ static bool takes_terms(const Part *part, const Sweep *sweep) {
 void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling) {
   const Planner *planner = context->planner;
   bool columns = part->schedule.vectors_across_rows;
-  bool worth_more_loops = !part->body->ordered && !columns && !is_little(planner, part) &&
-                          run_length(planner, part) >= LONG_RUN;
-  bool may_branch = worth_more_loops && !part->body->scans;
+  bool worth_more_loops =
+      !part->body->ordered && !is_little(planner, part) && run_length(planner, part) >= LONG_RUN;
+  bool may_branch = worth_more_loops && !columns && !part->body->scans;
   tiling.paired = !columns && tiling.layout != cpu_tiles && suits_pairs(planner, part);
   ARRAY_EACH (sweep, part->sweeps) {
     if (!sweep->each.count) continue;
