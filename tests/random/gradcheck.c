@@ -4,6 +4,7 @@
 #include "tests/random/gradcheck.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "driver/job.h"
 #include "ir/interpreter.h"
@@ -86,21 +87,46 @@ typedef struct {
   double noise;
 } Slope;
 
+// The operands of each remainder of floats, in pairs.
+static Program remainders_of(Arena *arena, const Program *program) {
+  Graph *graph = arena_copy(arena, program->written, sizeof *graph);
+  memset(&graph->outputs, 0, sizeof graph->outputs);
+  ARRAY_EACH (node, graph->nodes) {
+    bool wraps =
+        ((*node)->op == OP_MOD || (*node)->op == OP_FMOD) && dtype_is_float((*node)->dtype);
+    for (int i = 0; wraps && i < 2; i++)
+      ARRAY_PUSH(arena, graph->outputs, {.node = (*node)->args[i]});
+  }
+  return (Program){.written = graph, .dims = program->dims};
+}
+
+// A remainder can wrap so often within a step that every step gives the same wrong slope.
+static bool wraps_often(const Program *remainders, const Tensor *const *ends) {
+  for (int pair = 0; ends[0] && ends[1] && pair < remainders->written->outputs.count; pair += 2)
+    for (int64_t i = 0, count = tensor_elements(&ends[0][pair]); i < count; i++)
+      if (fabs(reals(&ends[0][pair])[i] / reals(&ends[0][pair + 1])[i] -
+               reals(&ends[1][pair])[i] / reals(&ends[1][pair + 1])[i]) > 1)
+        return true;
+  return false;
+}
+
 // The central difference, for a step of `direction` times `step` in one input.
 static Slope difference(const Checking *c, const Level *level, Tensor *inputs, int port,
                         const double *direction, double step) {
   Arena *arena = arena_child(c->arena);
   const Graph *graph = level->program->written;
   Tensor original = inputs[port];
-  const Tensor *ends[2];
+  Program remainders = remainders_of(arena, level->program);
+  const Tensor *ends[2], *operands[2];
   inputs[port].data = arena_alloc(arena, tensor_bytes(&original) + 1);
   for (int end = 0; end < 2; end++) {
     for (int64_t i = 0, count = tensor_elements(&original); i < count; i++)
       reals(&inputs[port])[i] = reals(&original)[i] + (end ? step : -step) * direction[i];
     ends[end] = evaluate(arena, level, inputs);
+    operands[end] = run(arena, &remainders, inputs);
   }
   inputs[port] = original;
-  Slope result = {ends[0] && ends[1] ? 0 : NAN, 0, 0};
+  Slope result = {ends[0] && ends[1] && !wraps_often(&remainders, operands) ? 0 : NAN, 0, 0};
   for (int out = 0; out < graph->outputs.count && !isnan(result.slope); out++) {
     const Tensor *dy = &inputs[graph->inputs.count + out];
     for (int64_t i = 0, count = dy->dtype == DTYPE_F64 ? tensor_elements(dy) : 0; i < count; i++) {
