@@ -95,6 +95,7 @@ Example pick_example(Arena *arena, const Target *target, int64_t planned) {
   doubled->offset = b.plan->workspace_bytes;
   b.plan->workspace_bytes = expr_plus(b.algebra, expr_times(b.algebra, n, 4), WORKSPACE_ALIGNMENT);
   ARRAY_PUSH(arena, b.plan->gathers, (Span){b.graph->source, 20, 40});
+  ARRAY_PUSH(arena, b.plan->overwrites, {x, out->port, .is_safe = false});
 
   Launch pick = {
       .name = "pick", .blocks = expr_ceil_div(b.algebra, n, TASK), .threads = TASK, .cluster = 1};
