@@ -267,6 +267,9 @@ static void count_loop(Counter *counter, const Sweep *sweep, bool *needed, Trips
                      : trips.vectors;
   double length = (spent(counter) - before) / fmax(1, trips.vectors);
   count(counter, CPU_LATENCY, alone * fmax(0, length - INSTRUCTION_WINDOW));
+  // Unrolling and stages hide only part of that, since they run out of registers.
+  count(counter, sweep->stages ? CPU_STAGED_LATENCY : CPU_UNROLLED_LATENCY,
+        (trips.vectors - alone) * fmax(0, length - INSTRUCTION_WINDOW));
 }
 
 // Each reduction of a block has a loop of its own, and the rest share the last.
