@@ -104,7 +104,7 @@ static bool check_call(const char *call) {
   static Arena arena;
   arena_free(&arena);
   const Source *source = program_for(&arena, call, "");
-  if (!elaborates(&arena, source)) source = program_for(&arena, call, "[-1]");
+  if (!elaborates(&arena, source)) source = program_for(&arena, call, "[0]");
   if (!elaborates(&arena, source)) {
     // What gives a dtype has no gradient.
     return elaborates(&arena, program_for(&arena, arena_format(&arena, "x.to(%s)", call), ""));
