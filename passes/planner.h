@@ -22,6 +22,15 @@ typedef struct {
   int round;
 } NodeNotes;
 
+// A product with a short side or a short inner axis reuses too little to be bound by arithmetic, so
+// a generated kernel may beat the library's. This is a set of those two kinds.
+typedef unsigned Skinniness;
+enum { SHORT_SIDE = 1, SHORT_DEPTH = 2 };
+
+static inline Skinniness skinniness(int64_t m, int64_t n, int64_t k) {
+  return smaller(m, n) <= 16 ? SHORT_SIDE : k <= 64 ? SHORT_DEPTH : 0;
+}
+
 typedef struct {
   Arena *arena;
   Arena *scratch; // Emptied after each lowering.
@@ -32,6 +41,7 @@ typedef struct {
   ARRAY(const Expr *) guards;
   double floor_bytes;
   bool moves_bits; // The graph has a bitcast of a narrow float, so a NaN may be somebody's data.
+  Skinniness skinny_products; // The kinds that the graph has.
   // By node:
   int *uses;          // How many arguments and outputs it is.
   int *output;        // The output whose buffer it fills, or -1.

@@ -18,7 +18,7 @@ void run_passes(Kir *kir, const PassOptions *options, Text *dump);
 // Most passes look at one instruction at a time, and are given the PassOptions.
 typedef void Visit(Kir *kir, Instruction *instruction, void *options);
 Visit select_intrinsics, widen_loads, pack_16_bit_arithmetic, select_cuda_accesses;
-Visit split_at_masks, prefetch_gathers, group_stores, select_cpu_accesses;
+Visit split_at_masks, feed_column_tiles, prefetch_gathers, group_stores, select_cpu_accesses;
 
 typedef void Pass(Kir *kir);
 Pass simplify_kir, widen_stores, hoist_loads, fission;

@@ -4,6 +4,7 @@
 
 #include "passes/body/index_maps.h"
 #include "passes/body/inline.h"
+#include "passes/body/register_tile.h"
 #include "passes/body/scatters.h"
 #include "passes/body/selections.h"
 #include "passes/body/short_axes.h"
@@ -266,15 +267,14 @@ static const Body *lower_anchored(Lowering *lowering, const Node *reduction, con
   if (reduction && op_is(reduction->op, CLASS_SELECTION))
     domain.selected = reduction->shape->sizes[__builtin_ctz(reduction->as.axes)];
   const Body *body = lower_improving(lowering, &domain, anchor);
-  Variables short_axes = body ? short_axes_to_unroll(planner, &domain, body) : 0;
-  if (short_axes) {
-    Domain unrolled = domain;
-    for (int slot = 0; slot < domain.count; slot++)
-      unrolled.axes[slot].unrolled |= short_axes >> slot & 1;
-    body = lower_improving(lowering, &unrolled, anchor);
-    if (!body) body = lower_improving(lowering, &domain, anchor);
-  }
-  return body;
+  if (!body) return NULL;
+  Variables short_axes = short_axes_to_unroll(planner, &domain, body);
+  Domain unrolled = domain;
+  for (int slot = 0; slot < domain.count; slot++)
+    unrolled.axes[slot].unrolled |= short_axes >> slot & 1;
+  if (!short_axes && !tile_registers(planner, &unrolled, body)) return body;
+  body = lower_improving(lowering, &unrolled, anchor);
+  return body ? body : lower_improving(lowering, &domain, anchor);
 }
 
 // NULL with no refusal when nothing is left.

@@ -99,12 +99,13 @@ static void count_load(Counter *counter, const Value *load, Trips trips) {
     count(counter, CPU_TRANSPOSE, trips.vectors);
   } else if (stride == 0 || stride == 1 || interleaves(load, stride)) {
     count(counter, CPU_LOAD, trips.vectors * fmax(1, bytes / 4.0));
-    if (stride > 1) count(counter, CPU_DEINTERLEAVE, trips.vectors * (double)(stride - 1));
-    masked *= (double)stride;
     // The last vector stops short, unless the tensor is known to go on.
     const Expr *elements = shape_elements(counter->planner->algebra, load->node->shape);
-    if (stride > 1 && (falls || expr_divisor(elements) % stride))
-      masked = fmax(masked, trips.vectors);
+    bool stops_short = stride > 1 && (falls || expr_divisor(elements) % stride);
+    if (stride > 1)
+      count(counter, stops_short ? CPU_MASKED_DEINTERLEAVE : CPU_DEINTERLEAVE,
+            trips.vectors * (double)(stride - 1));
+    masked = fmax(masked * (double)stride, stops_short ? trips.vectors : 0);
     if (bytes < 4) count(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_SHORT_LOAD, masked);
   } else {
     count_by_lane(counter, stride == IRREGULAR ? CPU_LOAD_LANE : CPU_STRIDED_LANE, trips.vectors);

@@ -20,6 +20,7 @@ typedef struct {
   const Operator *origin;
   const Ownership *ownerships; // By old node.
   ARRAY(Expansion) expansions;
+  Skinniness generated;
 } Legalizer;
 
 static const Node *add(Legalizer *legalizer, Op op, DType dtype, Shape shape, Attributes as,
@@ -92,6 +93,28 @@ static const Node *thin_matmul(Legalizer *legalizer, const Node *left, const Nod
   return cast(legalizer, total, dtype);
 }
 
+// The sum over the last axis of products [..., M, N, K].
+static const Node *sum_of_products(Legalizer *legalizer, const Node *left, const Node *right,
+                                   Shape result) {
+  const Expr *one = expr_constant(legalizer->graph->algebra, 1);
+  DType dtype = left->dtype, wide = dtype_computed(dtype);
+  int depth = (int)result.rank;
+  Shape products = shape_with(result, depth, left->shape->sizes[depth - 1]);
+  products.rank++;
+  const Node *factors[] = {left, right};
+  for (int i = 0; i < 2; i++) {
+    const Node *factor = cast(legalizer, factors[i], wide);
+    factor = view(legalizer, OP_RESHAPE, i ? swap_last_axes(legalizer, factor) : factor,
+                  shape_with(products, depth - 1 - i, one));
+    factors[i] = view(legalizer, OP_BROADCAST, factor, products);
+  }
+  Attributes as = {.slice = {0}};
+  const Node *terms = add(legalizer, OP_MUL, wide, products, as, 2, factors);
+  as.axes = 1U << depth;
+  const Node *total = add(legalizer, OP_SUM, wide, shape_with(products, depth, one), as, 1, &terms);
+  return cast(legalizer, view(legalizer, OP_RESHAPE, total, result), dtype);
+}
+
 static const Node *library_operand(Legalizer *legalizer, const Node *node) {
   const Node *base = behind_views(node);
   MatrixView unused;
@@ -143,6 +166,14 @@ static const Node *matmul(Legalizer *legalizer, const Node *left, const Node *ri
   }
   if (expr_is(depth, 1) || expr_is(result.sizes[row], 1) || expr_is(result.sizes[column], 1))
     return thin_matmul(legalizer, left, right, result);
+  const Planner *planner = &legalizer->planner;
+  Skinniness skinny =
+      result.rank == MAX_RANK
+          ? 0
+          : skinniness(planned_value(planner, result.sizes[row]),
+                       planned_value(planner, result.sizes[column]), planned_value(planner, depth));
+  legalizer->planner.skinny_products |= skinny;
+  if (skinny & legalizer->generated) return sum_of_products(legalizer, left, right, result);
   DType dtype = left->dtype;
   DType used =
       legalizer->planner.options->target->kind == TARGET_CPU ? dtype_computed(dtype) : dtype;
@@ -294,13 +325,15 @@ static double *share_flops(const Legalizer *legalizer, Arena *arena) {
   return flops;
 }
 
-Planner planner_for(const Graph *graph, const PlanOptions *options, Arena *scratch) {
+Planner planner_for(const Graph *graph, const PlanOptions *options, Skinniness generated,
+                    Arena *scratch) {
   Legalizer legalizer = {.planner = {.arena = graph->arena,
                                      .scratch = arena_child(scratch),
                                      .drafts = arena_child(scratch),
                                      .algebra = graph->algebra,
                                      .options = options},
                          .graph = graph_successor(graph),
+                         .generated = generated,
                          .dim_forms = NEW_ARRAY(scratch, const Expr *, graph->dims.count + 1),
                          .ownerships = find_ownerships(scratch, graph, options->dims)};
   assume_aligned_rows(&legalizer, graph);

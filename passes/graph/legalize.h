@@ -6,6 +6,8 @@
 #include "passes/planner.h"
 
 // The new graph lives in the old one's arena, and the planner's own tables in `scratch`.
-Planner planner_for(const Graph *graph, const PlanOptions *options, Arena *scratch);
+// Products are library calls, unless they are of a kind that is to be `generated`.
+Planner planner_for(const Graph *graph, const PlanOptions *options, Skinniness generated,
+                    Arena *scratch);
 
 #endif

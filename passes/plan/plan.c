@@ -173,7 +173,12 @@ static Launch library_launch(Assembler *assembler, const Node *node) {
   launch.cost.unit = node->dtype == DTYPE_F64       ? UNIT_F64
                      : dtype_is_narrow(node->dtype) ? UNIT_TENSOR
                                                     : UNIT_F32;
-  launch.schedule = arena_format(planner->arena, "one call to %s", gpu ? "cuBLAS" : "CBLAS");
+  bool had_choice = planner->options->fuse == FUSE_FULL &&
+                    skinniness(planned_value(planner, matmul->m), planned_value(planner, matmul->n),
+                               planned_value(planner, matmul->k));
+  launch.schedule =
+      arena_format(planner->arena, "one call to %s%s", gpu ? "cuBLAS" : "CBLAS",
+                   had_choice ? "; generating it is predicted to make the plan slower" : "");
   const Node *tensors[] = {node->args[0], node->args[1], node};
   MatrixView *views[] = {&matmul->left, &matmul->right, &matmul->result};
   for (int i = 0; i < 3; i++) {
@@ -186,7 +191,12 @@ static Launch library_launch(Assembler *assembler, const Node *node) {
     if (i == 1 && views[0]->buffer == views[1]->buffer)
       launch.cost.bytes_read = fmin(launch.cost.bytes_read, node_bytes(planner, base));
     add_operand(assembler, &launch, views[i]->buffer, i == 2);
+    // A CBLAS packs its operands and clears its result, at about two cycles an element.
+    if (!gpu)
+      launch.cost.instructions += 4 * planner->options->target->cpu.lanes *
+                                  shape_count(tensors[i]->shape, planner->options->dims);
   }
+  if (!gpu) launch.cost.instructions += planner->flops[node->id] * dtype_bytes(node->dtype) / 8;
   return launch;
 }
 
@@ -227,7 +237,8 @@ static void add_boundaries(Assembler *assembler, const Fusion *fusion) {
   }
 }
 
-const Plan *plan_graph(const Graph *graph, const PlanOptions *options) {
+static Plan *plan_with(const Graph *graph, const PlanOptions *options, Skinniness generated,
+                       Skinniness *present) {
   Arena *arena = graph->arena;
   Plan *plan = NEW(arena, Plan);
   plan->options = *options;
@@ -239,10 +250,12 @@ const Plan *plan_graph(const Graph *graph, const PlanOptions *options) {
     plan->options.alternatives =
         arena_copy(arena, options->alternatives, (size_t)options->alternative_count);
   Arena *scratch = arena_child(arena);
-  Assembler assembler = {
-      .planner = planner_for(graph, &plan->options, scratch), .plan = plan, .scratch = scratch};
+  Assembler assembler = {.planner = planner_for(graph, &plan->options, generated, scratch),
+                         .plan = plan,
+                         .scratch = scratch};
   Planner *planner = &assembler.planner;
   plan->graph = planner->graph;
+  *present = planner->skinny_products;
   plan->floor_bytes = planner->floor_bytes;
   assembler.buffers = NEW_ARRAY(scratch, Buffer *, plan->graph->nodes.count);
 
@@ -262,13 +275,29 @@ const Plan *plan_graph(const Graph *graph, const PlanOptions *options) {
   assign_workspace(plan, scratch);
   find_in_place_outputs(plan, scratch);
   double footprint = plan->floor_bytes + (double)planned_value(planner, plan->workspace_bytes);
-  ARRAY_EACH (launch, plan->launches) {
-    launch->cost.footprint = footprint;
-    // Only the prediction may depend on the number of threads.
-    if (launch->kernel && options->target->kind == TARGET_CPU)
-      launch->cost.parallelism =
-          share_kept_busy(planned_value(planner, launch->blocks), options->target->cpu.threads);
-  }
+  ARRAY_EACH (launch, plan->launches) launch->cost.footprint = footprint;
   arena_free(scratch);
+  return plan;
+}
+
+static double planned_seconds(const Plan *plan) {
+  double seconds = 0;
+  ARRAY_EACH (launch, plan->launches)
+    seconds += predict(plan->options.target, &launch->cost).seconds;
+  return seconds;
+}
+
+const Plan *plan_graph(const Graph *graph, const PlanOptions *options) {
+  Skinniness present, generated = 0;
+  Plan *plan = plan_with(graph, options, generated, &present);
+  for (Skinniness kind = SHORT_SIDE; kind <= present && options->fuse == FUSE_FULL; kind *= 2) {
+    Plan *other = kind & present ? plan_with(graph, options, generated | kind, &present) : plan;
+    if (planned_seconds(other) < planned_seconds(plan)) plan = other, generated |= kind;
+  }
+  // Only the prediction may depend on the number of threads.
+  ARRAY_EACH (launch, plan->launches)
+    if (launch->kernel && options->target->kind == TARGET_CPU)
+      launch->cost.parallelism = share_kept_busy(expr_value(launch->blocks, plan->options.dims),
+                                                 options->target->cpu.threads);
   return plan;
 }

@@ -242,6 +242,10 @@ static Candidate columns(SchedulingContext *context, Schedule schedule) {
   double reused = 8 * axes_points(body, axes_set(body->nested), planner->options->dims);
   int64_t widest = (int64_t)fmin((double)altered_block(context, WIDEST),
                                  (double)cpu->l1_bytes / fmax(1, reused));
+  // So should a register tile's states, in arrays that do not lie a page apart.
+  if (body->reductions.count > 2)
+    widest = smaller(
+        widest, larger(NARROWEST, 3 * cpu->l1_bytes / 16 / body->reductions.count - NARROWEST));
   Tiling tiling = {cpu_columns,
                    most_height >= COLUMN_UNROLL && !body->scans
                        ? (int)altered_unroll(context, COLUMN_UNROLL)

@@ -45,20 +45,22 @@ static bool is_little(const Planner *planner, const Part *part) {
 // neither a little work nor many stages are worth the longer compilation.
 static int unroll_for(const SchedulingContext *context, const Part *part, const Sweep *sweep,
                       bool paired) {
-  enum { LIGHT = 10, MODERATE = 40, HEAVY = 100, MANY_STAGES = 4 };
+  enum { LIGHT = 10, MODERATE = 40, HEAVY = 100, MANY_STAGES = 4, MANY_STATES = 6 };
   int instructions = sweep_instructions(sweep) / (sweep->stages ? sweep->stage_count : 1);
-  bool reduces = false, likes_fours = false;
+  int reductions = 0;
+  bool likes_fours = false;
   ARRAY_EACH (each, sweep->each) {
     const Value *value = *each;
-    reduces |= reduces_row(part->body, value);
+    reductions += reduces_row(part->body, value);
     likes_fours |= value->kind == VALUE_RANDOM ||
                    (value->kind == VALUE_STORE && dtype_bytes(value->narrow) == 1) ||
                    (value->kind == VALUE_REDUCE && reducer_info(value->reducer)->online);
   }
-  int64_t unroll = likes_fours                                                      ? 4
-                   : instructions > HEAVY                                           ? 1
-                   : instructions > MODERATE || (instructions <= LIGHT && !reduces) ? 2
-                                                                                    : 4;
+  int64_t unroll = likes_fours                                                         ? 4
+                   : instructions > HEAVY                                              ? 1
+                   : instructions > MODERATE || (instructions <= LIGHT && !reductions) ? 2
+                                                                                       : 4;
+  if (reductions >= MANY_STATES) unroll = 1; // Those of a register tile.
   if (sweep->stage_count > MANY_STAGES) unroll = smaller(unroll, 2);
   unroll = is_little(context->planner, part) ? 1 : smaller(4, altered_unroll(context, unroll));
   int64_t run = run_length(context->planner, part), width = part->schedule.width;
