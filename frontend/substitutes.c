@@ -30,6 +30,7 @@ const char *substitute_for_function(const char *name) {
       {"dot", "a @ b"},
       {"einsum", "a @ b, or sum(a * b, axis)"},
       {"linear", "x @ transpose(weight) + bias"},
+      {"scaled_dot_product_attention", "attention(q, k, v, causal, scale, mask)"},
       {"gather", "take_along(x, index, axis)"},
       {"take_along_axis", "take_along(x, index, axis), with an index as long as x on other axes"},
       {"take_along_dim", "take_along(x, index, axis), with an index as long as x on other axes"},

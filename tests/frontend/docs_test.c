@@ -25,7 +25,10 @@ static long formula_value(const char *formula) {
     formula += strspn(formula, "+ ");
     long factor = strtol(formula, &end, 10);
     if (end == formula) factor = 1;
-    total += factor * (*end == 'n' ? ROWS * COLUMNS : *end == 'r' ? ROWS : ROWS * ROWS * COLUMNS);
+    total += factor * (*end == 'n'   ? ROWS * COLUMNS
+                       : *end == 'r' ? ROWS
+                       : *end == 's' ? ROWS * ROWS
+                                     : ROWS * ROWS * COLUMNS);
   }
   return total;
 }

@@ -248,6 +248,35 @@ static void shapes(void **state) {
   check(*state, mistakes, COUNT_OF(mistakes));
 }
 
+static void attention(void **state) {
+  static const Mistake mistakes[] = {
+      {"output y = attention(x[0], x, x)", "2:12", "each need a length and a width"},
+      {"output y = attention(x, x, bf16(x))", "2:12", "one float dtype"},
+      {"i = i32(x)\noutput y = attention(i, i, i)", "3:12", "one float dtype"},
+      {"output y = attention(x, x.T, x.T)", "2:12", "the same width"},
+      {"output y = attention(x, x, x[1:])", "2:12", "differ only in their last axis"},
+      {"h = x[:, None]\noutput y = attention(h, h[1:], h[1:])", "3:12",
+       "4 heads of q do not divide among the 3"},
+      {"h = x[:, None]\noutput y = attention(h[2:], h, h)", "3:12",
+       "2 heads of q do not divide among the 4"},
+      {"h = x[:, None]\noutput y = attention(h, h[4:], h[4:])", "3:12", "among the 0"},
+      {"b = x[:, None, None]\noutput y = attention(b, b[2:], b[2:])", "3:12", "before the heads"},
+      {"output y = attention(x, x, x, x > 0)", "2:12", "causal must be true or false"},
+      {"output y = attention(x, x, x, scale=x[0])", "2:12", "rank-0"},
+      {"output y = attention(x, x, x, mask=x @ x.T)", "2:12", "to add a bias"},
+      {"output y = attention(x, x, x, mask=x > 0)", "2:12", "broadcast to the scores, [4, 4]"},
+      {"output y = attention(x, x, x, mask=x[:, None, :4] > 0)", "2:12", "broadcast to the scores"},
+      {"output y = F.scaled_dot_product_attention(x, x, x, dropout_p=0.1)", "2:14", "need a seed"},
+      {"output y = F.scaled_dot_product_attention(x, x, x, true, is_causal=true)", "2:14",
+       "not both"},
+      {"output y = F.scaled_dot_product_attention(x, x, x, iota(4))", "2:14", "must be bool, f32"},
+      {"h = x[:, None]\noutput y = F.scaled_dot_product_attention(h, h[2:], h[2:])", "3:14",
+       "enable_gqa=True"},
+      {"output y = scaled_dot_product_attention(x, x, x)", "2:12", "attention(q, k, v"},
+  };
+  check(*state, mistakes, COUNT_OF(mistakes));
+}
+
 static void dynamic_dims(void **state) {
   static const Mistake mistakes[] = {
       {"dynamic dim B = 4\nfor i in range(B) { x = x + 1 }\noutput x", "3:16",
@@ -323,6 +352,7 @@ int main(void) {
       ARENA_TEST(arguments),
       ARENA_TEST(dtypes),
       ARENA_TEST(shapes),
+      ARENA_TEST(attention),
       ARENA_TEST(dynamic_dims),
       ARENA_TEST(several_errors_come_in_order_without_cascades),
       ARENA_TEST(an_error_in_a_function_points_at_its_calls),

@@ -64,6 +64,13 @@ x.gt(0).logical_and(mask), x.clamp_min(0.5).clone().detach(), x * math.pi / math
 i * math.floor(2.5), i * math.ceil(2.5), i * math.pow(2, 3), i * math.prod(x.shape[:2])
 """
 
+ATTENTION = """
+F.sdpa(x, y, x), F.sdpa(x[:, :2], m, m, scale=2.0), F.sdpa(x[:, 1:], y, y[..., :2], is_causal=True)
+F.sdpa(x, y[:, :2], x[:, :2], None, 0.0, True), F.sdpa(x, y, y, attn_mask=mask[:, :4].tril(-1))
+F.sdpa(x, y, y, m[:, :4].masked_fill(mask[:, :1], -math.inf)), F.sdpa(x, y[:1], x[:1], m[:1, :4])
+F.sdpa(x.view(-1, 4, 2, 3), y.view(-1, 2, 4, 3), x.view(-1, 2, 4, 3), enable_gqa=True)
+""".replace("sdpa", "scaled_dot_product_attention")
+
 NUMPY = """
 np.max(x, 1), np.min(x, axis=(0, 1), keepdims=True), x.max(axis=-1), x.min(axis=0, keepdims=True)
 np.var(x, 1), np.std(x, axis=-1, ddof=1), x.var(axis=0, ddof=0), np.mean(x, 0)
@@ -116,6 +123,9 @@ class Pasted(unittest.TestCase):
 
     def test_pytorch(self) -> None:
         self.check(PYTORCH, as_arrays=False)
+
+    def test_attention(self) -> None:
+        self.check(ATTENTION, as_arrays=False)
 
     def test_numpy(self) -> None:
         self.check(NUMPY, as_arrays=True)

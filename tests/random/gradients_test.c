@@ -60,6 +60,10 @@ static const char *const calls[] = {
     "permute(cube, [1, -1, 0])", "broadcast(v[:, None], [2, 4, 3])", "concat([x, y[:, :1], x], 1)",
     "stack([x, y], 1)", "stack([s, 2.0, s])", "split(x, [1, 3], 1)[1]", "pad(x, 2, -1, 0, s)",
     "roll(x, 1, 1)", "repeat_interleave(x, 2, 0)", "grad(sum(sin(x * v)), v)",
+    "attention(x, y, z, scale=s)", "attention(x[1:], y, z, true, mask=iota(3) != 1)",
+    "attention(cube.view(4, 2, 3), cube, cube[..., 1:], true)",
+    "F.scaled_dot_product_attention(x, y, z, is_causal=true)",
+    "F.scaled_dot_product_attention(x, y, z, where(iota(3)[:, None] > 0, v[1:], -inf))",
     // Those that none of the usual arguments suit.
     "bitcast(x, i64)", "from_fp4(j)", "one_hot(i, 3)", "Tensor.expand(v, 3, 4)",
     "Tensor.permute(x, 1, 0)", "Tensor.repeat(x, 2, 2)", "Tensor.reshape(x, 12)", "Tensor.view(x, 12)",

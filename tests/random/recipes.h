@@ -123,6 +123,9 @@ static const Recipe recipes[] = {
     {2, "$x {+|*} rand({$S|[size($x, -1)]}, $R)"},
     {5,
      "{$f @ $m|matmul($f, $m)|$f @ $w|$w @ transpose($f)|$f @ transpose($f)|transpose($f) @ $f}"},
+    {2, "attention($f, {$f, $f|-$f, $f[..., 1:]}{|, causal=true|, scale=quarter})"},
+    {1, "attention({stack([$f, -$f], -3)|$f[..., None, -1:, :]}, $f[..., None, :, :], $f[..., "
+        "None, :, :]{|, true|, mask=iota(size($x, -2)) % 3 != 1})"},
     {2, "{smoothed($f, $y)|swirled($f, $y)|swirled($f, $y, k=2)}"},
 };
 
