@@ -1,9 +1,11 @@
 // Matmuls through a CBLAS, on fusec's threads.
 //
 // A BLAS with threads of its own would fight OpenMP's, which spin between launches, and may round
-// differently for each number of them. So the library is held to one thread, and a product is cut
-// into tiles that depend only on its shape.
+// differently for each number of them. So the library is held to one thread while a product
+// runs, and the product is cut into tiles that depend only on its shape.
 #include <dlfcn.h>
+#include <omp.h>
+#include <pthread.h>
 
 #include "runtime/cpu/cpu.h"
 #include "runtime/library.h"
@@ -31,6 +33,14 @@ static void find_thread_controls(void *library, Blas *blas) {
   blas->set_threads = (void (*)(int))dlsym(library, "openblas_set_num_threads");
 }
 
+// A library that uses OpenMP may set the caller's count to its own as it starts.
+static void *open_keeping_threads(Arena *arena, const char *path, const char **why) {
+  int threads = omp_get_max_threads();
+  void *library = library_open(arena, path, why);
+  if (omp_get_max_threads() != threads) omp_set_num_threads(threads);
+  return library;
+}
+
 const Blas *blas_open(Arena *arena, Diagnostics *diagnostics) {
   static const Symbol symbols[] = {{"cblas_sgemm", offsetof(Blas, sgemm)},
                                    {"cblas_dgemm", offsetof(Blas, dgemm)}};
@@ -39,7 +49,7 @@ const Blas *blas_open(Arena *arena, Diagnostics *diagnostics) {
   const char *chosen = setting("FUSEC_CBLAS"), *why = NULL;
   Blas *blas = NEW(arena, Blas);
   for (int i = 0; i < (chosen ? 1 : COUNT_OF(usual)); i++) {
-    void *library = library_open(arena, chosen ? chosen : usual[i], &why);
+    void *library = open_keeping_threads(arena, chosen ? chosen : usual[i], &why);
     if (!library) continue;
     const char *missing = library_bind(library, symbols, COUNT_OF(symbols), blas);
     if (missing) {
@@ -125,10 +135,49 @@ static void multiply_tiles(void *job, int thread, int64_t first, int64_t end) {
   }
 }
 
+// OpenBLAS has one count for the whole process, so the last product to end gives it back.
+typedef struct Hold {
+  const Blas *blas;
+  int threads_owed; // 0 if the library had only one, or another hold owes them.
+  struct Hold *next;
+} Hold;
+
+static pthread_mutex_t holds_lock = PTHREAD_MUTEX_INITIALIZER;
+static Hold *holds;
+
+static void hold_to_one_thread(Hold *hold) {
+  pthread_mutex_lock(&holds_lock);
+  int threads = hold->blas->get_threads();
+  if (threads > 1) {
+    hold->threads_owed = threads;
+    hold->blas->set_threads(1);
+  }
+  hold->next = holds;
+  holds = hold;
+  pthread_mutex_unlock(&holds_lock);
+}
+
+static void release_threads(const Hold *hold) {
+  pthread_mutex_lock(&holds_lock);
+  Hold **link = &holds;
+  while (*link != hold) link = &(*link)->next;
+  *link = hold->next;
+  Hold *heir = holds;
+  while (heir && heir->blas->set_threads != hold->blas->set_threads) heir = heir->next;
+  if (heir && !heir->threads_owed) heir->threads_owed = hold->threads_owed;
+  // A count that the process has set in the meantime stands.
+  if (!heir && hold->threads_owed && hold->blas->get_threads() == 1)
+    hold->blas->set_threads(hold->threads_owed);
+  pthread_mutex_unlock(&holds_lock);
+}
+
 void blas_multiply(const Blas *blas, const Product *product, int threads) {
   INVARIANT(product->dtype == DTYPE_F32 || product->dtype == DTYPE_F64);
-  if (blas->get_threads && blas->set_threads && blas->get_threads() != 1) blas->set_threads(1);
+  Hold hold = {.blas = blas};
+  bool has_own_threads = blas->get_threads && blas->set_threads;
+  if (has_own_threads) hold_to_one_thread(&hold);
   Tiling tiling = cut_into_tiles(blas, product);
   int64_t tiles = product->batch * tiling.down * tiling.across;
   parallel_ranges(tiles > 1 ? threads : 1, tiles, multiply_tiles, &tiling);
+  if (has_own_threads) release_threads(&hold);
 }

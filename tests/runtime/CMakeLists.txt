@@ -10,6 +10,14 @@ set_target_properties(failing_nvrtc PROPERTIES C_VISIBILITY_PRESET default
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(runtime_faults_test failing_nvrtc)
 
+find_package(OpenMP REQUIRED COMPONENTS C)
+add_library(threaded_blas MODULE fakes/threaded_blas.c)
+target_include_directories(threaded_blas PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(threaded_blas PRIVATE OpenMP::OpenMP_C)
+set_target_properties(threaded_blas PROPERTIES C_VISIBILITY_PRESET default
+                      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(runtime_blas_threads_test threaded_blas)
+
 add_library(small_gpu SHARED fakes/small_gpu.c)
 target_link_libraries(small_gpu PRIVATE fusec-sim)
 set_target_properties(small_gpu PROPERTIES C_VISIBILITY_PRESET default OUTPUT_NAME cuda SOVERSION 1
