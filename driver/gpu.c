@@ -29,6 +29,7 @@ static Target *family_of(Arena *arena, const char *arch) {
     if (target->gpu.arch != number)
       target->name = arena_format(arena, "%s as sm_%ld", target->name, number);
     target->gpu.arch = families[i].arch;
+    target_borrow_tensor_rates(target, target_named(families[i].model));
     return target;
   }
   return NULL;
@@ -67,6 +68,9 @@ static const Field fields[] = {
     {"sm_count", 1, 4096, MEMBER(gpu.sm_count), .required = true},
     {"f64_flops_per_second", 1e6, 1e19, MEMBER(f64_flops_per_second)},
     {"tensor_flops_per_second", 1e8, 1e20, MEMBER(tensor_flops_per_second)},
+    {"tf32_flops_per_second", 1e8, 1e20, MEMBER(tf32_flops_per_second)},
+    {"fp8_flops_per_second", 1e8, 1e20, MEMBER(fp8_flops_per_second)},
+    {"int8_ops_per_second", 1e8, 1e20, MEMBER(int8_ops_per_second)},
     {"copy_efficiency", 0.01, 1, MEMBER(copy_efficiency)},
     {"launch_seconds", 1e-9, 1e-2, MEMBER(launch_seconds)},
     {"bytes_in_flight_per_sm", 1 << 10, 1 << 20, MEMBER(gpu.bytes_in_flight)},
@@ -98,6 +102,7 @@ static bool read_field(json_t *card, const Field *field, Target *target, const c
 static bool read_figures(json_t *card, Target *target, const char *path, Diagnostics *diagnostics) {
   const Target family = *target;
   target->f64_flops_per_second = target->tensor_flops_per_second = 0;
+  target->tf32_flops_per_second = target->fp8_flops_per_second = target->int8_ops_per_second = 0;
   bool read = true;
   for (int i = 0; i < COUNT_OF(fields); i++)
     read &= read_field(card, &fields[i], target, path, diagnostics);
@@ -111,6 +116,12 @@ static bool read_figures(json_t *card, Target *target, const char *path, Diagnos
     target->f64_flops_per_second = scale * family.f64_flops_per_second;
   if (target->tensor_flops_per_second == 0)
     target->tensor_flops_per_second = scale * family.tensor_flops_per_second;
+  Target usual = *target;
+  target_borrow_tensor_rates(&usual, &family);
+  if (target->tf32_flops_per_second == 0)
+    target->tf32_flops_per_second = usual.tf32_flops_per_second;
+  if (target->fp8_flops_per_second == 0) target->fp8_flops_per_second = usual.fp8_flops_per_second;
+  if (target->int8_ops_per_second == 0) target->int8_ops_per_second = usual.int8_ops_per_second;
   return true;
 }
 
@@ -168,10 +179,10 @@ const char *gpu_description(Arena *arena, const Target *target) {
   text_format(&text, "{\"name\": \"%s\", \"arch\": \"sm_%d\"", name, target->gpu.arch);
   for (const Field *field = fields; field < fields + COUNT_OF(fields); field++) {
     const void *member = (const char *)target + field->offset;
-    text_format(&text, ", \"%s\": %.15g", field->key,
-                field->type == FIELD_DOUBLE ? *(const double *)member
-                : field->type == FIELD_INT  ? *(const int *)member
-                                            : (double)*(const int64_t *)member);
+    double value = field->type == FIELD_DOUBLE ? *(const double *)member
+                   : field->type == FIELD_INT  ? *(const int *)member
+                                               : (double)*(const int64_t *)member;
+    if (value > 0) text_format(&text, ", \"%s\": %.15g", field->key, value);
   }
   text_put(&text, "}");
   return text_string(&text);

@@ -57,10 +57,17 @@ static double cpu_memory_seconds(const Target *target, const Cost *cost) {
   return with_misses(seconds, uncached, cost, cpu->last_cache_bytes);
 }
 
+ArithmeticUnit matmul_unit(const PlanOptions *options, DType dtype) {
+  if (dtype == DTYPE_F64) return UNIT_F64;
+  if (dtype_is_narrow(dtype)) return UNIT_TENSOR;
+  return options->fast_math && options->target->tf32_flops_per_second > 0 ? UNIT_TF32 : UNIT_F32;
+}
+
 Prediction predict(const Target *target, const Cost *cost) {
   bool gpu = target->kind == TARGET_CUDA;
   Prediction prediction = {
       .flops_per_second = cost->unit == UNIT_TENSOR ? target->tensor_flops_per_second
+                          : cost->unit == UNIT_TF32 ? target->tf32_flops_per_second
                           : cost->unit == UNIT_F64  ? target->f64_flops_per_second
                                                     : target->f32_flops_per_second,
   };

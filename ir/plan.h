@@ -86,7 +86,7 @@ typedef struct {
   MatrixView left, right, result;
 } Matmul;
 
-typedef enum { UNIT_F32, UNIT_F64, UNIT_TENSOR } ArithmeticUnit;
+typedef enum { UNIT_F32, UNIT_F64, UNIT_TENSOR, UNIT_TF32 } ArithmeticUnit;
 
 // At the dims that were planned for.
 typedef struct {
@@ -165,6 +165,9 @@ bool plan_suits(const Plan *plan, const int64_t *dims);
 
 // How many of its groups have another schedule than the planner's own.
 int plan_tuned_groups(const Plan *plan);
+
+// Where the library does a matmul's arithmetic.
+ArithmeticUnit matmul_unit(const PlanOptions *options, DType dtype);
 
 // `target` is the plan's, perhaps with measured rates in place of the typical ones.
 Prediction predict(const Target *target, const Cost *cost);

@@ -30,6 +30,8 @@ typedef struct {
   const char *name;
   double bytes_per_second;
   double f32_flops_per_second, f64_flops_per_second, tensor_flops_per_second;
+  // The tensor cores' rates for operands other than 16-bit floats, or 0 where they take none.
+  double tf32_flops_per_second, fp8_flops_per_second, int8_ops_per_second;
   // The share of bytes_per_second that a copy gets: 1 if that figure was measured with a copy.
   double copy_efficiency;
   double launch_seconds; // What one more kernel costs, however little it does.
@@ -40,6 +42,10 @@ typedef struct {
 // The GPU models, with their vendor's peak figures. NULL past the last, or for an unknown name.
 const Target *target_model(int index);
 const Target *target_named(const char *name);
+
+// Gives a card the model's TF32, FP8 and INT8 rates, in proportion to their 16-bit rates, for the
+// types that its architecture has.
+void target_borrow_tensor_rates(Target *card, const Target *model);
 
 // A CPU with these vectors and caches, and typical rates.
 Target target_cpu(int lanes, int64_t l1_bytes, int64_t l2_bytes, int64_t last_cache_bytes);

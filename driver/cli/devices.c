@@ -34,6 +34,15 @@ static void put_ceilings(Text *out, const char *name, const Target *target) {
             gpu ? show_number(arena, tensor / bandwidth) : "-");
 }
 
+static void put_tensor_rates(Text *out, const Target *target) {
+  double rates[] = {target->tf32_flops_per_second, target->tensor_flops_per_second,
+                    target->fp8_flops_per_second, target->int8_ops_per_second};
+  text_format(out, "  %s", padded(out->arena, target->name, 14));
+  for (int i = 0; i < COUNT_OF(rates); i++)
+    text_format(out, " %7s", rates[i] > 0 ? show_number(out->arena, rates[i] / 1e12) : "-");
+  text_put(out, "\n");
+}
+
 // Returns why the device could not be measured, or NULL.
 static const char *measure(Command *command, DeviceOptions options, const char *name,
                            Target *rates) {
@@ -72,6 +81,10 @@ static void put_table(Command *command, Findings findings, const Target *card) {
   put_columns(out, "GPU models (dense peak figures)");
   for (int i = 0; target_model(i); i++) put_ceilings(out, target_model(i)->name, target_model(i));
   if (card) put_ceilings(out, card->name, card);
+  text_put(out, "\nTheir tensor cores, TFLOP/s by operand type\n");
+  text_line(out, "  %-14s %7s %7s %7s %7s", "name", "TF32", "16-bit", "FP8", "INT8");
+  for (int i = 0; target_model(i); i++) put_tensor_rates(out, target_model(i));
+  if (card) put_tensor_rates(out, card);
 }
 
 // Each GPU as a description that --gpu reads.

@@ -74,6 +74,7 @@ bool gpu_describe(const Gpu *gpu, const char *name, Target *target, Diagnostics 
   target->f32_flops_per_second *= scale;
   target->f64_flops_per_second *= scale;
   target->tensor_flops_per_second *= scale;
+  target_borrow_tensor_rates(target, model);
   return true;
 }
 

@@ -98,6 +98,8 @@ static json_t *plan_json(Arena *arena, const PlanReport *plan) {
   return with(json, "download_seconds", seconds(measured->download));
 }
 
+static json_t *rate_if_any(double rate) { return rate > 0 ? real(rate) : json_null(); }
+
 static json_t *device_json(Arena *arena, const Report *report) {
   const Target *target = &report->target;
   const char *kind = (const char *[]){"model", "cpu", "cuda", "sim"}[report->kind];
@@ -111,7 +113,10 @@ static json_t *device_json(Arena *arena, const Report *report) {
   json = with(json, "bytes_per_second", real(target->bytes_per_second));
   json = with(json, "flops_per_second", real(target->f32_flops_per_second));
   json = with(json, "f64_flops_per_second", real(target->f64_flops_per_second));
-  return with(json, "tensor_flops_per_second", real(target->tensor_flops_per_second));
+  json = with(json, "tensor_flops_per_second", real(target->tensor_flops_per_second));
+  json = with(json, "tf32_flops_per_second", rate_if_any(target->tf32_flops_per_second));
+  json = with(json, "fp8_flops_per_second", rate_if_any(target->fp8_flops_per_second));
+  return with(json, "int8_ops_per_second", rate_if_any(target->int8_ops_per_second));
 }
 
 // A define that reads as a JSON number is one. Any other, such as a dtype, is a string.

@@ -46,16 +46,38 @@ static bool is_new(Chart *chart, int kind, Point a, Point b) {
   return !*slot && (*slot = chart);
 }
 
+static bool reads_either(const Plan *plan, DType one, DType other) {
+  ARRAY_EACH (input, plan->graph->inputs)
+    if (input->node->dtype == one || input->node->dtype == other) return true;
+  return false;
+}
+
+// Roofs of one height share a line and a label.
+static void add_roof(Chart *chart, const char *name, double rate) {
+  ARRAY_EACH (roof, chart->roofs) {
+    if (roof->rate != rate) continue;
+    roof->name = arena_format(chart->canvas.arena, "%s, %s", roof->name, name);
+    return;
+  }
+  if (rate > 0) ARRAY_PUSH(chart->canvas.arena, chart->roofs, {name, rate});
+}
+
+// All of a card's roofs would crowd the chart, so a type's is drawn only if the program has it.
 static void choose_roofs(Chart *chart) {
   const Target *target = &chart->report->target;
-  Arena *arena = chart->canvas.arena;
-  if (target->kind == TARGET_CUDA)
-    ARRAY_PUSH(arena, chart->roofs, {"tensor", target->tensor_flops_per_second});
-  ARRAY_PUSH(arena, chart->roofs, {"FP32", target->f32_flops_per_second});
-  bool doubles = false;
-  ARRAY_EACH (kernel, chart->report->fused.kernels)
-    doubles |= kernel->launch->cost.unit == UNIT_F64;
-  if (doubles) ARRAY_PUSH(arena, chart->roofs, {"FP64", target->f64_flops_per_second});
+  const Plan *plan = chart->report->fused.plan;
+  bool doubles = false, tf32 = false;
+  ARRAY_EACH (launch, plan->launches) {
+    doubles |= launch->cost.unit == UNIT_F64;
+    tf32 |= launch->matmul && matmul_unit(&plan->options, launch->matmul->dtype) == UNIT_TF32;
+  }
+  if (reads_either(plan, DTYPE_I8, DTYPE_U8)) add_roof(chart, "INT8", target->int8_ops_per_second);
+  if (reads_either(plan, DTYPE_F8E4M3, DTYPE_F8E5M2))
+    add_roof(chart, "FP8", target->fp8_flops_per_second);
+  if (target->kind == TARGET_CUDA) add_roof(chart, "tensor", target->tensor_flops_per_second);
+  if (tf32) add_roof(chart, "TF32", target->tf32_flops_per_second);
+  add_roof(chart, "FP32", target->f32_flops_per_second);
+  if (doubles) add_roof(chart, "FP64", target->f64_flops_per_second);
 }
 
 static void choose_axes(Chart *chart) {
@@ -88,15 +110,30 @@ static void draw_roofs(Chart *chart) {
   }
 }
 
+// Above the roof if there is room, and otherwise beside the slope, from the ridge down.
+static void label_roof(Chart *chart, const char *name, double rate) {
+  enum { LIFT = 11, MOST_STEPS = 16 };
+  Canvas *canvas = &chart->canvas;
+  double bandwidth = chart->report->target.bytes_per_second;
+  const char *text =
+      arena_format(canvas->arena, "%s %s", name, show_amount(canvas->arena, rate, "FLOP/s"));
+  Point above = {PLOT.right - 2, axis_position(chart->up, rate) - LIFT};
+  bool has_room = true;
+  ARRAY_EACH (roof, chart->roofs)
+    has_room &= roof->rate <= rate || axis_position(chart->up, roof->rate) < above.y - LIFT;
+  if (has_room && canvas_label(canvas, above, ALIGN_RIGHT, "plain", text)) return;
+  for (int step = 0; step < MOST_STEPS; step++) {
+    double lower = rate / pow(1.2, step);
+    Point on = place(chart, lower / bandwidth, lower);
+    if (canvas_label(canvas, (Point){on.x - 12, on.y - 8}, ALIGN_RIGHT, "plain", text)) return;
+  }
+}
+
 static void label_roofs(Chart *chart) {
   Canvas *canvas = &chart->canvas;
   double bandwidth = chart->report->target.bytes_per_second, lowest = INFINITY;
   ARRAY_EACH (roof, chart->roofs) {
-    Point ridge = place(chart, roof->rate / bandwidth, roof->rate);
-    const char *name = arena_format(canvas->arena, "%s %s", roof->name,
-                                    show_amount(canvas->arena, roof->rate, "FLOP/s"));
-    if (!canvas_label(canvas, (Point){PLOT.right - 2, ridge.y - 11}, ALIGN_RIGHT, "plain", name))
-      canvas_label(canvas, (Point){ridge.x - 12, ridge.y - 8}, ALIGN_RIGHT, "plain", name);
+    label_roof(chart, roof->name, roof->rate);
     lowest = fmin(lowest, roof->rate);
   }
   const char *name =

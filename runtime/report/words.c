@@ -204,6 +204,8 @@ void put_heading(Text *out, const Report *report, int defines) {
   double ceiling = plan_ceiling(&report->fused, target);
   if (ceiling != target->f32_flops_per_second)
     text_line(out, "%s %s, ridge at %s FLOP/byte", show_amount(arena, ceiling, "FLOP/s"),
-              ceiling == target->f64_flops_per_second ? "in FP64" : "on the tensor cores",
+              ceiling == target->f64_flops_per_second    ? "in FP64"
+              : ceiling == target->tf32_flops_per_second ? "on the tensor cores in TF32"
+                                                         : "on the tensor cores",
               show_number(arena, ceiling / target->bytes_per_second));
 }

@@ -1,6 +1,7 @@
 """GPU description files: what --devices --json writes, and what --gpu reads."""
 
 import json
+import re
 from typing import Any
 
 from harness import CommandTest, example, main
@@ -52,6 +53,51 @@ class DescriptionTest(CommandTest):
             model["name"]: model for model in self.report("--devices", "--gpu", card)["models"]
         }
         self.assertEqual(models["card"], models["h100"] | {"name": "card"})
+
+    def tensor_rates(self, card: dict[str, Any]) -> list[Any]:
+        path = self.program(json.dumps(card), "card.json")
+        device = self.report(self.program(COPY), "--gpu", path)["device"]
+        keys = "tf32_flops_per_second", "fp8_flops_per_second", "int8_ops_per_second"
+        return [device[key] for key in keys]
+
+    def test_other_tensor_rates_follow_the_16_bit_rate_and_the_architecture(self) -> None:
+        doubled = REQUIRED | {"tensor_flops_per_second": 2 * 989e12}
+        self.assertEqual(self.tensor_rates(doubled), [990e12, 3958e12, 3958e12])
+        given = doubled | {"fp8_flops_per_second": 1e15}
+        self.assertEqual(self.tensor_rates(given), [990e12, 1e15, 3958e12])
+        for arch, has in ("sm_75", [False, False, True]), ("sm_86", [True, False, True]):
+            rates = self.tensor_rates(REQUIRED | {"arch": arch})
+            self.assertEqual([rate is not None for rate in rates], has, arch)
+
+    def test_fast_math_moves_an_f32_matmul_to_the_tf32_ceiling(self) -> None:
+        program = self.program("input a, b: f32[4096, 4096]\noutput y = a @ b")
+        cases = ("h100", "strict", 67e12), ("h100", "fast", 495e12), ("t4", "fast", 8.1e12)
+        for gpu, math, ceiling in cases:
+            options = program, "--gpu", gpu, "--math", math
+            (kernel,) = self.report(*options)["fused"]["kernels"]
+            self.assertEqual(kernel["flops_per_second"], ceiling)
+            self.assertAlmostEqual(kernel["predicted_seconds"] * ceiling / 2**37, 1, delta=0.01)
+            table = self.fusec(*options, "--svg", "roofs.svg").stdout
+            for text in table, (self.folder / "roofs.svg").read_text():
+                self.assertEqual("TF32" in text, ceiling == 495e12)
+
+    def test_an_8_bit_input_adds_its_roof(self) -> None:
+        cases = ("f8e4m3", "h100", ["FP8 1.98"]), ("f8e5m2", "a100", []), ("i8", "t4", ["INT8 130"])
+        for dtype, gpu, roofs in cases:
+            program = self.program(f"input x: {dtype}[4096]\noutput y = f32(x) * 3")
+            self.fusec(program, "--gpu", gpu, "--svg", "roofs.svg")
+            picture = (self.folder / "roofs.svg").read_text()
+            self.assertEqual(re.findall(r"(?:FP8|INT8) [\d.]+", picture), roofs)
+
+    def test_close_roofs_all_have_labels(self) -> None:
+        program = self.program(
+            "input x: f8e4m3[64]; input n: i8[64]; input a: f32[2048, 2048]\n"
+            "output y, b = f32(x) + n, a @ a"
+        )
+        for gpu in "h100", "rtx4090", "b200":
+            self.fusec(program, "--gpu", gpu, "--math", "fast", "--svg", "roofs.svg")
+            for name in "INT8", "FP8", "tensor", "TF32", "FP32", "memory":
+                self.assertIn(name, (self.folder / "roofs.svg").read_text(), gpu)
 
 
 if __name__ == "__main__":
