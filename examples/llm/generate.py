@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub import snapshot_download
 from safetensors.torch import load_file
 from torch import Tensor
 
@@ -28,6 +27,14 @@ SUPPORTED = {
 }
 
 Config = dict[str, Any]
+
+
+def folder_of(model: str) -> Path:
+    if Path(model).is_dir():
+        return Path(model)
+    from huggingface_hub import snapshot_download  # A local model does not need it.
+
+    return Path(snapshot_download(model, allow_patterns=["*.json", "model*", "*.jinja"]))
 
 
 def load(folder: Path) -> tuple[Config, dict[str, Tensor]]:
@@ -168,11 +175,7 @@ def main() -> None:
     add("--bench", action="store_true", help="print tokens a second, and no text")
     add("--batch", type=positive, nargs="+", default=[1, 2, 4, 8, 16], help="sizes for --bench")
     options = parser.parse_args()
-    folder = Path(options.model)
-    if not folder.is_dir():
-        folder = Path(
-            snapshot_download(options.model, allow_patterns=["*.json", "model*", "*.jinja"])
-        )
+    folder = folder_of(options.model)
     config, weights = load(folder)
     if options.bench:
         benchmark(config, weights, options)

@@ -19,7 +19,7 @@ def _ungrouped_shape(x, q, k) {
   return [*_shape(x)[:-3], _heads(q), size(q, -2), size(x, -1)]
 }
 
-# Whether each of the last axes that two shapes share is the same in both, or 1 in the first.
+# Whether the first shape broadcasts to the second.
 def _stretches(shape, to) {
   fits = _length(shape) <= _length(to)
   for i in range(minimum(_length(shape), _length(to))) {
@@ -109,13 +109,11 @@ def F.scaled_dot_product_attention(
   require _same(enable_gqa, true) | ~_has_groups(q, k) | _same(_heads(k), 1), (
     "q has {} heads and k has {}; write enable_gqa=True"
   ), _heads(q), _heads(k)
-  require ~(is_causal & _given(attn_mask)), "give attn_mask or is_causal, not both; join them with &"
+  require ~(is_causal & _given(attn_mask)), "give attn_mask or is_causal, not both"
   scores = _scores(q, k, scale)
   if is_causal { scores = _masked(scores, _past(q, k, 0), q, k) }
   if ~_given(attn_mask) { return _attended(softmax(scores), q, k, v) }
-  if _same(_dtype(attn_mask), bool) {
-    scores = _masked(scores, attn_mask, q, k)
-  }
+  if _same(_dtype(attn_mask), bool) { scores = _masked(scores, attn_mask, q, k) }
   if ~_same(_dtype(attn_mask), bool) {
     require _same(_dtype(attn_mask), _dtype(q)) | _same(_dtype(attn_mask), f32), (
       "attn_mask must be bool, f32 or of the dtype of {}, but it is {}"

@@ -10,10 +10,8 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-import needs
-from needs import torch
+from needs import safetensors, torch
 
-_ = needs.huggingface_hub, needs.safetensors
 SCRIPT = runpy.run_path(str(Path(__file__).resolve().parents[2] / "examples/llm/generate.py"))
 D, HIDDEN, HEADS, KV_HEADS, WIDTH, LAYERS, VOCABULARY = 64, 96, 4, 2, 8, 2, 50
 CONFIG = {
@@ -89,11 +87,9 @@ class LlamaTest(unittest.TestCase):
                 self.assertEqual(tokens.tolist(), logits[:, 2:-1].argmax(-1).tolist())
 
     def run_script(self, config: dict[str, Any], *options: str) -> str:
-        from safetensors.torch import save_file
-
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "config.json").write_text(json.dumps(config))
-            save_file(random_weights(), Path(folder, "model.safetensors"))
+            safetensors.torch.save_file(random_weights(), Path(folder, "model.safetensors"))
             with (
                 mock.patch("sys.argv", ["generate.py", "--model", folder, *options]),
                 contextlib.redirect_stdout(io.StringIO()) as printed,
