@@ -21,6 +21,7 @@ typedef struct {
   const Ownership *ownerships; // By old node.
   ARRAY(Expansion) expansions;
   Skinniness generated;
+  int *reductions; // By old operator, with its products.
 } Legalizer;
 
 static const Node *add(Legalizer *legalizer, Op op, DType dtype, Shape shape, Attributes as,
@@ -185,6 +186,20 @@ static const Node *matmul(Legalizer *legalizer, const Node *left, const Node *ri
       dtype);
 }
 
+// An operator starts out as one kernel, which does not suit one with a product among its other
+// reductions. So the product's result is stored, and its smaller operand, as for a library.
+static const Node *product_of(Legalizer *legalizer, const Node *const *args, Shape result) {
+  const Node *product = matmul(legalizer, args[0], args[1], result);
+  if (legalizer->reductions[legalizer->origin->id] == 1) return product;
+  const int64_t *dims = legalizer->planner.options->dims;
+  const Node *lesser = args[shape_count(args[1]->shape, dims) < shape_count(args[0]->shape, dims)];
+  const Node *ends[] = {behind_views(lesser), behind_views(product)};
+  for (int i = 0; i < COUNT_OF(ends); i++)
+    if (ends[i]->origin == legalizer->origin && (i || ends[i]->op != OP_CAST))
+      pin(legalizer, ends[i]);
+  return product;
+}
+
 // A kernel has room for only so many pointers, so a wide concat is done in stored groups.
 static const Node *concat(Legalizer *legalizer, const Node *whole, const Node **args, int count) {
   while (count > WIDEST_CONCAT) {
@@ -288,7 +303,7 @@ static const Node *legalize_node(Legalizer *legalizer, const Node *old,
   legalizer->origin = old->origin;
   if (op_is(node.op, CLASS_VIEW) && node.origin && is_too_deep(args[0]))
     args[0] = copy(legalizer, args[0], node.origin->span);
-  const Node *made = node.op == OP_MATMUL   ? matmul(legalizer, args[0], args[1], shape)
+  const Node *made = node.op == OP_MATMUL   ? product_of(legalizer, args, shape)
                      : node.op == OP_CONCAT ? concat(legalizer, &node, args, node.arg_count)
                      : op_is(node.op, CLASS_SCATTER) ? put(legalizer, &node)
                                                      : graph_add(legalizer->graph, &node);
@@ -336,6 +351,10 @@ Planner planner_for(const Graph *graph, const PlanOptions *options, Skinniness g
                          .generated = generated,
                          .dim_forms = NEW_ARRAY(scratch, const Expr *, graph->dims.count + 1),
                          .ownerships = find_ownerships(scratch, graph, options->dims)};
+  legalizer.reductions = NEW_ARRAY(scratch, int, graph->operators.count + 1);
+  ARRAY_EACH (node, graph->nodes)
+    if ((*node)->op == OP_MATMUL || op_combines((*node)->op))
+      legalizer.reductions[(*node)->origin->id]++;
   assume_aligned_rows(&legalizer, graph);
   const Node **renamed = NEW_ARRAY(scratch, const Node *, graph->nodes.count);
   ARRAY_EACH (node, graph->nodes) renamed[(*node)->id] = legalize_node(&legalizer, *node, renamed);

@@ -170,9 +170,7 @@ static Launch library_launch(Assembler *assembler, const Node *node) {
       .cluster = 1,
       .cost = {.efficiency = 1, .parallelism = 1, .bytes_written = node_bytes(planner, node)}};
   bool gpu = planner->options->target->kind == TARGET_CUDA;
-  launch.cost.unit = node->dtype == DTYPE_F64       ? UNIT_F64
-                     : dtype_is_narrow(node->dtype) ? UNIT_TENSOR
-                                                    : UNIT_F32;
+  launch.cost.unit = matmul_unit(planner->options, node->dtype);
   bool had_choice = planner->options->fuse == FUSE_FULL &&
                     skinniness(planned_value(planner, matmul->m), planned_value(planner, matmul->n),
                                planned_value(planner, matmul->k));

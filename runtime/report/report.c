@@ -5,10 +5,8 @@
 PlanReport plan_report(Arena *arena, const Plan *plan, const Target *rates) {
   PlanReport report = {.plan = plan};
   ARRAY_EACH (launch, plan->launches) {
-    Cost cost = launch->cost;
-    if (launch->matmul) cost.unit = matmul_unit(&plan->options, launch->matmul->dtype);
-    KernelReport kernel = {launch, cost.bytes_read + cost.bytes_written,
-                           .predicted = predict(rates, &cost)};
+    KernelReport kernel = {launch, launch->cost.bytes_read + launch->cost.bytes_written,
+                           .predicted = predict(rates, &launch->cost)};
     report.bytes += kernel.bytes;
     report.flops += launch->cost.flops;
     report.predicted_seconds += kernel.predicted.seconds;
