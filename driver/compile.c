@@ -5,7 +5,6 @@
 #include <inttypes.h>
 
 #include "codegen/codegen.h"
-#include "driver/saved_values.h"
 #include "passes/passes.h"
 
 enum {
@@ -36,7 +35,7 @@ const Program *compile_program(Arena *arena, const Source *source, const Binding
   program->written = frontend_elaborate(arena, source, bindings, diagnostics);
   if (!program->written) return NULL;
   if (bindings && bindings->derivation)
-    program->written = derived_graph(program->written, bindings->derivation, &program->savable);
+    program->written = derived_graph(program->written, bindings->derivation, &program->split);
   const Graph *laid_out = with_given_strides(arena, program->written, bindings);
   program->dims = graph_tuned_dims(arena, laid_out);
   if (!graph_accepts(program->written, program->dims, diagnostics)) return NULL;

@@ -2,7 +2,7 @@
 #ifndef FUSEC_DRIVER_COMPILE_H
 #define FUSEC_DRIVER_COMPILE_H
 
-#include "frontend/frontend.h"
+#include "driver/saved_values.h"
 #include "runtime/cuda/nvrtc.h"
 
 // Everything planned from a program lives in the program's arena.
@@ -10,7 +10,7 @@ typedef struct {
   const Graph *written; // As the user wrote it, which is what a reference must follow.
   const Graph *graph;   // Simplified. A strided input is flat here.
   const int64_t *dims;  // The dynamic dims' tuned values.
-  int savable;          // Of a derived program: how many values it could save.
+  Split split;          // Of a derived program.
 } Program;
 
 const Program *compile_program(Arena *arena, const Source *source, const Bindings *bindings,

@@ -3,6 +3,8 @@
 // most.
 #include "driver/job.h"
 
+#include <string.h>
+
 #include "driver/tune.h"
 #include "passes/passes.h"
 
@@ -27,9 +29,19 @@ Derivation *job_derivation(Arena *arena, const Job *job, const Program *program,
   const Program *derived = job_program(scratch, &trial, diagnostics);
   if (!derived) return NULL;
   diagnostics->list.count = messages; // The program's warnings have been given once.
-  derivation->saved_count = derived->savable;
+  derivation->saved_count = derived->split.savable;
   arena_free(scratch);
   return derivation;
+}
+
+const Program *job_turn_forward(Arena *arena, Job *job, Diagnostics *diagnostics) {
+  Derivation *derivation = arena_copy(arena, job->derivation, sizeof *derivation);
+  derivation->is_forward = true;
+  job->derivation = derivation;
+  int messages = diagnostics->list.count;
+  const Program *forward = job_program(arena, job, diagnostics);
+  if (forward) diagnostics->list.count = messages; // It repeats the other half's warnings.
+  return forward;
 }
 
 // Compiles one level for the job's device, with the schedules that won any earlier tuning.
@@ -89,6 +101,32 @@ static double reference_bytes(const Trial *trial) {
                       trial->job->options.fast_math);
 }
 
+// A saved value that was drawn could be a negative variance or a bad index. So the forward half
+// makes them, from the same data.
+static bool make_saved_values(const Trial *trial) {
+  const Derivation *derivation = trial->job->derivation;
+  if (!derivation || derivation->is_forward || !derivation->saved_count) return true;
+  Arena *arena = arena_child(trial->scratch);
+  Diagnostics *diagnostics = trial->diagnostics;
+  Job job = *trial->job;
+  const Program *forward = job_turn_forward(arena, &job, diagnostics);
+  Compiled compiled;
+  if (!forward || !job_compile(arena, &job, forward, job.options.fuse, &compiled, diagnostics))
+    return false;
+  const Tensor *inputs =
+      inputs_load(arena, forward->written, forward->dims, &job.given, job.seed, diagnostics);
+  if (!inputs) return false;
+  Run run;
+  if (!run_once(arena, job.device, compiled, inputs, &run, diagnostics))
+    return inputs_hint_ranges(forward->graph, &job.given, diagnostics);
+  for (int i = derivation->output_count; i < forward->written->outputs.count; i++) {
+    const Tensor *saved = &trial->inputs[derivation->input_count + i];
+    if (saved->data) memcpy(saved->data, run.outputs[i].data, tensor_bytes(saved));
+  }
+  arena_free(arena);
+  return true;
+}
+
 static bool run_plans(Trial *trial) {
   const Job *job = trial->job;
   const Program *program = trial->program;
@@ -107,7 +145,7 @@ static bool run_plans(Trial *trial) {
   job_announce(job, "preparing data");
   trial->inputs =
       inputs_load(scratch, program->written, program->dims, &job->given, job->seed, diagnostics);
-  if (!trial->inputs) return false;
+  if (!trial->inputs || !make_saved_values(trial)) return false;
   for (int i = 0; i < trial->count; i++) {
     if (job->tune && !tune(scratch, job, program, trial->inputs, &plans[i], diagnostics))
       return false;

@@ -34,6 +34,9 @@ const Program *job_program(Arena *arena, const Job *job, Diagnostics *diagnostic
 Derivation *job_derivation(Arena *arena, const Job *job, const Program *program, const bool *wanted,
                            const bool *given, Diagnostics *diagnostics);
 
+// Turns a job for a backward program into the one for its forward half, and returns that program.
+const Program *job_turn_forward(Arena *arena, Job *job, Diagnostics *diagnostics);
+
 // Runs the job's level once, on the data given, and returns the outputs.
 const Tensor *job_run(Arena *arena, const Job *job, const Program *program,
                       Diagnostics *diagnostics);

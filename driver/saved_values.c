@@ -177,15 +177,41 @@ static const Graph *forward_half(const Splitter *s, const Derivation *derivation
   for (int i = 0; i < derivation->output_count; i++) ARRAY_PUSH(s->arena, outputs, forward[i]);
   const Input *place = s->graph->inputs.items + first_saved_port(derivation);
   const Input *end = place + derivation->saved_count;
-  for (; place < end && s->saved[place->node->as.port]; place++)
-    ARRAY_PUSH(s->arena, outputs, {place->name, place->span, s->saved[place->node->as.port]});
+  for (; place < end && s->saved[place->node->as.port]; place++) {
+    const Node *saved = s->saved[place->node->as.port];
+    ((Operator *)saved->origin)->saves_values = true;
+    ARRAY_PUSH(s->arena, outputs, {place->name, place->span, saved});
+  }
   Graph *half = copy_half(s, derivation->input_count, outputs.items, outputs.count);
   for (; place < end; place++)
     ARRAY_PUSH(half->arena, half->outputs, {place->name, place->span, empty_node(half, place)});
   return half;
 }
 
-const Graph *derived_graph(const Graph *graph, const Derivation *derivation, int *savable) {
+// This looks through the saved values, since a higher derivative goes to where they came from.
+static void trace_gradients(const Splitter *s, const Derivation *derivation, const Output *forward,
+                            Split *split) {
+  const Graph *graph = s->graph;
+  Splitter whole = *s;
+  whole.ports = NEW_ARRAY(s->arena, int, graph->nodes.count);
+  whole.arena = arena_child(s->arena);
+  // An input that only lends its shape or its dtype is on the tape, but not in the graph.
+  bool *reaches = graph->taped_paths;
+  bool *reads = NEW_ARRAY(graph->arena, bool, derivation->input_count);
+  split->gradient_reaches = reaches;
+  for (int output = 0; output < derivation->output_count; output++, arena_free(whole.arena)) {
+    const bool *needed = find_needed(&whole, forward + output, 1, NULL);
+    for (int port = 0; port < derivation->input_count; port++)
+      *reaches++ &= needed[graph->inputs.items[port].node->id];
+  }
+  const bool *needed =
+      find_needed(&whole, forward + derivation->output_count, wanted_count(derivation), NULL);
+  for (int port = 0; port < derivation->input_count; port++)
+    reads[port] = needed[graph->inputs.items[port].node->id] || s->saved[port];
+  split->backward_reads = reads;
+}
+
+const Graph *derived_graph(const Graph *graph, const Derivation *derivation, Split *split) {
   Arena *arena = arena_child(graph->arena);
   Splitter s = {arena,
                 graph,
@@ -204,7 +230,8 @@ const Graph *derived_graph(const Graph *graph, const Derivation *derivation, int
   number_values(&s);
   find_compared(&s);
   const Output *forward = choose_saved(&s, derivation);
-  *savable = s.savable;
+  split->savable = s.savable;
+  if (derivation->is_forward) trace_gradients(&s, derivation, forward, split);
   int wanted = wanted_count(derivation);
   const Graph *half =
       derivation->is_forward

@@ -114,6 +114,7 @@ static Shape read_shape(Elaborator *e, const Statement *statement, Input *input)
       int at = (int)shape.rank;
       insert_axis(e, &shape, at, as_extent(e, sizes->items[i], "a size"));
       input->axis_dims[at] = free_dim(axis, shape.sizes[at]);
+      input->ellipsis_axes |= (unsigned)axis->is_variadic << at;
     }
   }
   return shape;

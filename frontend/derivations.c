@@ -36,6 +36,39 @@ static void add_gradients(Elaborator *e, const Derivation *derivation, const cha
       add_output(e, names[port], e->graph->inputs.items[port].span, *gradient++);
 }
 
+// Marks the variables that the marked ones come from. As in PyTorch, only `detach` ends a path: a
+// step such as `round` still passes a gradient, which is zero.
+static void mark_sources(const Elaborator *e, bool *marked) {
+  const Symbol *detach = map_get_string(&e->symbols.by_text, "detach");
+  for (int i = e->tape.entries.count - 1; i >= 0; i--) {
+    const TapeEntry *entry = &e->tape.entries.items[i];
+    if (detach && entry->function == detach->library_function) continue;
+    bool is_reached = false;
+    for (int leaf = 0; leaf < leaf_count(entry->result); leaf++) {
+      int variable = variable_of_leaf(leaf_of(entry->result, leaf));
+      is_reached |= variable >= entry->first_variable && marked[variable];
+    }
+    for (int arg = 0; is_reached && arg < entry->function->parameter_count; arg++)
+      for (int leaf = 0; leaf < leaf_count(entry->args[arg]); leaf++)
+        marked[variable_of_leaf(leaf_of(entry->args[arg], leaf))] = true;
+  }
+}
+
+static bool *taped_paths(const Elaborator *e, const Derivation *derivation, const Value *y) {
+  size_t inputs = (size_t)derivation->input_count, variables = (size_t)e->tape.variables + 1;
+  size_t pairs = inputs * (size_t)derivation->output_count;
+  bool *paths = NEW_ARRAY(e->graph->arena, bool, pairs);
+  bool *marked = NEW_ARRAY(e->arena, bool, variables), *path = paths;
+  for (int output = 0; output < derivation->output_count; output++) {
+    memset(marked, 0, variables);
+    marked[variable_of_leaf(y[output])] = true;
+    mark_sources(e, marked);
+    for (size_t input = 0; input < inputs; input++)
+      *path++ = derivation->wanted[input] && marked[e->inputs.items[input].variable];
+  }
+  return paths;
+}
+
 static void derive(Elaborator *e, const Derivation *derivation) {
   if (derivation->earlier) derive(e, derivation->earlier);
   Graph *graph = e->graph;
@@ -69,6 +102,7 @@ static void derive(Elaborator *e, const Derivation *derivation) {
   const Value *y = arena_copy(e->arena, e->outputs.items + first,
                               sizeof(Value) * (size_t)derivation->output_count);
   const Value *dy = e->inputs.items + derivation->input_count;
+  if (derivation->is_forward && !e->is_dry_run) graph->taped_paths = taped_paths(e, derivation, y);
   add_gradients(e, derivation, names, y, dy, NULL);
   add_gradients(e, derivation, names, y, dy, derivation->given);
 }

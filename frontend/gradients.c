@@ -303,6 +303,20 @@ Value differentiate(Elaborator *e, Value y, Value x, Value dy) {
   return result;
 }
 
+// It is easy to bind a name again, or to take a view, and to expect the gradient of the original.
+static void warn_of_later_sources(Elaborator *e, Value y, Value x) {
+  int latest = 0;
+  for (int i = 0; i < leaf_count(y); i++)
+    if (variable_of_leaf(leaf_of(y, i)) > latest) latest = leaf_of(y, i).variable;
+  for (int i = 0; latest && i < leaf_count(x); i++)
+    if (variable_of_leaf(leaf_of(x, i)) > latest)
+      report_warning(e,
+                     "grad: %sx is made after y, so its gradient is zero; "
+                     "give the value that y was computed from",
+                     x.kind == VALUE_LIST ? "an item of " : "");
+}
+
 Value build_grad(Elaborator *e, Call call) {
+  warn_of_later_sources(e, call.args[0], call.args[1]);
   return differentiate(e, call.args[0], call.args[1], call.args[2]);
 }

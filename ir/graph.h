@@ -29,6 +29,7 @@ typedef struct {
   const char *name; // "add", "layernorm", "bf16".
   Span span;        // Always in the user's program.
   bool has_many_results;
+  bool saves_values; // For a backward program, beside its own result.
 } Operator;
 
 // UPDATE(slots, values, old) writes into the memory of `old`, if there is one. The first two have
@@ -123,8 +124,9 @@ typedef struct {
   Distribution distribution;
   // For each axis, the dim that stands alone there and so may take its value from data, or NULL.
   const char *axis_dims[MAX_RANK];
-  const char *type_name; // The alias that is its dtype and may take its value from data, or NULL.
-  const Shape *strides;  // Those of the view through which a flat `node` is read, or NULL.
+  const char *type_name;  // The alias that is its dtype and may take its value from data, or NULL.
+  unsigned ellipsis_axes; // A bit for each axis that `...` stands for.
+  const Shape *strides;   // Those of the view through which a flat `node` is read, or NULL.
 } Input;
 
 typedef struct {
@@ -157,6 +159,8 @@ typedef struct {
   ARRAY(Requirement) requirements;
   ARRAY(const Node *) first_nodes; // By operator.
   Map interned_nodes, interned_shapes;
+  // For the forward half of a derivation, by output and then input: does the tape lead back there?
+  bool *taped_paths;
 } Graph;
 
 Graph *graph_new(Arena *arena, const Source *source);

@@ -57,3 +57,15 @@ fusec_error *fusec_derive(const fusec_program *program, const int *wanted, const
   guarded_free(&request.arena);
   return error;
 }
+
+int fusec_gradient_reaches(const fusec_context *context, int output, int input) {
+  const bool *reaches = context->version->program->split.gradient_reaches;
+  return reaches && fusec_input(context, input) && output >= 0 &&
+         output < context->program->job.derivation->output_count &&
+         reaches[(size_t)output * (size_t)context->input_count + (size_t)input];
+}
+
+int fusec_backward_reads(const fusec_context *context, int input) {
+  const bool *reads = context->version->program->split.backward_reads;
+  return reads && fusec_input(context, input) && reads[input];
+}

@@ -158,6 +158,12 @@ FUSEC_API const char *fusec_input_type_name(const fusec_program *program, int in
 //   {"dims": {"B": 8}, "inputs": [["B", "64"]], "outputs": [["B - 1"]], "requirements": ["B - 1"]}
 FUSEC_CHECKED fusec_error *fusec_shape_formulas(fusec_context *context, const char **text);
 
+// For a forward program of fusec_derive's, with the context's types and sizes; otherwise 0. The
+// first says whether this output's gradient has a share in that of this wanted input. The second
+// says whether the input must be kept for the backward program, or one that is derived from that.
+FUSEC_API int fusec_gradient_reaches(const fusec_context *context, int output, int input);
+FUSEC_API int fusec_backward_reads(const fusec_context *context, int input);
+
 // Runs on the device's own memory: a pointer for each input and each output, aligned to its
 // element. One that is unused or empty may be NULL. An output may lie exactly on a dense input of
 // its type; any other overlap of an output is refused.

@@ -50,6 +50,10 @@ static bool strides_are_sound(const fusec_type *type, const int64_t *strides) {
 bool inputs_are_sound(const Graph *graph, InputTypes inputs, Diagnostics *diagnostics) {
   for (int port = 0; port < graph->inputs.count; port++) {
     const char *name = graph->inputs.items[port].name;
+    if (inputs.types[port].rank > MAX_RANK)
+      return diag_fail(diagnostics, STATUS_USAGE,
+                       "the argument for '%s' has %d axes, but the limit is %d", name,
+                       inputs.types[port].rank, MAX_RANK);
     if (!type_is_sound(&inputs.types[port]))
       return diag_fail(diagnostics, STATUS_USAGE,
                        "the type given for '%s' has no valid dtype, rank and shape", name);
@@ -156,14 +160,15 @@ void note_inputs(const Graph *graph, InputTypes inputs, Diagnostics *diagnostics
 }
 
 // With the sizes that this call decides, and the names of the others.
-static const char *wanted_type(Arena *arena, const Node *node, const int64_t *dims) {
+static const char *wanted_type(Arena *arena, const Input *input, const int64_t *dims) {
+  const Node *node = input->node;
   Text text = {.arena = arena};
   text_format(&text, "%s[", dtype_name(node->dtype));
   for (int axis = 0; axis < node->shape->rank; axis++) {
     const Expr *size = node->shape->sizes[axis];
     text_put(&text, axis ? ", " : "");
     if (expr_is_unknown(size, dims))
-      text_put(&text, expr_string(arena, size));
+      text_put(&text, input->ellipsis_axes >> axis & 1 ? "..." : expr_string(arena, size));
     else
       text_format(&text, "%" PRId64, expr_value(size, dims));
   }
@@ -182,7 +187,7 @@ void refuse_inputs(const Program *program, InputTypes inputs, fusec_context *con
   const fusec_type *type = &inputs.types[misfit];
   solve_dims(program, inputs, context->trial_dims);
   diag_error(diagnostics, input->span, "the input '%s' is %s, but its argument is %s", input->name,
-             wanted_type(diagnostics->arena, input->node, context->trial_dims),
+             wanted_type(diagnostics->arena, input, context->trial_dims),
              type_string(diagnostics->arena, type));
   if ((DType)type->dtype != input->node->dtype)
     diag_help(diagnostics,

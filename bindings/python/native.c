@@ -291,7 +291,7 @@ static void read_plain_type(PyObject *port, fusec_type *type) {
     type->shape[axis] = PyLong_AsLongLong(PyTuple_GetItem(shape, axis));
 }
 
-static PyObject *shape_formulas(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *bind_types(PyObject *Py_UNUSED(module), PyObject *arguments) {
   PyObject *capsule, *list;
   if (!PyArg_ParseTuple(arguments, "OO", &capsule, &list)) return NULL;
   fusec_context *context = context_in(capsule);
@@ -305,10 +305,30 @@ static PyObject *shape_formulas(PyObject *Py_UNUSED(module), PyObject *arguments
   fusec_error *error = NULL;
   if (!PyErr_Occurred()) UNLOCKED(error = fusec_bind(context, types));
   PyMem_Free(types);
-  if (PyErr_Occurred()) return NULL;
-  const char *text = NULL;
-  if (!error) error = fusec_shape_formulas(context, &text);
+  return PyErr_Occurred() ? NULL : none_or_raise(error);
+}
+
+static PyObject *shape_formulas(PyObject *Py_UNUSED(module), PyObject *capsule) {
+  fusec_context *context = context_in(capsule);
+  if (!context) return NULL;
+  const char *text;
+  fusec_error *error = fusec_shape_formulas(context, &text);
   return error ? raise_error(error) : decode(text);
+}
+
+static PyObject *gradient_reaches(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  PyObject *capsule;
+  int output, input;
+  if (!PyArg_ParseTuple(arguments, "Oii", &capsule, &output, &input) || !context_in(capsule))
+    return NULL;
+  return PyBool_FromLong(fusec_gradient_reaches(context_in(capsule), output, input));
+}
+
+static PyObject *backward_reads(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  PyObject *capsule;
+  int input;
+  if (!PyArg_ParseTuple(arguments, "Oi", &capsule, &input) || !context_in(capsule)) return NULL;
+  return PyBool_FromLong(fusec_backward_reads(context_in(capsule), input));
 }
 
 static PyObject *set_dim(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -438,7 +458,10 @@ PyMODINIT_FUNC PyInit__native(void) {
       FAST_CALL(plain_dtypes),
       FAST_CALL(bind),
       {"type_name", type_name, METH_VARARGS, NULL},
-      {"shape_formulas", shape_formulas, METH_VARARGS, NULL},
+      {"bind_types", bind_types, METH_VARARGS, NULL},
+      {"shape_formulas", shape_formulas, METH_O, NULL},
+      {"gradient_reaches", gradient_reaches, METH_VARARGS, NULL},
+      {"backward_reads", backward_reads, METH_VARARGS, NULL},
       {"set_dim", set_dim, METH_VARARGS, NULL},
       {"prefer_huge_pages", prefer_huge_pages, METH_VARARGS, NULL},
       FAST_CALL(run),

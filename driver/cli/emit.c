@@ -76,11 +76,7 @@ static bool write_export(Command *command, const Program *program) {
 
   programs[0].name =
       arena_format(arena, "%s_backward", name ? name : default_name(arena, program->graph));
-  Derivation derivation = *job.derivation;
-  derivation.is_forward = true;
-  job.derivation = &derivation;
-  command->diagnostics->list.count = 0; // This half repeats the warnings.
-  const Program *forward = job_program(arena, &job, command->diagnostics);
+  const Program *forward = job_turn_forward(arena, &job, command->diagnostics);
   if (!forward) return false;
   programs[1] = to_export(arena, &job, forward, name);
   return export_programs(arena, programs, 2, folder, command->diagnostics);

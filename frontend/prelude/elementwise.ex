@@ -102,8 +102,21 @@ def _unless_bounded(dy, low, high) {
   return where(low < high, dy, 0)
 }
 
+# Between two tensors that are equal, no tie is shared.
+def _between(x, low, high) = minimum(maximum(x, low), high)
+def _between.x(dy, x, low, high) {
+  return _share(dy, ((x == low) | (x == high)) & (low < high), (x < low) | (x > high))
+}
+def _between.low(dy, x, low, high) {
+  return where((x < low) & (low <= high), dy, where((x == low) & (low < high), dy * 0.5, 0))
+}
+def _between.high(dy, x, low, high) {
+  return where((x > high) | (low > high), dy, where((x == high) & (low < high), dy * 0.5, 0))
+}
+
 def clamp(x, min=None, max=None) {
   require _given(min) | _given(max), "give min, max or both"
+  if _is(min, "tensor") & _is(max, "tensor") { return _between(x, min, max) }
   if _given(min) { x = _at_least(x, min) }
   if _given(max) { x = _at_most(x, max) }
   return x

@@ -92,7 +92,9 @@ static void set_stored(Planner *planner, Nodes nodes, bool stored) {
   ARRAY_EACH (node, nodes) planner->stored[(*node)->id] = stored;
 }
 
-static Refusal merge(Fuser *fuser, Group *a, Group *b) {
+typedef enum { IF_QUICKER, AT_ANY_COST } Condition;
+
+static Refusal merge(Fuser *fuser, Group *a, Group *b, Condition condition) {
   Planner *planner = fuser->planner;
   Grouping *grouping = &fuser->grouping;
   if (a->roots.count + b->roots.count > MOST_OPERANDS) return REFUSED_TOO_LARGE;
@@ -113,14 +115,15 @@ static Refusal merge(Fuser *fuser, Group *a, Group *b) {
   set_stored(planner, dropped, false);
   Group *merged = group_new(grouping, roots);
   Refusal refusal = appraise(fuser, merged);
-  if (!refusal &&
+  if (!refusal && condition == IF_QUICKER &&
       merged->seconds >= (a->seconds + b->seconds) * (dropped.count ? fuser->lenience : 1))
     refusal = REFUSED_SLOWER_MERGED;
   if (refusal) {
     set_stored(planner, dropped, true);
     return refusal;
   }
-  fuser->conceded += fmax(0, merged->seconds - a->seconds - b->seconds);
+  if (condition == IF_QUICKER)
+    fuser->conceded += fmax(0, merged->seconds - a->seconds - b->seconds);
   merged->level = both[1]->level;
   group_retire(grouping, a, merged);
   group_retire(grouping, b, merged);
@@ -167,7 +170,7 @@ static void try_merge(Fuser *fuser, Move move) {
   int key[] = {a->serial < b->serial ? a->serial : b->serial,
                a->serial < b->serial ? b->serial : a->serial};
   if (is_new(fuser, key, 2, &outcome) && !(*outcome = may_join(fuser, a, b)))
-    *outcome = merge(fuser, a, b);
+    *outcome = merge(fuser, a, b, IF_QUICKER);
   if (*outcome && move.value && fuser->grouping.edges[move.value->id].producer == a)
     fuser->refusals[move.value->id] = *outcome;
 }
@@ -303,16 +306,20 @@ static void enter_seed(Fuser *fuser) {
 }
 
 // topk's values and positions are one operator, as are a norm's gradients, and so they share a
-// kernel at every level.
+// kernel at every level. An operator that saves values would be one kernel without them, so it
+// stays one.
 static void join_results_of_operators(Fuser *fuser) {
   const Edge *edges = fuser->grouping.edges;
   const Node *last = NULL;
   ARRAY_EACH (each, fuser->planner->graph->nodes) {
     const Node *node = *each;
     if (!fuser->planner->stored[node->id]) continue;
-    if (last && node->origin && last->origin == node->origin && node->origin->has_many_results) {
+    const Operator *origin = node->origin;
+    if (last && origin && last->origin == origin &&
+        (origin->has_many_results || origin->saves_values)) {
       Group *a = edges[last->id].producer, *b = edges[node->id].producer;
-      if (a != b && !a->library && !b->library) merge(fuser, a, b);
+      if (a != b && !a->library && !b->library)
+        merge(fuser, a, b, origin->saves_values ? AT_ANY_COST : IF_QUICKER);
     }
     last = node;
   }

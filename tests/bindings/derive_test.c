@@ -31,6 +31,9 @@ static void halves_give_gradients(void **state) {
   fusec_type scalar = {FUSEC_I32, 0, {0}}, matrix = MATRIX(ROWS, COLUMNS);
   Session half = open_session(forward, (fusec_type[]){MATRIX(ROWS, 4), scalar});
   assert_int_equal(fusec_output(half.context, 2)->bytes, 0);
+  assert_true(fusec_gradient_reaches(half.context, 1, 0) && fusec_backward_reads(half.context, 1));
+  assert_false(fusec_gradient_reaches(half.context, 1, 1) ||
+               fusec_gradient_reaches(half.context, 2, 0) || fusec_backward_reads(half.context, 2));
   succeeds(fusec_bind(half.context, (fusec_type[]){matrix, scalar}));
   float x[ELEMENTS], spread[ROWS], squares[ELEMENTS], mean[ROWS], dx[ELEMENTS], dy[ROWS] = {1, 2};
   for (int i = 0; i < ELEMENTS; i++) x[i] = (float)i;

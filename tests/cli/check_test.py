@@ -101,6 +101,13 @@ class CheckTest(CommandTest):
         for output in self.report(source, "--check", *CPU)["check"]["outputs"]:
             self.assertGreater(output["unconstrained"], 490)
 
+    def test_a_backward_program_gets_real_saved_values(self) -> None:
+        source = self.program(
+            "input x: f32[64, 32]; input w: f32[32]; output y = w[argmax(x, -1)] * sum(x, -1)"
+        )
+        self.assertIn("saved_", self.fusec(source, "--backward=x,w", "--emit=ir", *CPU).stdout)
+        self.assertIn("passed", self.fusec(source, "--backward=x,w", "--check", *CPU).stdout)
+
     def test_each_part_of_the_tolerance_can_be_given(self) -> None:
         source = self.program("input x: f32[100] ~ uniform(0, 0.001)\noutput z = exp(x)")
         self.plant("z", "z[5] = 1.01f;")

@@ -299,6 +299,17 @@ static void warnings(void **state) {
   assert_mentions(result.messages, "overflowed 64 bits");
 }
 
+static void a_source_that_is_newer_than_y_is_suspect(void **state) {
+  const char *suspects[] = {"x = x + 1; output g = grad(y, x)", "output g = grad(y, x[0])",
+                            "output g, h = grad(y, [x, -x])"};
+  for (int i = 0; i < COUNT_OF(suspects); i++) {
+    const char *program = arena_format(*state, "y = sum(x); %s", suspects[i]);
+    assert_mentions(after_input(*state, program).messages, "x is made after y");
+  }
+  const char *sound = "y = sum(x); output g, h = grad([y, sum(y * y)], [x, y])";
+  assert_string_equal(after_input(*state, sound).messages, "");
+}
+
 static void a_caret_between_integers_may_be_a_power(void **state) {
   const char *suspects[] = {"2^10", "10 ^ -6", "i32(x)^2"};
   for (int i = 0; i < COUNT_OF(suspects); i++) {
@@ -328,6 +339,7 @@ int main(void) {
       ARENA_TEST(an_error_in_a_function_points_at_its_calls),
       ARENA_TEST(errors_stop_at_twenty),
       ARENA_TEST(warnings),
+      ARENA_TEST(a_source_that_is_newer_than_y_is_suspect),
       ARENA_TEST(a_caret_between_integers_may_be_a_power),
       ARENA_TEST(a_loop_may_use_a_binding_on_its_next_turn),
   };

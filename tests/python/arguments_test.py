@@ -66,6 +66,12 @@ class BindingTest(unittest.TestCase):
         with self.assertRaisesRegex(fusec.ProgramError, r"'x' is f64\[2, 8\], but .* f32\[2, 8\]"):
             fusec.compile(GATED, defines={"T": "f64"})(counting(2, 8), 1)
 
+    def test_a_rank_that_cannot_bind_is_named(self) -> None:
+        with self.assertRaisesRegex(fusec.ProgramError, r"'x' is f32\[\.\.\., 8\], but .* f32\[\]"):
+            self.f(numpy.ones((), "f4"), 1)
+        with self.assertRaisesRegex(fusec.UsageError, "'x' has 9 axes, but the limit is 8"):
+            self.f(counting(*[1] * 8, 2), 1)
+
     def test_nothing_needs_pytorch(self) -> None:
         script = f"""if True:
             import sys; sys.modules["torch"] = None
@@ -141,6 +147,9 @@ class OutTest(unittest.TestCase):
             self.f(p, g, out={"p": room[0:16:2], "back": room[0:24:3]})
         with self.assertRaisesRegex(fusec.UsageError, r"'q', but the outputs are \(p, back\)"):
             self.f(p, g, out={"q": p})
+        for out in room[:8], (p, g), None:
+            with self.assertRaisesRegex(TypeError, r"as in out=\{'p': \.\.\., 'back'"):
+                self.f(p, g, out=out)
         same(p, g)
         self.assertFalse(room.any())
 

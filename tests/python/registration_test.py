@@ -4,6 +4,7 @@ import copy
 import io
 import pickle
 import unittest
+import warnings
 from typing import Any
 from unittest import mock
 
@@ -53,6 +54,14 @@ class OperatorTest(unittest.TestCase):
         with torch.compiler.set_stance("fail_on_recompile"):
             self.check(compiled, 5, 4)
 
+    def test_one_graph_serves_every_number(self) -> None:
+        f = fusec.compile("input p: f32[3]; input lr, step: f32; output p = p * lr + step")
+        compiled = torch.compile(lambda *a: f(*a), fullgraph=True, backend="aot_eager")
+        for step in range(12):
+            arguments = torch.ones(3), 0.1 / (step + 1), step
+            with torch.compiler.set_stance("fail_on_recompile" if step > 3 else "default"):
+                close(compiled(*arguments), f(*arguments), rtol=0, atol=0)
+
     def test_an_export_needs_only_its_file(self) -> None:
         shapes = [{0: torch.export.Dim("batch")}]
         file = io.BytesIO()
@@ -93,6 +102,37 @@ class OutTest(unittest.TestCase):
             self.assertIs(self.step(p, p, 0.5, out={"p": p}), p)
         self.assertEqual(p.tolist(), [0.5] * 8)
         self.assertRaisesRegex(RuntimeError, "modified by an inplace", square.backward)
+
+    def test_shared_memory_is_refused_with_nothing_changed(self) -> None:
+        f = fusec.compile("input a: f32[2, 2]; output s = a * 2; output d = a - 1")
+
+        def into(s: Any, d: Any) -> None:
+            f(torch.ones(2, 2), out={"s": s, "d": d})
+
+        # Dynamo gives up on a frame that raises, and then complains of each one inside it.
+        self.enterContext(warnings.catch_warnings(action="ignore"))
+        z = torch.zeros(8)
+        square = z[:4].view(2, 2)
+        for s, d, words in (
+            (square, square, "'s' and 'd' overlap"),
+            (square, z[3:7].view(2, 2), "'s' and 'd' overlap"),
+            (None, z[:3].unfold(0, 2, 1), "'d' has elements that share memory"),
+        ):
+            torch.compiler.reset()
+            for function in into, torch.compile(into, backend="aot_eager"):
+                self.assertRaisesRegex(fusec.UsageError, words, function, s, d)
+        self.assertEqual((z._version, z.any()), (0, False))
+        torch.compiler.reset()
+        torch.compile(into, fullgraph=True, backend="aot_eager")(*z.view(2, 2, 2).unbind(2))
+        self.assertEqual(z.tolist(), [2, 0] * 4)
+
+    def test_only_inference_mode_changes_its_tensors(self) -> None:
+        with torch.inference_mode():
+            p = torch.ones(8)
+            self.step(p, p, 0.5, out={"p": p})
+        with self.assertRaisesRegex(fusec.UsageError, "'p' is an inference tensor"):
+            self.step(p, p, 0.5, out={"p": p})
+        self.assertEqual(p.tolist(), [0.5] * 8)
 
     def test_a_graph_writes_its_destination(self) -> None:
         def twice(p: Any, g: Any) -> None:

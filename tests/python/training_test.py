@@ -12,7 +12,7 @@ from typing import Any
 from unittest import mock
 
 import fusec
-from needs import torch
+from needs import numpy, torch
 
 SCALE = "input x, w: f32[4]; input k: f32; output y = x * w * k"
 
@@ -54,6 +54,61 @@ class GradientTest(unittest.TestCase):
         y = f(x, w)
         w += 1
         self.assertRaisesRegex(RuntimeError, "modified by an inplace", y.sum().backward)
+
+    def test_an_input_that_no_gradient_reads_may_change(self) -> None:
+        f = fusec.compile("input x, c, w: f32[4]; output y = x + c + w * w * w")
+        x, c, w = (torch.full((4,), 2.0, requires_grad=True) for _ in range(3))
+        h = x * 1
+        y = f(h, c, w)
+        h.add_(1)
+        dx, dw = torch.autograd.grad(y.sum(), [x, w], create_graph=True)
+        (ddw,) = torch.autograd.grad(dw.sum(), w)
+        self.assertEqual([each.tolist() for each in (dx, dw, ddw)], [[1] * 4, [12] * 4, [12] * 4])
+
+    def test_another_librarys_array_may_change(self) -> None:
+        x = numpy.ones(4, "f4")
+        y = self.f(x, self.w, 2)
+        x += 5
+        self.assertEqual(torch.autograd.grad(y.sum(), self.w)[0].tolist(), [2] * 4)
+
+    def test_only_what_depends_on_a_wanted_input_has_a_gradient(self) -> None:
+        f = fusec.compile(
+            "input x, m: f32[4]; output y = x * m; output m2 = 0.5 * m + detach(x)\n"
+            "output like = zeros_like(x) + m.type_as(x); output step = round(x)"
+        )
+        x, m = torch.ones(4, requires_grad=True), torch.ones(4)
+        for _ in range(2):
+            y, m, like, step = f(x, m)
+            y.sum().backward()
+        self.assertEqual(x.grad.tolist(), [2.5] * 4)
+        self.assertEqual([each.requires_grad for each in (m, like, step)], [False, False, True])
+
+    def test_an_unused_input_gets_no_gradient(self) -> None:
+        f = fusec.compile(
+            "type T = f32; input a, b: T[..., 3]\n"
+            "output p = a * [b, a][len(a.shape) - 1]; output q = b * 2"
+        )
+        for shape, wanted in ((1, 3), None), ((3,), 3):
+            a, b = (torch.ones(shape, requires_grad=True) for _ in range(2))
+            f(a, b)[0].sum().backward()
+            self.assertEqual(b.grad if b.grad is None else b.grad.sum(), wanted)
+
+    def test_only_a_backward_pass_needs_a_derivative(self) -> None:
+        f = fusec.compile("input x: f32[..., 4]; output y = x[..., ::2]")
+        y = f(torch.arange(4.0, requires_grad=True).view(*[1] * 7, 4))
+        self.assertEqual(y.flatten().tolist(), [0, 2])
+        self.assertRaisesRegex(fusec.ProgramError, "derivative|axes|rank", y.sum().backward)
+
+    def test_saved_values_do_not_split_an_operator(self) -> None:
+        for name in "layernorm", "rmsnorm", "softmax":
+            f = fusec.compile(f"input x: f32[64, 256]; output y = {name}(x)")
+            f(torch.ones(64, 256, requires_grad=True))
+            data = f.report().data
+            self.assertEqual([len(data[plan]["kernels"]) for plan in ("unfused", "fused")], [1, 1])
+
+    def test_a_batched_backward_pass_is_refused(self) -> None:
+        with self.assertRaisesRegex(fusec.UsageError, "drop vectorize=True"):
+            torch.autograd.functional.jacobian(lambda w: self.f(w, w, 2), self.x, vectorize=True)
 
     def test_a_tangent_is_refused(self) -> None:
         forward = torch.autograd.forward_ad

@@ -288,6 +288,8 @@ class TorchArrays:
     def destination(self, value: Any) -> tuple[int, Memory, bool]:
         if not isinstance(value, self._torch.Tensor):
             raise UsageError("is not a tensor")
+        if value.is_inference() and not self._torch.is_inference_mode_enabled():
+            raise UsageError("is an inference tensor, which only inference mode may change")
         code, size = self._code(value), value.itemsize
         strides = tuple(stride * size for stride in value.stride())
         is_plain = value.is_contiguous() and not value.is_neg() and not is_misaligned(value)

@@ -1,9 +1,9 @@
 """`out=`: results that go into the caller's arrays."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 from . import _native
 from ._arrays import NAMES, Arrays, Memory
@@ -11,6 +11,7 @@ from ._errors import UsageError
 
 Output = tuple[str, int, tuple[int, ...]]
 """A name, a dtype and a shape."""
+Key = TypeVar("Key")
 
 
 def refuse_type(name: str, found: tuple[object, Any], wanted: tuple[object, Any]) -> UsageError:
@@ -18,15 +19,16 @@ def refuse_type(name: str, found: tuple[object, Any], wanted: tuple[object, Any]
     return UsageError(f"the destination of '{name}' is {has}, but this call's result is {needs}")
 
 
+def refuse_overlap(one: str, other: str) -> UsageError:
+    if one == other:
+        return UsageError(f"the destination of '{one}' has elements that share memory")
+    return UsageError(f"the destinations of '{one}' and '{other}' overlap")
+
+
 def _check(arrays: Arrays, output: Output, destination: Any) -> tuple[Memory, bool]:
     name, dtype, shape = output
     try:
         found, memory, is_plain = arrays.destination(destination)
-        if 0 not in memory.shape and any(
-            size > 1 and stride == 0
-            for size, stride in zip(memory.shape, memory.strides, strict=True)
-        ):
-            raise UsageError("is expanded, so its elements share memory")
     except UsageError as error:
         raise UsageError(f"the destination of '{name}' {error}") from None
     if (found, memory.shape) != (dtype, shape):
@@ -34,8 +36,11 @@ def _check(arrays: Arrays, output: Output, destination: Any) -> tuple[Memory, bo
     return memory, is_plain
 
 
-def _refuse_shared_memory(memories: dict[str, Memory]) -> None:
-    """Slices of one array may interleave. NumPy decides that from the addresses alone."""
+def find_overlap(memories: Mapping[Key, Memory]) -> tuple[Key, Key] | None:
+    """Two that share memory, or the same one twice if its own elements do.
+
+    Slices of one array may interleave. NumPy decides that from the addresses alone.
+    """
     import numpy
 
     def stand_in(memory: Memory) -> Any:
@@ -48,10 +53,22 @@ def _refuse_shared_memory(memories: dict[str, Memory]) -> None:
         }
         return numpy.asarray(SimpleNamespace(__array_interface__=layout))
 
-    arrays = {name: stand_in(each) for name, each in memories.items() if 0 not in each.shape}
+    arrays = {key: stand_in(each) for key, each in memories.items() if 0 not in each.shape}
+    for key, array in arrays.items():
+        # Two elements that meet can be moved together, until one is first along the first axis
+        # where they differ.
+        for rest in (array[(0,) * axis] for axis in range(array.ndim)):
+            if numpy.shares_memory(rest[:1], rest[1:]):
+                return key, key
     for one, other in itertools.combinations(arrays, 2):
         if numpy.shares_memory(arrays[one], arrays[other]):
-            raise UsageError(f"the destinations of '{one}' and '{other}' overlap")
+            return one, other
+    return None
+
+
+def _refuse_shared_memory(memories: dict[str, Memory]) -> None:
+    if names := find_overlap(memories):
+        raise refuse_overlap(*names) from None
 
 
 def run_into(
@@ -76,15 +93,18 @@ def run_into(
     pairs = list(zip(results, destinations, strict=True))
     if any(wanted is not None and result is not wanted for result, wanted in pairs):
         _refuse_shared_memory(memories)
-    arrays.mark_changed([each for each in destinations if each is not None])
+    written = [to for result, to in pairs if result is to]
     try:
         operands = [(arrays.lend if each is to else arrays.address)(each) for each, to in pairs]
         _native.run(context, inputs + operands, stream, arrays.workspace)
     except UsageError:
         # An overlap is refused before anything runs. Any other refusal comes again.
+        written = []
         _refuse_shared_memory(memories)
         results = [arrays.empty(shape, dtype) for _, dtype, shape in outputs]
         _native.run(context, [*inputs, *map(arrays.address, results)], stream, arrays.workspace)
+    finally:
+        arrays.mark_changed(written)
     for index, destination in enumerate(destinations):
         if destination is not None and results[index] is not destination:
             arrays.copy(destination, results[index])

@@ -101,6 +101,12 @@ class Program:
     def _in_order(self, by_position: Sequence[Any], by_name: Mapping[str, Any]) -> list[Any]:
         names = [port.name for port in self.inputs]
         rest = names[len(by_position) :]
+        if "out" in by_name and "out" not in names:
+            example = ", ".join(f"'{port.name}': ..." for port in self.outputs)
+            raise TypeError(
+                f"out= takes a dict of destinations, as in out={{{example}}}, "
+                f"not {type(by_name['out']).__name__}"
+            )
         faults = [f"'{name}' is not one of them" for name in by_name if name not in names]
         faults += [f"'{name}' is given twice" for name in by_name if name not in rest]
         faults += [f"'{name}' is missing" for name in rest if name not in by_name]

@@ -17,7 +17,11 @@ DTYPES = [getattr(torch, name) for name in LIBRARY_NAMES]
 _TYPICAL_SIZE = 1024
 
 
-def _example(size: Any) -> int:
+Types = tuple[tuple[int, tuple[int, ...]], ...]
+"""A dtype and a shape for each input."""
+
+
+def example(size: Any) -> int:
     """A size's present value, with no guard on it. One that depends on data has none."""
     value = size if isinstance(size, int) else size.node.hint
     return _TYPICAL_SIZE if value is None else int(value)
@@ -28,17 +32,22 @@ def _evaluate(formula: str, dims: Mapping[str, Any]) -> Any:
     return eval(re.sub(r"[A-Za-z_]\w*", r"dims['\g<0>']", formula), {"dims": dims})
 
 
-def fake_results(runner: Runner, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
-    """Dynamic dims and `...` stay symbolic. Any other size has its own kernels, and a guard."""
+def types_of(runner: Runner, tensors: Sequence[torch.Tensor]) -> Types:
     types = []
     for port, tensor in zip(runner.inputs, tensors, strict=True):
         if tensor.dtype not in DTYPES:
             raise UsageError(
                 f"the argument '{port.name}' has the dtype {tensor.dtype}, which fusec lacks"
             )
-        types.append((DTYPES.index(tensor.dtype), tuple(map(_example, tensor.shape))))
+        types.append((DTYPES.index(tensor.dtype), tuple(map(example, tensor.shape))))
+    return tuple(types)
+
+
+def fake_results(runner: Runner, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+    """Dynamic dims and `...` stay symbolic. Any other size has its own kernels, and a guard."""
     context = runner.build.new_context()
-    formulas = json.loads(_native.shape_formulas(context, types))
+    _native.bind_types(context, list(types_of(runner, tensors)))
+    formulas = json.loads(_native.shape_formulas(context))
     axes = [
         axis
         for shape, tensor in zip(formulas["inputs"], tensors, strict=True)

@@ -6,17 +6,19 @@ A call that only autograd is following skips the dispatcher, which costs more th
 """
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from ._arrays import NAMES, device_of, torch_arrays
+from ._arrays import NAMES, Memory, device_of, torch_arrays
 from ._build import Derivation
-from ._destinations import refuse_type
-from ._errors import UsageError
+from ._destinations import find_overlap, refuse_overlap, refuse_type
+from ._errors import ProgramError, UsageError
+from ._flow import flow_of, forward_half
 from ._runner import NUMBERS, Runner, check_number, runner_for
-from ._shapes import DTYPES, fake_results
+from ._shapes import DTYPES, example, fake_results
 
 __all__: list[str] = []
 
@@ -30,31 +32,56 @@ def _apply(runner: Runner, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
     return runner.run(tensors)
 
 
+_TensorType = tuple[torch.Size, torch.dtype, torch.device]
+
+
+def _or_stand_ins(tensors: Sequence[Tensor | None], types: Sequence[_TensorType]) -> list[Tensor]:
+    """One that is missing is never read, so it needs only a type."""
+    return [
+        torch.empty((), dtype=dtype, device=device).expand(shape) if each is None else each
+        for each, (shape, dtype, device) in zip(tensors, types, strict=True)
+    ]
+
+
 class _Differentiable(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, runner: Runner, *inputs: Tensor) -> tuple[Tensor, ...]:
         count, wanted = len(runner.outputs), ctx.needs_input_grad[1:]
-        results = _apply(runner.derived(Derivation(False, wanted, (True,) * count)), inputs)
-        ctx.runner = runner
-        ctx.output_types = [(each.shape, each.dtype, each.device) for each in results[:count]]
-        ctx.save_for_backward(*inputs, *results[count:])
+        flow = flow_of(runner, wanted, inputs)
+        results = _apply(runner if flow.error else forward_half(runner, wanted), inputs)
+        outputs = tuple(results[:count])
+        ctx.runner, ctx.flow = runner, flow
+        ctx.types = [(each.shape, each.dtype, each.device) for each in (*inputs, *outputs)]
+        read = zip(inputs, flow.is_read, strict=True)
+        ctx.save_for_backward(
+            *(each if is_read else None for each, is_read in read), *results[count:]
+        )
+        reaching = zip(outputs, flow.reaches, strict=True)
+        ctx.mark_non_differentiable(*(each for each, reached in reaching if not reached))
         ctx.set_materialize_grads(False)
-        return tuple(results[:count])
+        return outputs
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor | None) -> tuple[Tensor | None, ...]:
         wanted, kept = ctx.needs_input_grad[1:], ctx.saved_tensors
         given = tuple(each is not None for each in gradients)
-        if not any(given):
+        reached = frozenset().union(*compress(ctx.flow.reaches, given))
+        if not reached:
             return (None,) * len(ctx.needs_input_grad)
-        # One that is not given is never read, so it needs only a type.
-        seeds = [
-            torch.empty((), dtype=dtype, device=device).expand(shape) if each is None else each
-            for each, (shape, dtype, device) in zip(gradients, ctx.output_types, strict=True)
-        ]
+        if ctx.flow.error:
+            raise ProgramError(ctx.flow.error)
+        is_batched = torch._C._functorch.is_legacy_batchedtensor
+        if any(each is not None and is_batched(each) for each in gradients):
+            raise UsageError(
+                "a backward pass cannot be batched; drop vectorize=True or is_grads_batched=True"
+            )
+        tensors = _or_stand_ins([*kept[: len(wanted)], *gradients], ctx.types)
         backward = ctx.runner.derived(Derivation(True, wanted, given))
-        results = iter(_apply(backward, [*kept[: len(wanted)], *seeds, *kept[len(wanted) :]]))
-        return None, *(next(results) if is_wanted else None for is_wanted in wanted)
+        results = _apply(backward, [*tensors, *kept[len(wanted) :]])
+        by_input = dict(zip(compress(range(len(wanted)), wanted), results, strict=True))
+        return None, *(
+            by_input.get(each) if each in reached else None for each in range(len(wanted))
+        )
 
 
 def _run(key: str, tensors: list[Tensor]) -> list[Tensor]:
@@ -80,7 +107,24 @@ def _checked_runner(key: str, tensors: list[Tensor]) -> Runner:
     return runner
 
 
+def _traced_overlap(tensors: list[Tensor]) -> Tensor:
+    """An empty tensor, whose other sizes are the places of two that overlap, if any do.
+
+    Dynamo can read a size, but cannot ask about memory. A fake tensor has a storage but no address.
+    """
+    spacing, memories = 1 << 50, {}
+    storages = [each.untyped_storage()._cdata for each in tensors]
+    for place, each in enumerate(tensors):
+        size, base = each.itemsize, spacing * (1 + storages.index(storages[place]))
+        strides = tuple(size * example(stride) for stride in each.stride())
+        address = base + size * example(each.storage_offset())
+        memories[place] = Memory(address, strides, tuple(map(example, each.shape)), size)
+    return torch.empty(0, *(find_overlap(memories) or ()))
+
+
 _library = torch.library.Library("fusec", "DEF")
+_library.define("_overlap(Tensor[] tensors) -> Tensor", tags=[torch.Tag.pt2_compliant_tag])
+_library.impl("_overlap", _traced_overlap, "CompositeImplicitAutograd")
 _library.define("call(str key, Tensor[] inputs) -> Tensor[]", tags=[torch.Tag.pt2_compliant_tag])
 _library.impl("call", _run, "CompositeExplicitAutograd")
 _library.impl("call", _run_with_autograd, "Autograd")
@@ -119,23 +163,35 @@ def _number(runner: Runner, index: int, values: Sequence[Any], device: torch.dev
     dtype = shared[0].dtype if shared else DTYPES[NAMES.index(declared)]
     if dtype in DTYPES:
         check_number(name, values[index], NAMES[DTYPES.index(dtype)])
+    if torch.compiler.is_compiling() and isinstance(values[index], (float, torch.SymFloat)):
+        # `torch.full` would make a constant of it, and so a new graph for each value.
+        exact: Tensor = torch.ones((), dtype=torch.float64, device=device) * values[index]
+        return exact.to(dtype)
     return torch.full((), values[index], dtype=dtype, device=device)
 
 
-def _tensor_or_number(name: str, value: Any, device: torch.device) -> Any:
+def _tensor_or_number(name: str, value: Any, device: torch.device, copy: bool) -> Any:
     if isinstance(value, (Tensor, *NUMBERS, torch.SymInt, torch.SymFloat)):
         return value
     if torch.compiler.is_dynamo_compiling():
-        return torch.as_tensor(value, device=device)
-    try:
-        return torch_arrays(device).as_tensor(value)
-    except UsageError as error:
-        raise UsageError(f"the argument '{name}' {error}") from None
+        tensor = torch.as_tensor(value, device=device)
+    else:
+        try:
+            tensor = torch_arrays(device).as_tensor(value)
+        except UsageError as error:
+            raise UsageError(f"the argument '{name}' {error}") from None
+    return tensor.clone() if copy else tensor
 
 
 def _as_tensors(runner: Runner, values: Sequence[Any], device: torch.device) -> list[Tensor]:
     pairs = zip(runner.inputs, values, strict=True)
-    values = [_tensor_or_number(port.name, value, device) for port, value in pairs]
+    # Autograd cannot tell when another library changes an array, so what it may save is a copy.
+    may_save = (
+        runner.differentiable
+        and torch.is_grad_enabled()
+        and any(isinstance(each, Tensor) and each.requires_grad for each in values)
+    )
+    values = [_tensor_or_number(port.name, value, device, may_save) for port, value in pairs]
     if device.type != "meta" and torch.is_autocast_enabled(device.type):
         values = [_autocast(runner, index, values) for index in range(len(values))]
     return [
@@ -162,6 +218,13 @@ def _copy_into(runner: Runner, results: Sequence[Tensor], destinations: Sequence
     for port, (result, to) in zip(runner.outputs, pairs, strict=True):
         if to is not None and (to.dtype != result.dtype or to.shape != result.shape):
             raise refuse_type(port.name, (to.dtype, to.shape), (result.dtype, result.shape))
+    names = [
+        port.name for port, to in zip(runner.outputs, destinations, strict=True) if to is not None
+    ]
+    tensors = [to for to in destinations if to is not None]
+    find = torch.ops.fusec._overlap if torch.compiler.is_dynamo_compiling() else _traced_overlap
+    if tensors and (places := find(tensors).shape[1:]):
+        raise refuse_overlap(names[places[0]], names[places[1]])
     return [result if to is None else to.copy_(result) for result, to in pairs]
 
 

@@ -5,6 +5,10 @@
 # want d_abs = -1, 0, 1, 1, 1
 # want d_clamp = 0, 1, 0, 0, 0
 # want d_clamp_to_tensor = 0, 0, 0.5, 1, 1
+# want d_pinched = 0, 0, 1, 0, 0
+# want d_pinching_min = 1, 1, 0, 0, 0
+# want d_pinching_max = 0, 0, 0, 1, 1
+# want d_between = 0, 0, 0.5, 0.5, 0.5
 # want d_maximum = 0, 0, 0.5, 1, 1
 # want d_max = 0, 0, 0, 0.5, 0.5
 # want d_max_with_index = 0, 0, 0, 1, 0
@@ -23,6 +27,10 @@ output d_relu = grad(sum(relu(x)), x)
 output d_abs = grad(sum(abs(x)), x)
 output d_clamp = grad(sum(clamp(x, -1, 1)), x)
 output d_clamp_to_tensor = grad(sum(clamp(x, bound)), x)
+top = bound * 1
+low = bound * 1
+output d_pinched, d_pinching_min, d_pinching_max = grad(sum(clamp(x, low, top)), [x, low, top])
+output d_between = grad(sum(clamp(x, bound, bound * 2)), x)
 output d_maximum = grad(sum(maximum(x, 1.0)), x)
 output d_max = grad(max(x), x)
 output d_max_with_index = grad(x.max(dim=0).values, x)
