@@ -100,7 +100,8 @@ static void the_graphs_reach_every_op_dtype_and_schedule(void **state) {
     // Some ops are only made by the planner, and one of those only for a CPU.
     Target cpu = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
     options.target = &cpu;
-    ARRAY_EACH (node, plan_graph(program->graph, &options)->graph->nodes) ops[(*node)->op]++;
+    const Graph *planned = plan_graph(program->graph, &options)->graph;
+    ARRAY_EACH (node, planned->nodes) ops[(*node)->op]++;
     ARRAY_EACH (input, program->written->inputs) dtypes[input->node->dtype]++;
     count_features(plan, features);
     arena_free(&arena);
