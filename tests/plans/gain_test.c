@@ -1,4 +1,6 @@
 // Fusion is never predicted to lose, and the loops of a contraction suit its large operands.
+#include <string.h>
+
 #include "ir/kernel.h"
 #include "runtime/report/report.h"
 #include "tests/plans/plans.h"
@@ -105,9 +107,10 @@ static void weights_are_read_once_for_a_batch(void **arena) {
 }
 
 // Whichever is outermost, the other operand is read for each of its 256 rows. An H100 holds
-// 2 to 4 of those at once, which share a reading.
+// 2 to 4 of those at once, which share a reading. A dynamic size keeps register tiles out of it.
 static void reading_again_is_counted(void **arena) {
-  const char *text = "input x, w: f32[256, 65536]; output y = sum(x[:, None, :] * w, -1)";
+  const char *text =
+      "dynamic dim B = 256; input x, w: f32[B, 65536]; output y = sum(x[:, None, :] * w, -1)";
   const Target target = cpu();
   assert_float_equal(bytes_over_floor(*arena, text, &target), 128.5, 0.5);
   assert_in_range(bytes_over_floor(*arena, text, target_named("h100")), 128 / 4, 128 / 2);

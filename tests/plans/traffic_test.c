@@ -116,6 +116,10 @@ static void every_kind_of_schedule(void **arena) {
   // Neighbouring tiles share sectors here, and whether those stay in a tiny L2 is a close call.
   compare_on_each_card(
       *arena, "input a: f32[130, 200]; input b: f32[200, 130]; output y = transpose(a) + b", 2);
+  // So is whether a register tile's small operand does.
+  compare_on_each_card(
+      *arena, "input x: f32[4, 1024]; input w: f32[128, 1024]; output y = sum(x[:, None] * w, -1)",
+      2);
 }
 
 static void operands_that_are_used_again(void **arena) {
@@ -128,19 +132,23 @@ static void operands_that_are_used_again(void **arena) {
       {"input x: f32[3, 65536]; input w: f32[65536]; output y = rmsnorm(x, w)", true},
       {"input x: f32[4, 65536]; input b: f32[65536]; output y = x + b", true},
       {"input a: f32[512, 1]; input b: f32[64]; output y = a * b", false},
-      {"input p: f32[2, 4, 512, 1]; input v: f32[2, 1, 512, 128]; output y = sum(p * v, 2)", true},
-      {"input p: f32[16, 512, 1]; input v: f32[512, 128]; output y = sum(p * v, 1)", true},
-      {"input x: f32[4, 1024]; input w: f32[128, 1024]; output y = sum(x[:, None] * w, -1)", false},
-      {"input x: f32[4, 1024]; input w: f32[128, 1024]; output y = sum(w[:, None] * x, -1)", false},
+      {"input p: f32[2, 4, 512, 1]; input v: f32[2, 1, 512, 128]; output y = sum(p * v, 2)", false},
+      {"input p: f32[2, B, 512, 1]; input v: f32[2, 1, 512, 128]; output y = sum(p * v, 2)", true},
+      {"input p: f32[17, 512, 1]; input v: f32[512, 128]; output y = sum(p * v, 1)", true},
+      {"input x: f32[B, 1024]; input w: f32[128, 1024]; output y = sum(x[:, None] * w, -1)", false},
+      {"input x: f32[B, 1024]; input w: f32[128, 1024]; output y = sum(w[:, None] * x, -1)", false},
       {"input x: f32[65536]; input w: f32[8, 65536]; output y = sum(x * w, -1)", true},
-      {"input x, w: f32[4, 65536]; output y = sum(x[:, None] * w, -1)", true},
-      {"input x, w: f32[24, 4096]; output y = sum(x[:, None] * w, -1)", true},
-      {"input x: f32[8, 256]; input w: f32[256, 512]; output y = sum(x[:, :, None] * w, 1)", true},
+      {"input x, w: f32[B, 65536]; output y = sum(x[:, None] * w, -1)", true},
+      {"input x, w: f32[6 * B, 4096]; output y = sum(x[:, None] * w, -1)", true},
+      {"input x: f32[2 * B, 256]; input w: f32[256, 512]; output y = sum(x[:, :, None] * w, 1)",
+       true},
       {"input x: f32[16, 4096]; input b: f32[4096]; output y = x + b", true},
       {"input t: f32[256, 512]; input i: i32[1024] ~ uniform(0, 256); output y = take(t, i)", true},
   };
   for (int i = 0; i < COUNT_OF(cases); i++) {
-    double over_floor = compare_on_each_card(*arena, cases[i].text, 1);
+    // A dynamic batch gets no register tile.
+    const char *text = arena_format(*arena, "dynamic dim B = 4; %s", cases[i].text);
+    double over_floor = compare_on_each_card(*arena, text, 1);
     if ((over_floor > 1.1) != cases[i].is_fetched_again)
       fail_msg("%.2f times the floor, in\n%s", over_floor, cases[i].text);
   }

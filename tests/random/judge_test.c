@@ -100,14 +100,17 @@ static void the_graphs_reach_every_op_dtype_and_schedule(void **state) {
     // Some ops are only made by the planner, and one of those only for a CPU.
     Target cpu = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
     options.target = &cpu;
-    const Graph *planned = plan_graph(program->graph, &options)->graph;
+    options.fuse = FUSE_NONE;
+    const Graph *planned = (seed <= 200 ? plan_graph(program->graph, &options) : plan)->graph;
     ARRAY_EACH (node, planned->nodes) ops[(*node)->op]++;
     ARRAY_EACH (input, program->written->inputs) dtypes[input->node->dtype]++;
     count_features(plan, features);
     arena_free(&arena);
   }
   for (Op op = 0; op < OP_COUNT; op++)
-    if (!ops[op] && op != OP_COPY) fail_msg("no graph has the op %s", op_info(op)->name);
+    // A strided view comes from a caller's arguments, and has no spelling.
+    if (!ops[op] && op != OP_COPY && op != OP_STRIDED)
+      fail_msg("no graph has the op %s", op_info(op)->name);
   for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) assert_true(dtypes[dtype] > 0);
   for (int feature = 0; feature < FEATURES; feature++) {
     if (!features[feature]) fail_msg("no plan has feature %d", feature);
