@@ -47,7 +47,6 @@ void feed_column_tiles(Kir *kir, Instruction *unrolled, void *unused) {
     if (each->kind == KIR_LOAD && !kir_names_lane(each) && mark_invariant(kir, each, loop, marked))
       ARRAY_PUSH(kir->arena, loads, each);
   if (loads.count * unrolled->most_trips < FEWEST_HOISTED) return;
-  if (loop->parent->kind == KIR_FOR) prefetch_coming_rows(kir, unrolled, loop->parent);
 
   const Expr *trips = expr_constant(kir->algebra, unrolled->most_trips);
   kir->cursor = kir_before(loop);
@@ -63,4 +62,5 @@ void feed_column_tiles(Kir *kir, Instruction *unrolled, void *unused) {
     kir->cursor = kir_before(load);
     kir_replace(load, kir_load(kir, array, kir_atom(kir, unrolled, trips)));
   }
+  if (loop->parent->kind == KIR_FOR) prefetch_coming_rows(kir, unrolled, loop->parent);
 }

@@ -52,7 +52,7 @@ void prefetch_gathers(Kir *kir, Instruction *load, void *unused) {
       !root->args[0]->limit)
     return;
 
-  kir->cursor = kir_before(last);
+  kir->cursor = kir_before(loop->first);
   Instruction **copies = kir_copy(kir, loop->first, last, slice.marked), *ahead = copies[root->id];
   const Expr *length = root->args[0]->limit;
   kir->cursor = kir_before(ahead);

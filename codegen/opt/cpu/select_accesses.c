@@ -77,10 +77,13 @@ static Instruction *reversed(Kir *kir, Instruction *vector) {
                      index_lanes(kir, from, DTYPE_I32));
 }
 
+// It is guarded itself, since whatever combines it with others may be written on a later line.
 static Instruction *load_vector(Kir *kir, const Instruction *load, const Expr *start,
                                 Instruction *mask) {
-  return KIR_CALL_OF(kir, typed_name(kir, mask ? "load_some" : "load", load->narrow), load->type,
-                     kir_address(kir, load->args[0], start), mask);
+  Instruction *call = KIR_CALL_OF(kir, typed_name(kir, mask ? "load_some" : "load", load->narrow),
+                                  load->type, kir_address(kir, load->args[0], start), mask);
+  call->tests = load->tests;
+  return call;
 }
 
 static Instruction *load_member(Kir *kir, const Instruction *load, const Expr *start, int count,

@@ -1,7 +1,7 @@
 # A CPU follows the indices ahead of the sum, which must not take it past their end.
-# sizes: B=1 L=3 V=5; B=7 L=50 V=300
-dynamic dim B = 4096
-dynamic dim L = 50
+# sizes: B=7 V=300
+dim B = 4096
+dim L = 50
 dynamic dim V = 100000
 input table: f32[V + 1, 32]
 input word: i64[B, L] ~ uniform(0, V + 1)

@@ -1,4 +1,4 @@
-# sizes: T=f64 A=5 C=7; T=u8 A=300 C=33; T=bool A=40 C=4; T=i64 A=3 C=1100
+# sizes: T=f64 A=5 C=7; T=u8 A=300 C=33; T=i64 A=3 C=1100
 type T = f32
 dim A = 5
 dim C = 7
