@@ -22,7 +22,7 @@ def torch_library() -> Library:
         return function(x, dim=list(range(x.dim())) if axis is None else axis, keepdim=keepdims)
 
     def pad(x: Any, before: int, after: int, axis: int = -1, value: float = 0) -> Any:
-        return functional.pad(x, [0, 0] * (-1 - axis % -x.dim()) + [before, after], value=value)
+        return functional.pad(x, [0, 0] * (~axis % x.dim()) + [before, after], value=value)
 
     def linear_scan(a: Any, b: Any, axis: int, reverse: bool) -> Any:
         """PyTorch has none. This doubles a span of steps, which Inductor can compile."""
