@@ -40,6 +40,13 @@ typedef struct {
 
 AccessSpan span_of(Kir *kir, Instruction *access);
 
+// Whether a copy of it gives the same value anywhere in the kernel, given the same operands.
+static inline bool is_movable(const Instruction *instruction) {
+  if (instruction->kind != KIR_LOAD) return !kir_reads_mutable(instruction);
+  const Operand *operand = instruction->args[0]->operand;
+  return operand && !operand->written;
+}
+
 static inline const char *typed_name(const Kir *kir, const char *verb, DType dtype) {
   return arena_format(kir->arena, "%s_%s", verb, dtype_name(dtype));
 }

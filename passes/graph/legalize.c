@@ -39,11 +39,14 @@ static const Node *view(Legalizer *legalizer, Op op, const Node *node, Shape sha
   return add(legalizer, op, node->dtype, shape, (Attributes){.slice = {0}}, 1, &node);
 }
 
+static GraphBuilder builder_of(Legalizer *legalizer) {
+  return (GraphBuilder){legalizer->graph, legalizer->planner.options, legalizer->origin,
+                        &legalizer->pinned};
+}
+
 static const Node *cast(Legalizer *legalizer, const Node *node, DType dtype) {
-  if (node->dtype == dtype) return node;
-  Attributes as = {.slice = {0}};
-  as.implicit = true;
-  return add(legalizer, OP_CAST, dtype, *node->shape, as, 1, &node);
+  GraphBuilder builder = builder_of(legalizer);
+  return graph_cast(&builder, node, dtype);
 }
 
 static const Node *pin(Legalizer *legalizer, const Node *node) {
@@ -61,14 +64,9 @@ static const Node *copy(Legalizer *legalizer, const Node *node, Span span) {
 }
 
 static const Node *swap_last_axes(Legalizer *legalizer, const Node *node) {
-  Shape shape = *node->shape;
-  Attributes as = {.slice = {0}};
-  int last = (int)shape.rank - 1;
-  for (int axis = 0; axis <= last; axis++) {
-    as.order[axis] = (signed char)(axis < last - 1 ? axis : 2 * last - 1 - axis);
-    shape.sizes[axis] = node->shape->sizes[(int)as.order[axis]];
-  }
-  return add(legalizer, OP_PERMUTE, node->dtype, shape, as, 1, &node);
+  GraphBuilder builder = builder_of(legalizer);
+  int last = (int)node->shape->rank - 1;
+  return graph_swap_axes(&builder, node, last - 1, last);
 }
 
 // With a side of 1 there is no reuse for a library to exploit, and a sum of products can fuse.
@@ -221,7 +219,7 @@ static const Node *concat(Legalizer *legalizer, const Node *whole, const Node **
 
 static const Node *put(Legalizer *legalizer, const Node *node) {
   Graph *graph = legalizer->graph;
-  GraphBuilder builder = {graph, legalizer->planner.options, node->origin, &legalizer->pinned};
+  GraphBuilder builder = builder_of(legalizer);
   int first = graph->nodes.count;
   const Node *made = expand_put(&builder, node, legalizer->ownerships[node->id]);
   ARRAY_PUSH(graph->arena, legalizer->expansions,

@@ -9,9 +9,7 @@ static bool mark_invariant(Kir *kir, const Instruction *instruction, const Instr
                            bool *marked) {
   if (instruction == loop) return false;
   if (!kir_is_within(instruction, loop) || marked[instruction->id]) return true;
-  const Operand *operand = instruction->kind == KIR_LOAD ? instruction->args[0]->operand : NULL;
-  if (operand ? operand->written : instruction->kind == KIR_LOAD || kir_reads_mutable(instruction))
-    return false;
+  if (!is_movable(instruction)) return false;
   Instructions operands = kir_operands(kir, instruction);
   ARRAY_EACH (each, operands)
     if (!mark_invariant(kir, *each, loop, marked)) return false;

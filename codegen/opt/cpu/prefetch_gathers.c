@@ -22,8 +22,7 @@ static bool add_to_slice(Slice *slice, Instruction *instruction) {
   Instructions operands = kir_operands(slice->kir, instruction);
   ARRAY_EACH (operand, operands) follows |= add_to_slice(slice, *operand);
   const Operand *operand = instruction->kind == KIR_LOAD ? instruction->args[0]->operand : NULL;
-  slice->is_unsafe |=
-      operand ? operand->written : instruction->kind == KIR_LOAD || kir_reads_mutable(instruction);
+  slice->is_unsafe |= !is_movable(instruction);
   if (operand && !follows) ARRAY_PUSH(slice->kir->arena, slice->roots, instruction);
   return slice->follows_load[id] = follows || operand;
 }
