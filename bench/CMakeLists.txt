@@ -6,3 +6,11 @@ target_link_libraries(run-resized PRIVATE fusec_driver)
 target_compile_options(run-resized PRIVATE ${FUSEC_WARNINGS})
 set_target_properties(run-resized PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
                       EXCLUDE_FROM_ALL $<NOT:$<BOOL:${FUSEC_TESTS}>>)
+
+add_library(launch_records STATIC EXCLUDE_FROM_ALL launch_records.c)
+target_link_libraries(launch_records PUBLIC fusec_driver)
+
+add_executable(shape-sweep EXCLUDE_FROM_ALL cliffs/main.c cliffs/map.c cliffs/measure.c)
+target_link_libraries(shape-sweep PRIVATE launch_records)
+target_compile_options(shape-sweep PRIVATE ${FUSEC_WARNINGS})
+add_dependencies(shape-sweep fusec-sim)

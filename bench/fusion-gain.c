@@ -8,43 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/launch_records.h"
 #include "driver/rates.h"
-#include "driver/run.h"
-#include "passes/cost/cpu.h"
 #include "tests/random/awkward.h"
 #include "tests/random/listing.h"
 
 enum { ROUNDS = 7 };
 static const double ROUND_SECONDS = 0.003, NOTABLE_LOSS = 1.2;
-
-// A line for each generated launch: its name and lanes, its time and that predicted for its bytes,
-// both in the unit of cpu.def, and then its count of each operation.
-static void record_launches(Arena *arena, const Run *run, const Target *rates, uint64_t seed,
-                            FILE *file) {
-  const Plan *plan = run->compiled.plan;
-  PlanTimings timings;
-  if (!context_time(arena, run->context, &run->arguments, (TimingOptions){ROUND_SECONDS}, &timings,
-                    &(Diagnostics){.arena = arena}))
-    return;
-  Planner planner = {.drafts = arena, .algebra = plan->graph->algebra, .options = &plan->options};
-  for (int i = 0; i < plan->launches.count; i++) {
-    const Launch *launch = &plan->launches.items[i];
-    if (!launch->kernel) continue;
-    CpuCounts total = {{0}};
-    ARRAY_EACH (part, launch->kernel->parts) {
-      CpuCounts counts = count_cpu_operations(&planner, part);
-      for (int k = 0; k < CPU_OPERATIONS; k++) total.of[k] += counts.of[k];
-    }
-    Cost moving = launch->cost;
-    moving.instructions = moving.flops = 0;
-    double unit = 2 * rates->cpu.lanes / rates->f32_flops_per_second;
-    fprintf(file, "%d:%s %d %g %g", (int)seed, launch->name, rates->cpu.lanes,
-            timings.launches[i].seconds / unit,
-            (predict(rates, &moving).seconds - rates->launch_seconds) / unit);
-    for (int k = 0; k < CPU_OPERATIONS; k++) fprintf(file, " %g", total.of[k]);
-    fputc('\n', file);
-  }
-}
 
 // The fused time over the unfused, or NaN if the graph cannot be run.
 static double slowdown(Arena *arena, uint64_t seed, FILE *record) {
@@ -78,7 +48,7 @@ static double slowdown(Arena *arena, uint64_t seed, FILE *record) {
   Target rates;
   if (record && !device_rates(arena, device, false, &rates, &diagnostics)) return NAN;
   for (int fused = 0; record && fused < 2; fused++)
-    record_launches(arena, &runs[fused], &rates, seed, record);
+    record_launches(arena, &runs[fused], &rates, arena_format(arena, "%d", (int)seed), record);
   if (best[1] > NOTABLE_LOSS * best[0])
     printf("seed %d: %.3g us unfused, %.3g us fused, %.2f times slower\n", (int)seed, 1e6 * best[0],
            1e6 * best[1], best[1] / best[0]);

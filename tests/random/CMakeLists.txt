@@ -20,5 +20,5 @@ fusec_test(random/empty_batch LABEL random COMMAND random-graphs --device planne
            "${PROJECT_SOURCE_DIR}/tests/programs/language/matmul_over_an_empty_batch.ex")
 
 add_executable(fusion-gain EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/bench/fusion-gain.c")
-target_link_libraries(fusion-gain PRIVATE random_test_support)
+target_link_libraries(fusion-gain PRIVATE random_test_support launch_records)
 set_target_properties(fusion-gain PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench")
