@@ -78,6 +78,7 @@ typedef struct {
   const Expr *extents[MAX_AXES];
   AxisList parallel, reduced; // Those of the tensor that it is anchored on.
   AxisList nested;            // Those of the reductions that fit none of these.
+  AxisList folded;            // The last few parallel axes, if results span them all the same.
   Variables block;            // The last few reduced axes, if some reduction runs along only those.
   Variables ranks;  // The nested axis along a selection's results, which a row's threads share.
   Variables ragged; // The nested axes whose extents are only bounds.

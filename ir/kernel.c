@@ -1,5 +1,7 @@
 #include "ir/kernel.h"
 
+#include "ir/staging.h"
+
 bool part_reduces(const Part *part, bool (*kind)(const Body *, const Value *)) {
   ARRAY_EACH (sweep, part->sweeps) {
     ARRAY_EACH (value, sweep->each) {
@@ -66,6 +68,11 @@ const Expr *part_array_bytes(Algebra *algebra, const Part *part, Place place) {
   const Expr *total = expr_constant(algebra, 0);
   ARRAY_EACH (each, part->body->values) {
     const Value *value = *each;
+    if (place == PLACE_CACHE && schedule_is_simd(&part->schedule) &&
+        part_stages(algebra, part, value))
+      total = expr_plus(algebra, total,
+                        tile_breadth(part->body, &part->schedule) *
+                            tile_loop(&part->schedule)->step * dtype_bytes(value->narrow));
     if (part->storage[value->id].place != place) continue;
     const Expr *elements = part_array_shape(algebra, part, value).elements;
     int bytes = dtype_bytes(place == PLACE_SHARED ? value->narrow : value->type);

@@ -63,6 +63,7 @@ typedef struct {
   Place residence; // Of a row between sweeps.
   // On a GPU, an access whose vectors are aligned by peeling a row's first elements, or NULL.
   const Value *peeled_for;
+  bool staged;       // Strided accesses go through tiles, as ir/staging.h describes.
   bool non_temporal; // A GPU's loads leave the cache first, and a CPU's stores bypass it.
 
   // On a GPU:

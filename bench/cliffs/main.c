@@ -91,16 +91,18 @@ static bool report_failure(Arena *arena, const char *where, const Diagnostics *d
 static bool sweep_series(Arena *arena, const Options *options, const Family *family,
                          const char *dtype, Series *series) {
   const Sweeper *sweeper = &options->sweeper;
-  Diagnostics diagnostics = {.arena = arena};
-  double each = seconds_per_element(arena, sweeper, family->operators, dtype, &diagnostics);
-  if (isnan(each)) return report_failure(arena, series->name, &diagnostics);
-  if (options->device.kind == DEVICE_CPU) each /= options->device.threads;
+  Arena *own = arena_child(arena);
+  Diagnostics diagnostics = {.arena = own};
+  Floors floors;
+  if (!measure_floors(own, sweeper, family->operators, dtype, &floors, &diagnostics))
+    return report_failure(arena, series->name, &diagnostics);
+  arena_free(own);
   printf("%-20s", series->name);
   ARRAY_EACH (length, options->lengths) {
-    Arena *own = arena_child(arena);
+    own = arena_child(arena);
     Point point = {.length = *length};
     diagnostics = (Diagnostics){.arena = own};
-    if (!measure_point(own, sweeper, family->name, family->program, dtype, each, &point,
+    if (!measure_point(own, sweeper, family->name, family->program, dtype, floors, &point,
                        &diagnostics))
       return report_failure(
           arena, arena_format(arena, "%s, N = %lld", series->name, (long long)*length),

@@ -81,15 +81,13 @@ static void read_counters(const Sweeper *sweeper, const Run *run, Point *point) 
   point->sector_efficiency = used / touched;
 }
 
-double seconds_per_element(Arena *arena, const Sweeper *sweeper, const char *operators,
-                           const char *dtype, Diagnostics *diagnostics) {
+static double seconds_per_element(Arena *arena, const Sweeper *sweeper, const char *operators,
+                           DType type, Diagnostics *diagnostics) {
   enum { ROW_BYTES = 4096, SIMULATED_ROWS = 32 };
-  DType type;
-  INVARIANT(dtype_parse(dtype, &type));
   int length = ROW_BYTES / dtype_bytes(type), rows = is_simulated(sweeper) ? SIMULATED_ROWS : 1;
   const char *text =
       arena_format(arena, "%sdim N = %d; input x, y, z: %s[%d, N]; output o = %s",
-                   is_simulated(sweeper) ? "" : "dynamic ", length, dtype, rows, operators);
+                   is_simulated(sweeper) ? "" : "dynamic ", length, dtype_name(type), rows, operators);
   Run run;
   if (!start(arena, sweeper, text, FUSE_NONE, &(Checker){0}, &run, diagnostics)) return NAN;
   if (is_simulated(sweeper)) {
@@ -100,13 +98,27 @@ double seconds_per_element(Arena *arena, const Sweeper *sweeper, const char *ope
   // The difference between two lengths leaves out what a call and a row cost.
   double whole = best_time(arena, &run, diagnostics);
   run.arguments.dims = &(int64_t){length / 4};
-  return (whole - best_time(arena, &run, diagnostics)) / (0.75 * length);
+  return (whole - best_time(arena, &run, diagnostics)) / (0.75 * length) /
+ sweeper->rates.cpu.threads;
 }
 
-static double floor_rate(const Sweeper *sweeper, double bytes) {
-  const CpuTraits *cpu = &sweeper->rates.cpu;
-  return 2 * bytes <= (double)cpu->last_cache_bytes ? cpu->cache_bytes_per_second
-                                                    : sweeper->rates.bytes_per_second;
+static double seconds_per_byte(Arena *arena, const Sweeper *sweeper, DType type,
+                               Diagnostics *diagnostics) {
+  if (is_simulated(sweeper)) return 1 / sweeper->rates.bytes_per_second;
+  const char *text = arena_format(arena, "input x: f32[%lld]; output o = -x",
+                                  (long long)(sweeper->elements * dtype_bytes(type) + 3) / 4);
+  Run run;
+  if (!start(arena, sweeper, text, FUSE_FULL, &(Checker){0}, &run, diagnostics)) return NAN;
+  return best_time(arena, &run, diagnostics) / run.compiled.plan->floor_bytes;
+}
+
+bool measure_floors(Arena *arena, const Sweeper *sweeper, const char *operators, const char *dtype,
+                    Floors *floors, Diagnostics *diagnostics) {
+  DType type = DTYPE_F32;
+  dtype_parse(dtype, &type);
+  floors->per_byte = seconds_per_byte(arena, sweeper, type, diagnostics);
+  floors->per_element = seconds_per_element(arena, sweeper, operators, type, diagnostics);
+  return !isnan(floors->per_byte + floors->per_element);
 }
 
 static bool is_right(Arena *arena, Checker *checker, const Run *run, Diagnostics *diagnostics) {
@@ -118,7 +130,7 @@ static bool is_right(Arena *arena, Checker *checker, const Run *run, Diagnostics
 }
 
 bool measure_point(Arena *arena, const Sweeper *sweeper, const char *name, const char *program,
-                   const char *dtype, double element_seconds, Point *point,
+                   const char *dtype, Floors floors, Point *point,
                    Diagnostics *diagnostics) {
   long long length = point->length, rows = (sweeper->elements + length - 1) / length;
   const char *text = arena_format(arena, "dim R = %lld; dim N = %lld; type T = %s\n%s\n", rows,
@@ -130,8 +142,8 @@ bool measure_point(Arena *arena, const Sweeper *sweeper, const char *name, const
     return false;
   const Plan *plan = run.compiled.plan;
   point->bytes = plan->floor_bytes;
-  point->memory_floor = point->bytes / floor_rate(sweeper, point->bytes);
-  point->arithmetic_floor = element_seconds * (double)(rows * length);
+  point->memory_floor = floors.per_byte * point->bytes;
+  point->arithmetic_floor = floors.per_element * (double)(rows * length);
   if (is_simulated(sweeper)) {
     read_counters(sweeper, &run, point);
     return true;

@@ -35,13 +35,17 @@ static inline double over_floor(const Point *point) {
   return point->seconds / fmax(point->memory_floor, point->arithmetic_floor);
 }
 
-// The sum of the operators' times for one element of a long row, which on a CPU lies in L1. NaN if
-// they cannot be run.
-double seconds_per_element(Arena *arena, const Sweeper *sweeper, const char *operators,
-                           const char *dtype, Diagnostics *diagnostics);
+typedef struct {
+  double per_byte; // In a plain copy of as many elements as a point has.
+  // The sum of the operators' times for one element of a long row, which on a CPU lies in L1.
+  double per_element;
+} Floors;
+
+bool measure_floors(Arena *arena, const Sweeper *sweeper, const char *operators, const char *dtype,
+                    Floors *floors, Diagnostics *diagnostics);
 
 bool measure_point(Arena *arena, const Sweeper *sweeper, const char *name, const char *program,
-                   const char *dtype, double element_seconds, Point *point,
+                   const char *dtype, Floors floors, Point *point,
                    Diagnostics *diagnostics);
 
 #endif

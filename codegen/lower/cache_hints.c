@@ -96,6 +96,7 @@ void prefetch_for_step(Nest *nest, const Point *point, int64_t elements) {
 }
 
 static int64_t stride_of(const Nest *nest, const Value *store) {
+  if (nest->tiles[store->id]) return NO_STRIDE;
   const Expr *stride = schedule_lane_stride(nest->algebra, nest->schedule, store->index);
   return stride && expr_is_constant(stride) ? stride->constant : NO_STRIDE;
 }

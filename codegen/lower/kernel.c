@@ -151,6 +151,7 @@ static void lower_block(Nest *nest, Point *root, const Job *unused) {
   if (schedule->early_loads && loads_ahead)
     root->outer_fence = kir_add(nest->kir, (Instruction){.kind = KIR_FENCE});
   fill_tiles(nest, root);
+  fill_staged_loads(nest, root);
 
   Point branch = point_with_branch(nest, root, schedule->inner), rows = *root;
   Values across = {0};
@@ -163,6 +164,7 @@ static void lower_block(Nest *nest, Point *root, const Job *unused) {
   rows.pending = (Loops){schedule->outer.items + entered, .count = schedule->outer.count - entered};
   walk(nest, rows, (Job){.axes = EVERY_LOOP, .at_each_point = lower_sweeps});
   ARRAY_EACH (reduction, across) end_reduction(nest, &branch, *reduction);
+  drain_staged_stores(nest, root);
 }
 
 // Returns this block's or task's number among the part's, which start at `first`.
@@ -226,6 +228,7 @@ static void lower_part(Nest nest, const Part *part, const Expr *first) {
   nest.sweep = part->sweeps.items;
   nest.bytes_used = number(&nest, 0);
   nest.kept = NEW_ARRAY(nest.arena, Kept, count);
+  nest.tiles = NEW_ARRAY(nest.arena, Instruction *, count);
   nest.accumulators = NEW_ARRAY(nest.arena, Accumulator *, count);
   nest.row_starts = NEW_ARRAY(nest.arena, const Expr *, count);
   nest.distances = NEW_ARRAY(nest.arena, const Expr *, count);

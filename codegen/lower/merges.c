@@ -181,3 +181,11 @@ void merge_trips(Nest *nest, const Point *point, const Value *reduction, const S
         "The threads of a column meet in shared memory, and each merges what they all left there.");
   }
 }
+
+const Expr *folded_chunk(const Nest *nest, const Point *point, const Expr *chunk) {
+  Algebra *algebra = nest->algebra;
+  AxisList folded = nest->body->folded;
+  if (!(axes_set(folded) & schedule_axes(nest->schedule))) return chunk;
+  return expr_add(algebra, expr_mul(algebra, chunk, axes_extent(algebra, nest->body, folded)),
+                  bind_at(nest, point, axes_position(algebra, nest->body, folded)));
+}

@@ -92,6 +92,7 @@ typedef struct {
   bool awaits_cluster;         // Its other blocks are not yet known to have started.
   // By value:
   Kept *kept;
+  Instruction **tiles; // Of a staged access, or NULL.
   Accumulator **accumulators;
   const Expr **row_starts, **distances; // Of a prefetched load, and from there to a coming row.
 } Nest;
@@ -151,6 +152,11 @@ Instruction *load_kept(Nest *nest, const Point *point, const Value *value);
 // Fills the tiles of the transposed loads.
 void fill_tiles(Nest *nest, const Point *point);
 
+// In staging.c. The first declares all of a block's or task's tiles.
+void fill_staged_loads(Nest *nest, const Point *root);
+void drain_staged_stores(Nest *nest, const Point *root);
+Instruction *access_tile(Nest *nest, const Point *point, const Value *access);
+
 // In reductions.c.
 State state_at(const Nest *nest, const Point *point, const Accumulator *accumulator);
 // Where its terms at this point are real, or NULL if all are.
@@ -198,6 +204,9 @@ bool is_summed(const Point *point, const Value *reduction);
 // terms.
 void merge_trips(Nest *nest, const Point *point, const Value *reduction, const State *state,
                  const Loop *loop, int count);
+
+// The number of a state among its result's, where each folded column of a chunk leaves one.
+const Expr *folded_chunk(const Nest *nest, const Point *point, const Expr *chunk);
 
 // In cache_hints.c, for a CPU.
 void find_prefetch_distances(Nest *nest, const Point *point);

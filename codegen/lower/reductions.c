@@ -241,7 +241,7 @@ const Expr *own_chunk(Nest *nest, Variables over) {
 static void leave_partial(Nest *nest, const Point *point, const Value *reduction,
                           const State *state) {
   const Accumulator *accumulator = nest->accumulators[reduction->id];
-  const Expr *chunk = own_chunk(nest, accumulator->over);
+  const Expr *chunk = folded_chunk(nest, point, own_chunk(nest, accumulator->over));
   const Expr *index = partial_index(nest, point, storage_of(nest, reduction)->partials_out, chunk);
   Tests tests = writer_tests(nest, point, reduction->axes, accumulator->over);
   for (int field = 0; field < state->reducer->field_count; field++) {

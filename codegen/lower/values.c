@@ -104,6 +104,7 @@ const char *name_of(const Nest *nest, const Value *value, const char *role) {
 }
 
 static Instruction *lower_access(Nest *nest, const Point *point, const Value *access) {
+  if (nest->tiles[access->id]) return access_tile(nest, point, access);
   Instruction *array = parameter_of(nest, access->node, NULL);
   LoopMap loop_map = loop_map_at(nest, point);
   const Expr *index = bind_at(nest, point, access->index);
@@ -136,6 +137,7 @@ static Instruction *fence_for(const Nest *nest, const Point *point, const Value 
 Instruction *lower_load(Nest *nest, const Point *point, const Value *load) {
   Instruction *made = lower_access(nest, point, load);
   made->name = name_of(nest, load, "value");
+  if (nest->tiles[load->id]) return made;
   made->fence = fence_for(nest, point, load);
   made->non_temporal = !nest->kir->lanes && nest->schedule->non_temporal &&
                        !access_is_broadcast(nest->schedule, load) &&

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "ir/staging.h"
 #include "passes/cost/instructions.h"
 #include "passes/cost/selections.h"
 
@@ -86,8 +87,26 @@ static Trips trips_testing(const Counter *counter, const Expr *test, Trips trips
   return trips;
 }
 
+static bool is_staged(const Counter *counter, const Value *access) {
+  return part_stages(counter->planner->algebra, counter->part, access);
+}
+
+// Moving a staged access's elements between memory and its tiles.
+static void count_staging(Counter *counter, const Value *access) {
+  const Part *part = counter->part;
+  int64_t breadth = tile_breadth(part->body, &part->schedule);
+  double points = axes_points(part->body, schedule_axes(&part->schedule), counter->planner->options->dims);
+  int bytes = dtype_bytes(access->narrow), piece = piece_elements(breadth, access->narrow);
+  count(counter, access->kind == VALUE_LOAD ? CPU_LOAD_PIECE : CPU_STORE_PIECE,
+        points / (double)breadth * (double)divide_up(breadth, piece));
+  count(counter, CPU_ZIP,
+        points * bytes / (4 * part->schedule.width) * log2((double)PIECE_BYTES / bytes));
+}
+
 static void count_load(Counter *counter, const Value *load, Trips trips) {
-  int64_t stride = stride_of(counter, load->index);
+  bool staged = is_staged(counter, load);
+  int64_t stride = staged ? 1 : stride_of(counter, load->index);
+  if (staged) trips.masked = 0;
   bool falls = stride < 0 && stride >= -WIDEST_INTERLEAVING;
   if (falls) stride = -stride;
   int bytes = dtype_bytes(load->narrow);
@@ -106,7 +125,10 @@ static void count_load(Counter *counter, const Value *load, Trips trips) {
       count(counter, stops_short ? CPU_MASKED_DEINTERLEAVE : CPU_DEINTERLEAVE,
             trips.vectors * (double)(stride - 1));
     masked = fmax(masked * (double)stride, stops_short ? trips.vectors : 0);
-    if (bytes < 4) count(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_SHORT_LOAD, masked);
+    if (stride == 1 && !falls && !load->guard_count)
+      count(counter, CPU_LOAD_FIRST, masked);
+    else if (bytes < 4)
+      count(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_SHORT_LOAD, masked);
   } else {
     count_by_lane(counter, stride == IRREGULAR ? CPU_LOAD_LANE : CPU_STRIDED_LANE, trips.vectors);
     count_by_lane(counter, CPU_MASKED_LANE, masked);
@@ -120,7 +142,9 @@ static int stores_to(const Body *body, const Node *node) {
 }
 
 static void count_store(Counter *counter, const Value *store, Trips trips) {
-  int64_t stride = stride_of(counter, store->index);
+  bool staged = is_staged(counter, store);
+  int64_t stride = staged ? 1 : stride_of(counter, store->index);
+  if (staged) trips.masked = 0;
   int bytes = dtype_bytes(store->narrow);
   if (!stride) {
     count(counter, CPU_STORE, trips.vectors);
@@ -128,7 +152,7 @@ static void count_store(Counter *counter, const Value *store, Trips trips) {
                              stores_to(counter->part->body, store->node) >= stride)) {
     count(counter, CPU_STORE, trips.vectors * fmax(1, bytes / 4.0));
     if (stride > 1) count(counter, CPU_INTERLEAVE, trips.vectors * (double)(stride - 1));
-    count(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_STORE,
+    count(counter, stride == 1 ? CPU_STORE_FIRST : bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_STORE,
           trips.masked * fmax(1, bytes / 4.0));
   } else {
     count_by_lane(counter, CPU_STORE_LANE, trips.vectors);
@@ -311,6 +335,8 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
       (double)planned_value(planner, schedule_blocks(planner->algebra, schedule, ALONG_ROWS));
   double rows = axes_points(body, axes_set(schedule->rows) & ~counter.run, dims) * chunks;
   Trips each_row = columns ? trips_of(schedule, rows, length, 1) : (Trips){.vectors = rows};
+  ARRAY_EACH (value, body->values)
+    if (is_staged(&counter, *value)) count_staging(&counter, *value);
   double between_sweeps = 0;
   for (int number = 0; number < part->sweeps.count; number++) {
     const Sweep *sweep = counter.sweep = &part->sweeps.items[number];

@@ -1,9 +1,10 @@
 #include "passes/cost/gpu.h"
 
+#include "ir/staging.h"
 #include "passes/cost/instructions.h"
 #include "passes/cost/selections.h"
 
-enum { MERGE_INSTRUCTIONS = 12, ROW_OVERHEAD = 10, SCATTERED_LOAD = 32 };
+enum { MERGE_INSTRUCTIONS = 12, ROW_OVERHEAD = 10, SCATTERED_LOAD = 32, STAGING = 6 };
 
 // `lanes` is how many lanes execute the value, useful or not.
 static void count_value(const Planner *planner, Part *part, const Value *value, double lanes) {
@@ -29,6 +30,7 @@ static void count_value(const Planner *planner, Part *part, const Value *value, 
   bool packed = stride && expr_is(stride, 1) && loops_find(part->schedule.nested, LOOP_VECTOR);
   int width = packed ? 4 : part->schedule.width;
   if (value_is_access(value)) instructions = dtype_is_narrow(value->narrow) + 3.0 / width;
+  if (part_stages(planner->algebra, part, value)) instructions += STAGING;
   if (value->index && (expr_has(value->index, ATOM_DIV) || expr_has(value->index, ATOM_MOD)))
     instructions += 3 * value->index->weight;
   lanes *= nested_trips(planner, part, nested);

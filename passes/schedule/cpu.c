@@ -1,10 +1,15 @@
 // On a CPU a row stays in the cache, vectors run along the innermost axes that every address treats
 // as one, and long sums are taken in batches so that they stay accurate. Nothing here depends on
 // the number of threads, so neither do the results.
+#include "passes/schedule/cpu.h"
+
 #include <math.h>
+#include <stdlib.h>
 
 #include "ir/access.h"
+#include "ir/staging.h"
 #include "passes/schedule/cpu_loops.h"
+#include "passes/schedule/folding.h"
 
 enum {
   TASK_ELEMENTS = 1 << 14,
@@ -12,7 +17,6 @@ enum {
   PLANNED_THREADS = 4, // Whatever there really are, since another plan would sum in another order.
   LONG_WORK = 1 << 22, // Vector instructions.
   MOST_CHUNKS = 64,
-  COLUMN_UNROLL = 4,
   TILE_SIDE_BYTES = 256,
 };
 
@@ -36,7 +40,26 @@ static int narrowest_load(const Body *body) {
 static Tiling merging(const Body *body, Schedule *schedule) {
   (void)body;
   schedule->vectors_across_rows = true;
+  schedule->staged = false;
+  // The results may lack the axes that the terms' vectors lay along.
+  if (axes_set(schedule->vectored) & ~axes_set(schedule->rows) || !schedule->vectored.count)
+    schedule->vectored = schedule->rows;
   return (Tiling){cpu_columns, 1, .strip = 8 * schedule->width};
+}
+
+// The bytes of the lines that a run touches and does not use, for each one that it does, where the
+// next run of the row lies elsewhere.
+static double spare_in_lines(const Planner *planner, const Part *part, const Value *access) {
+  enum { CACHE_LINE = 64 };
+  const Schedule *schedule = &part->schedule;
+  int outer = schedule->along.count - schedule->vectored.count;
+  if (schedule->vectors_across_rows || outer <= 0) return 0;
+  const Expr *stride =
+      expr_stride(planner->algebra, access->index, schedule->along.slots[outer - 1]);
+  double size = dtype_bytes(access->narrow),
+         run = size * axes_points(part->body, axes_set(schedule->vectored), planner->options->dims);
+  double gap = stride ? size * (double)planned_value(planner, stride) - run : 0;
+  return fmin(CACHE_LINE, fmax(0, gap)) / fmax(1, run);
 }
 
 // A load or store that is not contiguous may fetch a line for each lane.
@@ -50,9 +73,11 @@ static void charge_for_strides(const Planner *planner, Part *part) {
       if (!value_is_access(value)) continue;
       const Expr *stride = schedule_lane_stride(planner->algebra, schedule, value->index);
       int64_t step = stride ? planned_value(planner, stride) : INT32_MAX;
+      if (step == 1 && access_is_streamed(schedule, value))
+        wasted += points * dtype_bytes(value->narrow) * spare_in_lines(planner, part, value);
       // Columns that stay in the cache use up each line.
       if (step > 64 && !(schedule->vectors_across_rows && schedule->residence) &&
-          !part_transposes(part, value) && access_is_streamed(schedule, value))
+          !part_transposes(part, value) && !part_stages(planner->algebra, part, value) && access_is_streamed(schedule, value))
         wasted += 3 * points * dtype_bytes(value->narrow);
     }
   }
@@ -71,7 +96,7 @@ static void place_tiles(SchedulingContext *context, Part *part) {
   }
 }
 
-static Candidate finish(SchedulingContext *context, Candidate candidate, const Body *body,
+Candidate with_cpu_parts(SchedulingContext *context, Candidate candidate, const Body *body,
                         Schedule schedule, Tiling tiling) {
   const Planner *planner = context->planner;
   const CpuTraits *cpu = &planner->options->target->cpu;
@@ -110,8 +135,7 @@ static int64_t altered_block(const SchedulingContext *context, int64_t size) {
   return context->alternative == ALTERNATIVE_SMALLER_BLOCKS ? size / 2 : size;
 }
 
-// Narrows the vectors' dimension to its last `count` axes, the run, and returns the others.
-static AxisList choose_run(Schedule *schedule, int count) {
+AxisList choose_run(Schedule *schedule, int count) {
   AxisList all = schedule->vectored;
   schedule->vectored = axes_range(all, all.count - count, count);
   return axes_range(all, 0, all.count - count);
@@ -123,7 +147,7 @@ static Candidate elementwise(SchedulingContext *context, Schedule schedule) {
   if (schedule.rows.count) {
     Tiling tiles = {cpu_tiles, 1, altered_block(context, TILE_SIDE_BYTES / narrowest_load(body)),
                     .strip = 256};
-    return finish(context, (Candidate){0}, body, schedule, tiles);
+    return with_cpu_parts(context, (Candidate){0}, body, schedule, tiles);
   }
   schedule.rows = choose_run(&schedule, longest_run(algebra, body, schedule.along));
   schedule.along = schedule.vectored;
@@ -133,7 +157,7 @@ static Candidate elementwise(SchedulingContext *context, Schedule schedule) {
                                                                  context->planner->options->dims));
   int64_t task = altered_block(context, TASK_ELEMENTS / power_of_two_above(work));
   bool is_long = !expr_is_constant(length) || length->constant > 2 * task;
-  return finish(context, (Candidate){0}, body, schedule,
+  return with_cpu_parts(context, (Candidate){0}, body, schedule,
                 (Tiling){cpu_rows, 1, 1, .chunk = is_long ? larger(64, task) : 0});
 }
 
@@ -148,7 +172,7 @@ static Candidate in_order(SchedulingContext *context, Schedule schedule) {
       axes_range(body->parallel, outer, body->parallel.count - outer);
   choose_run(&schedule, longest_run(context->planner->algebra, body, schedule.along));
   bool has_strips = !(axes_set(schedule.vectored) & body->ordered);
-  return finish(context, (Candidate){0}, body, schedule,
+  return with_cpu_parts(context, (Candidate){0}, body, schedule,
                 (Tiling){cpu_rows, 1, 1, .chunk = has_strips ? STRIP : 0});
 }
 
@@ -219,10 +243,10 @@ static Candidate rows(SchedulingContext *context, Schedule schedule) {
   schedule.residence = resident ? PLACE_CACHE : PLACE_NONE;
   // One sweep beats two even from the cache, once the row has outgrown L1 and is not needed again.
   if (!resident || row_bytes > 4 * (double)cpu->l1_bytes) {
-    Candidate online = finish(context, candidate, online_body(context), schedule, tiling);
+    Candidate online = with_cpu_parts(context, candidate, online_body(context), schedule, tiling);
     if (!resident || part_sweep_count(&online.parts.items[0]) == 1) return online;
   }
-  return finish(context, candidate, body, schedule, tiling);
+  return with_cpu_parts(context, candidate, body, schedule, tiling);
 }
 
 static Candidate columns(SchedulingContext *context, Schedule schedule) {
@@ -232,8 +256,8 @@ static Candidate columns(SchedulingContext *context, Schedule schedule) {
   const CpuTraits *cpu = &planner->options->target->cpu;
   const Body *body = context->body;
   Candidate candidate = {0};
-  const Expr *runs =
-      axes_extent(algebra, body, choose_run(&schedule, longest_run(algebra, body, schedule.rows)));
+  int run_axes = body->folded.count ? body->folded.count + 1 : longest_run(algebra, body, schedule.rows);
+  const Expr *runs = axes_extent(algebra, body, choose_run(&schedule, run_axes));
   const Expr *height = axes_extent(algebra, body, schedule.along);
   int64_t most_height = size_bound(context, &candidate, height, LONGEST_SUM),
           planned = planned_value(planner, height);
@@ -258,7 +282,7 @@ static Candidate columns(SchedulingContext *context, Schedule schedule) {
     sweeps = (int)larger(sweeps,
                          (*effect)->phase + ((*effect)->axes & axes_set(schedule.along) ? 1 : 0));
   int64_t fitting = cpu->l2_bytes / 2 / streamed_bytes(body, &schedule) / larger(1, most_height);
-  if (sweeps > 1 && fitting >= NARROWEST) {
+  if (sweeps > 1 && fitting >= NARROWEST && !body->folded.count) {
     // Strips are the only tasks that such columns have.
     int64_t share = larger(2 * TASK_ELEMENTS / larger(1, planned),
                            planned_value(planner, runs) * breadth / PLANNED_THREADS);
@@ -270,7 +294,7 @@ static Candidate columns(SchedulingContext *context, Schedule schedule) {
       if (is_scattered_load(algebra, &schedule, *load) &&
           8 * NARROWEST * most_height <= cpu->l1_bytes)
         tiling.strip = NARROWEST;
-    return finish(context, candidate, body, schedule, tiling);
+    return with_cpu_parts(context, candidate, body, schedule, tiling);
   }
   if (body->scans)
     tiling.strip =
@@ -281,20 +305,18 @@ static Candidate columns(SchedulingContext *context, Schedule schedule) {
               (int64_t)sqrt((double)planned) / 2);
   int64_t chunk = chunk_for(planned, most_height, LONGEST_SUM * LONGEST_SUM,
                             smaller(breadth, tiling.strip), wanted);
+  if (body->folded.count && !chunk) chunk = clamped(planned, LONGEST_SUM, LONGEST_SUM * LONGEST_SUM);
   tiling.chunk = divide_up(chunk, tiling.unroll) * tiling.unroll;
-  return finish(context, candidate, online_body(context), schedule, tiling);
+  return with_cpu_parts(context, candidate, online_body(context), schedule, tiling);
 }
 
 static Candidate reduction(SchedulingContext *context, Schedule schedule) {
   return (schedule.vectors_across_rows ? columns : rows)(context, schedule);
 }
 
-Candidate schedule_for_cpu(SchedulingContext *context) {
+static Candidate direct(SchedulingContext *context, Schedule schedule) {
   const Planner *planner = context->planner;
   const Body *body = context->body;
-  Schedule schedule = order_loops(planner, body);
-  schedule.width = planner->options->target->cpu.lanes;
-  if (body->ordered) return pick_cheaper(planner, (Candidate){0}, in_order(context, schedule));
   if (body_is_elementwise(body))
     return pick_cheaper(planner, (Candidate){0}, elementwise(context, schedule));
   bool may_turn = may_turn_vectors(body, &schedule),
@@ -315,4 +337,18 @@ Candidate schedule_for_cpu(SchedulingContext *context) {
   // Where vectors are over half full already, going against memory's order must win clearly.
   if (2 * breadth > schedule.width) other.seconds = 0.15 * best.seconds;
   return pick_cheaper(planner, best, other);
+}
+
+Candidate schedule_for_cpu(SchedulingContext *context) {
+  const Planner *planner = context->planner;
+  Schedule schedule = order_loops(planner, context->body);
+  schedule.width = planner->options->target->cpu.lanes;
+  if (context->body->ordered)
+    return pick_cheaper(planner, (Candidate){0}, in_order(context, schedule));
+  Candidate best = direct(context, schedule), staged = schedule_cpu_staged(context, schedule);
+  if (staged.parts.count && getenv("STAGE")) return atoi(getenv("STAGE")) ? pick_cheaper(planner, (Candidate){0}, staged) : best;
+  if (staged.parts.count) best = pick_cheaper(planner, best, staged);
+  SchedulingContext folded = *context;
+  return fold_short_axes(&folded, &schedule) ? pick_cheaper(planner, best, columns(&folded, schedule))
+                                             : best;
 }

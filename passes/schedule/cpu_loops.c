@@ -290,7 +290,8 @@ static void fetch_in_longest_sweep(Part *part) {
 
 void plan_prefetches(const Planner *planner, Part *part, const Tiling *tiling) {
   Schedule *schedule = &part->schedule;
-  if (schedule->vectors_across_rows) return;
+  schedule->prefetches = schedule->staged; // The next tiles.
+  if (schedule->vectors_across_rows || schedule->staged) return;
   int widest = 0;
   bool adjoin = true, dense = true, gathers = false;
 

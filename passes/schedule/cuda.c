@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "ir/candidates.h"
+#include "passes/schedule/folding.h"
 #include "passes/schedule/vector_width.h"
 
 enum {
@@ -344,10 +345,11 @@ static Candidate streamed_columns(SchedulingContext *context, Schedule schedule)
   int64_t chunk =
       clamped(divide_up(divide_up(planned, larger(1, chunks)), step), 4, LONGEST_SUM) * step;
   Candidate best = {0};
-  if (most_height <= longest)
+  bool may_be_whole = most_height <= longest && !body->folded.count;
+  if (may_be_whole)
     best = pick_cheaper(planner, best,
                         with_gpu_parts(context, candidate, body, schedule, tiling, KEEP_NOTHING));
-  if (most_height <= longest && chunk >= planned) return best;
+  if (may_be_whole && chunk >= planned) return best;
   tiling.chunk = chunk;
   return pick_cheaper(planner, best,
                       with_gpu_parts(context, candidate, body, schedule, tiling, KEEP_NOTHING));
@@ -362,9 +364,8 @@ static Candidate reduction(SchedulingContext *context, Schedule schedule) {
   return resident.parts.count && resident.seconds <= streamed.seconds ? resident : streamed;
 }
 
-Candidate schedule_for_cuda(SchedulingContext *context) {
+static Candidate direct(SchedulingContext *context, Schedule schedule) {
   const Body *body = context->body;
-  Schedule schedule = order_loops(context->planner, body);
   if (body_is_elementwise(body))
     return pick_cheaper(context->planner, (Candidate){0}, elementwise(context, schedule));
   bool turns = may_turn_vectors(body, &schedule) && context->alternative == ALTERNATIVE_TURNED;
@@ -373,4 +374,15 @@ Candidate schedule_for_cuda(SchedulingContext *context) {
   if (turns || !body->nested.count || !may_turn_vectors(body, &schedule)) return best;
   Candidate other = reduction(context, with_vectors_turned(schedule));
   return other.parts.count && other.seconds < best.seconds ? other : best;
+}
+
+Candidate schedule_for_cuda(SchedulingContext *context) {
+  const Planner *planner = context->planner;
+  Schedule schedule = order_loops(planner, context->body);
+  Candidate best = direct(context, schedule), staged = schedule_gpu_staged(context, schedule);
+  if (staged.parts.count) best = pick_cheaper(planner, best, staged);
+  SchedulingContext folding = *context;
+  if (!fold_short_axes(&folding, &schedule)) return best;
+  Candidate folded = streamed_columns(&folding, schedule);
+  return !best.parts.count || folded.seconds < best.seconds ? folded : best;
 }

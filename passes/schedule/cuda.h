@@ -22,6 +22,9 @@ int64_t usual_held_bytes(const SchedulingContext *context);
 Candidate with_gpu_parts(SchedulingContext *context, Candidate candidate, const Body *body,
                          Schedule schedule, Tiling tiling, StoragePolicy policy);
 
+// In cuda_staging.c. No parts unless memory runs along short axes.
+Candidate schedule_gpu_staged(SchedulingContext *context, Schedule schedule);
+
 // In cuda_scans.c.
 Candidate schedule_gpu_scan(SchedulingContext *context, Schedule schedule);
 

@@ -84,7 +84,7 @@ void gpu_columns(LoopBuilder *builder, const Tiling *tiling) {
   if (tiling->chunk) LOOP("chunk", LOOP_GRID, along, tiling->chunk);
   LOOP("strip", LOOP_GRID, columns, across * width);
   LOOP("across", LOOP_THREAD, columns, width, across, 1,
-       .tail = down > 1 ? TAIL_CLAMP : TAIL_GUARD);
+       .tail = down > 1 || builder->schedule->staged ? TAIL_CLAMP : TAIL_GUARD);
   begin_branch(builder);
   if (tiling->batch) LOOP("batch", LOOP_SERIAL, along, tiling->batch, .subtotal = true);
   if (streamed)

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "ir/access.h"
+#include "ir/staging.h"
 #include "passes/cost/traffic.h"
 #include "passes/schedule/schedule.h"
 
@@ -157,4 +158,42 @@ Schedule order_loops(const Planner *planner, const Body *body) {
   }
   schedule.vectored = schedule.vectors_across_rows ? schedule.rows : schedule.along;
   return schedule;
+}
+
+static bool is_short(Algebra *algebra, const Body *body, AxisList axes, int64_t broadest) {
+  const Expr *points = axes_extent(algebra, body, axes);
+  return expr_is_constant(points) && points->constant >= 2 && points->constant <= broadest;
+}
+
+// The last run if that is short, or else a short axis along which an operand is contiguous.
+static AxisList short_axes_among(Algebra *algebra, const Body *body, AxisList all,
+                                 int64_t broadest) {
+  int count = longest_run(algebra, body, all);
+  AxisList axes = axes_range(all, all.count - count, count);
+  ARRAY_EACH (value, body->values) {
+    if (is_short(algebra, body, axes, broadest)) break;
+    int slot = value_is_access(*value) && (*value)->axes == axes_set(all)
+                   ? contiguous_axis(algebra, *value)
+                   : -1;
+    if (slot >= 0 && slot != all.slots[all.count - 1]) axes = (AxisList){1, {(signed char)slot}};
+  }
+  return axes;
+}
+
+bool order_for_staging(const Planner *planner, const Body *body, Schedule *schedule,
+                       int64_t broadest) {
+  if (body->nested.count || body->ordered) return false;
+  if (body_is_elementwise(body)) {
+    AxisList all = axes_join(body->parallel, body->reduced);
+    schedule->along = short_axes_among(planner->algebra, body, all, broadest);
+    schedule->rows.count = 0;
+    for (int i = 0; i < all.count; i++)
+      if (!(axes_set(schedule->along) & VARIABLE(all.slots[i])))
+        schedule->rows.slots[schedule->rows.count++] = all.slots[i];
+  }
+  if (!may_turn_vectors(body, schedule)) return false;
+  *schedule = with_vectors_turned(*schedule);
+  schedule->staged = true;
+  return schedule->vectored.count &&
+         is_short(planner->algebra, body, staged_axes(schedule), broadest);
 }

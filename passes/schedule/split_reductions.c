@@ -43,13 +43,18 @@ typedef struct {
   const Partials **finished; // By value: where an earlier launch left this reduction.
 } Splitter;
 
+static AxisList result_axes(const Splitter *splitter) {
+  AxisList rows = splitter->schedule.rows;
+  return axes_range(rows, 0, rows.count - splitter->body->folded.count);
+}
+
 static const Partials *new_partials(const Splitter *splitter, const Value *reduction,
                                     const Expr *count) {
   const SchedulingContext *context = splitter->context;
   const Schedule *schedule = &splitter->schedule;
   Algebra *algebra = context->planner->algebra;
   bool across = reduces_across_rows(splitter->body, reduction);
-  AxisList results = across ? schedule->along : schedule->rows;
+  AxisList results = across ? schedule->along : result_axes(splitter);
   if (reduction->selected) count = expr_mul(algebra, count, reduction->selected);
   const Expr *states = expr_mul(algebra, axes_extent(algebra, splitter->body, results), count);
   Buffer buffer = {
@@ -132,10 +137,14 @@ static void add_merging_part(Splitter *splitter, AxisList columns, Values goals)
 static void add_chunked_parts(Splitter *splitter) {
   SchedulingContext *context = splitter->context;
   const Schedule *schedule = &splitter->schedule;
-  const Expr *chunks = schedule_blocks(context->planner->algebra, schedule, ALONG_ROWS);
-  bool merges_apart = !splitter->body->scans && schedule->vectors_across_rows &&
-                      !schedule_is_simd(schedule) &&
-                      planned_value(context->planner, chunks) > FEW_CHUNKS;
+  Algebra *algebra = context->planner->algebra;
+  AxisList folded = splitter->body->folded;
+  const Expr *chunks = expr_mul(algebra, schedule_blocks(algebra, schedule, ALONG_ROWS),
+                                axes_extent(algebra, splitter->body, folded));
+  bool merges_apart = schedule->staged || folded.count ||
+                      (!splitter->body->scans && schedule->vectors_across_rows &&
+                       !schedule_is_simd(schedule) &&
+                       planned_value(context->planner, chunks) > FEW_CHUNKS);
   Values unmerged = {0};
   for (int phase = 0; phase == 0 || unmerged.count; phase++) {
     Values goals = {0}, per_row = {0}, next = {0};
@@ -151,8 +160,11 @@ static void add_chunked_parts(Splitter *splitter) {
       ARRAY_PUSH(context->arena, goals, *reduction);
       ARRAY_PUSH(context->arena, next, *reduction);
     }
-    if (merges_apart && goals.count) add_merging_part(splitter, schedule->rows, unmerged);
-    ARRAY_EACH (effect, per_row) ARRAY_PUSH(context->arena, goals, *effect);
+    Values merged = merges_apart && goals.count ? unmerged : (Values){0};
+    // Only a merging launch has each of a folded body's results once.
+    Values *with_results = folded.count ? &merged : &goals;
+    ARRAY_EACH (effect, per_row) ARRAY_PUSH(context->arena, *with_results, *effect);
+    add_merging_part(splitter, result_axes(splitter), merged);
     add_part(splitter, *schedule, splitter->tiling, goals, chunks);
     unmerged = next;
   }

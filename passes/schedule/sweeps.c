@@ -29,7 +29,8 @@ static bool is_per_element(const Arranger *arranger, const Value *value) {
 }
 
 bool is_scattered_load(Algebra *algebra, const Schedule *schedule, const Value *value) {
-  if (value->kind != VALUE_LOAD || access_is_broadcast(schedule, value)) return false;
+  if (value->kind != VALUE_LOAD || access_is_broadcast(schedule, value) || schedule->staged)
+    return false;
   const Expr *stride = schedule_lane_stride(algebra, schedule, value->index);
   return !stride || !expr_is_constant(stride) || stride->constant < -4 || stride->constant > 4;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ir/access.h"
+#include "ir/staging.h"
 #include "passes/schedule/schedule.h"
 
 enum { WIDEST_ACCESS = 16, SECTOR = 32, SHORTEST_PEELED_ROW = 256 };
@@ -117,6 +118,29 @@ void choose_vector_width(const Planner *planner, const Body *body, Schedule *sch
   schedule->peeled_for = NULL;
 }
 
+// The bytes of the sectors that a contiguous access touches, over those that it uses. It lies in
+// runs: as far as its axes merge, and no further than the threads that lie side by side.
+static double spread_of_runs(const Planner *planner, const Part *part, const Value *access,
+                             double side_by_side) {
+  const Schedule *schedule = &part->schedule;
+  AxisList axes = schedule->vectored;
+  int count = 1;
+  while (count < axes.count &&
+         axes_merge_in(planner->algebra, part->body, access->index,
+                       axes.slots[axes.count - count - 1], axes.slots[axes.count - count]))
+    count++;
+  int64_t size = dtype_bytes(access->narrow),
+          run = size * planned_value(planner, axes_extent(planner->algebra, part->body,
+                                                          axes_range(axes, axes.count - count, count)));
+  // A short row's threads each take a few elements in turn, from all over it.
+  bool in_turns = !schedule->vectors_across_rows && schedule->rows.count && run < 4 * SECTOR &&
+                  schedule_trips(schedule, LOOP_UNROLLED, ALONG_ROWS) > 1;
+  int64_t turn = size * schedule->width * schedule_trips(schedule, LOOP_THREAD, ALONG_ROWS);
+  if (count == axes.count && !in_turns) return fmax(1, SECTOR / ((double)size * side_by_side));
+  double straddling = (double)(SECTOR - greatest_common_divisor(run, SECTOR));
+  return 1 + straddling / (double)larger(1, in_turns ? smaller(run, turn) : run);
+}
+
 double sector_efficiency(const Planner *planner, const Part *part) {
   double used = 0, touched = 0;
   if (schedule_lane_axis(&part->schedule) < 0) return 1;
@@ -136,8 +160,9 @@ double sector_efficiency(const Planner *planner, const Part *part) {
       for (int i = 0; step > 1 && i < sweep->each.count; i++)
         sharers += sweep->each.items[i]->node == value->node;
       double spread = step < 0 ? 2 : fmax(1, (double)step / fmax(1, sharers));
-      if (step == 1) spread = fmax(1, SECTOR / (bytes * side_by_side));
-      touched += part_transposes(part, value) ? bytes : fmin(SECTOR, bytes * spread);
+      if (step == 1) spread = spread_of_runs(planner, part, value, side_by_side);
+      bool tiled = part_transposes(part, value) || part_stages(planner->algebra, part, value);
+      touched += tiled ? bytes : fmin(SECTOR, bytes * spread);
     }
   }
   return touched > 0 ? used / touched : 1;

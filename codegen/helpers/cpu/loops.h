@@ -36,33 +36,10 @@ INLINE void report_bad_index(void *status, unsigned number) {
   }
 }
 
-// Lane i is lane from[i] of up to four vectors, laid end to end.
-INLINE vi32 pick_lanes(const vi32 *vectors, int count, vi32 from) {
-  vi32 low = shuffle_i32(vectors[0], vectors[1], from & (2 * LANES - 1));
-  if (count <= 2) return low;
-  vi32 high = shuffle_i32(vectors[2], vectors[count - 1], from & (2 * LANES - 1));
-  return select_i32(lt_i32(from, splat_i32(2 * LANES)), low, high);
-}
-
-// Every `count`th element of `count` vectors, starting from element `member`.
-INLINE vi32 deinterleave(const vi32 *vectors, int count, int member) {
-  if (count == 2)
-    return member ? unzip_odd_i32(vectors[0], vectors[1]) : unzip_even_i32(vectors[0], vectors[1]);
-  return pick_lanes(vectors, count, lane_numbers() * count + member);
-}
-
 // Where the mask's lanes lie in vector `part` of a sequence that has them `count` apart.
 INLINE vbool spread_mask(vbool mask, int count, int part) {
   vi32 at = lane_numbers() + part * LANES;
   return and_bool(lanes_from_bool(mask, at / count), eq_i32(at % count, splat_i32(0)));
-}
-
-// Vector `part` of the sequence that takes one lane from each member in turn.
-INLINE vi32 interleave(const vi32 *members, int count, int part) {
-  vi32 at = lane_numbers() + part * LANES;
-  if (count == 2)
-    return part ? zip_high_i32(members[0], members[1]) : zip_low_i32(members[0], members[1]);
-  return pick_lanes(members, count, at % count * LANES + at / count);
 }
 
 // Out of line, since Philox is long and this is for the ends of rows.

@@ -124,6 +124,23 @@ static Instruction *load_strided(Kir *kir, const Instruction *load, const Expr *
                    load->type);
 }
 
+// Whether its only mask is that of a run's ragged end, on a machine where masks are slow.
+static bool moves_first_lanes(Kir *kir, const Instruction *access) {
+  ARRAY_EACH (test, access->tests)
+    if (has_lane(*test)) return false;
+  return access->active && !access->op && kir->lanes < 16 &&
+         lane_stride(kir->algebra, access->index) == 1;
+}
+
+static Instruction *load_first_lanes(Kir *kir, const Instruction *load, const Expr *start) {
+  Instruction *whole = kir_symbol(kir, typed_name(kir, "load", load->narrow)),
+              *some = kir_symbol(kir, typed_name(kir, "load_some", load->narrow)),
+              *address = kir_address(kir, load->args[0], start),
+              *count = kir_index(kir, load->active);
+  return KIR_CALL_OF(kir, "LOAD_FIRST", load->type, whole, some, address, count,
+                     kir_index(kir, expr_sub(kir->algebra, load->args[0]->limit, start)));
+}
+
 static Instruction *select_load(Kir *kir, Instruction *load) {
   Algebra *algebra = kir->algebra;
   if (load->op) {
@@ -138,6 +155,8 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
     const Expr *start = kir_substitute(kir, base, pairing, expr_constant(algebra, 0));
     return load_member(kir, load, start, 2, expr_sub(algebra, base, start));
   }
+  if (moves_first_lanes(kir, load) && (kir->lanes == 4 || dtype_bytes(load->narrow) < 4))
+    return load_first_lanes(kir, load, base);
   AccessSpan span = span_of(kir, load);
   if (span.count > 1 && dtype_bytes(load->type) == 4)
     return load_member(kir, load, span.start, span.count, expr_constant(algebra, span.member));
@@ -161,6 +180,12 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
 }
 
 static Instruction *select_store(Kir *kir, Instruction *store) {
+  if (moves_first_lanes(kir, store)) {
+    Instruction *whole = kir_symbol(kir, store_helper(kir, "store", store->narrow)),
+                *address = kir_address(kir, store->args[0], at_first_lane(kir->algebra, store->index));
+    return KIR_EFFECT_OF(kir, "STORE_FIRST", whole, address, store->args[1],
+                         kir_index(kir, store->active));
+  }
   int64_t stride = store->op ? NO_STRIDE : lane_stride(kir->algebra, store->index);
   Instruction *mask = take_mask(kir, store), *array = store->args[0], *vector = store->args[1];
   if (store->op == OP_ADD) {

@@ -1,0 +1,148 @@
+// Moving parts of vectors, whatever their lanes mean. A vector is one, two or four blocks of 16
+// bytes, and every processor shuffles cheaply within a block.
+
+typedef int Block __attribute__((vector_size(16)));
+typedef long long BlockOfQuads __attribute__((vector_size(16)));
+
+typedef union {
+  vi32 whole;
+  Block blocks[LANES / 4];
+} CutInBlocks;
+
+// A block that starts with these 2, 4, 8 or 16 bytes.
+INLINE Block read_piece(const char *from, int bytes) {
+  if (bytes == 16) return UNALIGNED(Block, from);
+  if (bytes == 8) return (Block)(BlockOfQuads){UNALIGNED(long long, from)};
+  return (Block){bytes == 4 ? UNALIGNED(int, from) : UNALIGNED(unsigned short, from)};
+}
+
+// A piece for each block, from addresses `apart` bytes apart. GCC would fill a union on the stack.
+INLINE vi32 read_pieces(const void *from, long long apart, int bytes) {
+  const char *at = from;
+#if LANES == 4
+  return (void)apart, read_piece(at, bytes);
+#elif LANES == 8 && defined __clang__
+  return (CutInBlocks){.blocks = {read_piece(at, bytes), read_piece(at + apart, bytes)}}.whole;
+#elif LANES == 8
+  return __builtin_ia32_vinsertf128_si256(__builtin_ia32_si256_si(read_piece(at, bytes)),
+                                          read_piece(at + apart, bytes), 1);
+#elif defined __AVX512F__ && !defined __clang__
+  vi32 x = __builtin_ia32_si512_si(read_piece(at, bytes));
+  x = __builtin_ia32_inserti32x4_mask(x, read_piece(at + apart, bytes), 1, x, 0xffff);
+  x = __builtin_ia32_inserti32x4_mask(x, read_piece(at + 2 * apart, bytes), 2, x, 0xffff);
+  return __builtin_ia32_inserti32x4_mask(x, read_piece(at + 3 * apart, bytes), 3, x, 0xffff);
+#else
+  return (CutInBlocks){.blocks = {read_piece(at, bytes), read_piece(at + apart, bytes),
+                             read_piece(at + 2 * apart, bytes), read_piece(at + 3 * apart, bytes)}}
+      .whole;
+#endif
+}
+
+// Hides where a block came from, or GCC would take each piece out of the whole vector afresh.
+INLINE Block block_of(vi32 x, int number) {
+  Block block = (CutInBlocks){x}.blocks[number];
+#if defined __AVX2__
+  __asm__("" : "+x"(block));
+#endif
+  return block;
+}
+
+// Piece number `piece` of a block that is cut into pieces of 1 to 16 bytes.
+INLINE void write_piece(void *to, Block x, int piece, int bytes) {
+  typedef unsigned short Shorts __attribute__((vector_size(16)));
+  typedef unsigned char Bytes __attribute__((vector_size(16)));
+  if (bytes == 16) UNALIGNED(Block, to) = x;
+  if (bytes == 8) UNALIGNED(long long, to) = ((BlockOfQuads)x)[piece];
+  if (bytes == 4) UNALIGNED(int, to) = x[piece];
+  if (bytes == 2) UNALIGNED(unsigned short, to) = ((Shorts)x)[piece];
+  if (bytes == 1) UNALIGNED(unsigned char, to) = ((Bytes)x)[piece];
+}
+
+// That piece of each block, to addresses `apart` bytes apart.
+INLINE void write_pieces(void *to, long long apart, vi32 x, int piece, int bytes) {
+  char *at = to;
+  write_piece(at, block_of(x, 0), piece, bytes);
+#if LANES >= 8
+  write_piece(at + apart, block_of(x, 1), piece, bytes);
+#endif
+#if LANES == 16
+  write_piece(at + 2 * apart, block_of(x, 2), piece, bytes);
+  write_piece(at + 3 * apart, block_of(x, 3), piece, bytes);
+#endif
+  (void)apart;
+}
+
+// Byte i of a zip, as a place in a followed by b.
+#define ZIPPED_BYTE(i, size, high)                                                                 \
+  ((i) / 16 * 16 + 8 * (high) + (i) % 16 / (2 * (size)) * (size) + (i) % (size) +                  \
+   (i) / (size) % 2 * 4 * LANES)
+#define ZIPPED_LANE(i, size, high)                                                                 \
+  ZIPPED_BYTE(i, size, high), ZIPPED_BYTE((i) + 1, size, high), ZIPPED_BYTE((i) + 2, size, high),  \
+      ZIPPED_BYTE((i) + 3, size, high)
+#define ZIPPED_BLOCK(i, size, high)                                                                \
+  ZIPPED_LANE(i, size, high), ZIPPED_LANE((i) + 4, size, high), ZIPPED_LANE((i) + 8, size, high),  \
+      ZIPPED_LANE((i) + 12, size, high)
+#if LANES == 16
+#define ZIPPED(size, high)                                                                         \
+  ZIPPED_BLOCK(0, size, high), ZIPPED_BLOCK(16, size, high), ZIPPED_BLOCK(32, size, high),         \
+      ZIPPED_BLOCK(48, size, high)
+#elif LANES == 8
+#define ZIPPED(size, high) ZIPPED_BLOCK(0, size, high), ZIPPED_BLOCK(16, size, high)
+#else
+#define ZIPPED(size, high) ZIPPED_BLOCK(0, size, high)
+#endif
+
+typedef unsigned char AllBytes __attribute__((vector_size(4 * LANES)));
+
+// In each block, elements of `size` bytes from a and b in turn: from their first halves, or their
+// second if `high`.
+#if defined __clang__
+#define ZIP_IN_BLOCKS(a, b, size, high)                                                            \
+  (vi32) opaque((vf32)__builtin_shufflevector((AllBytes)(a), (AllBytes)(b), ZIPPED(size, high)))
+#else
+#define ZIP_IN_BLOCKS(a, b, size, high)                                                            \
+  (vi32) __builtin_shuffle((AllBytes)(a), (AllBytes)(b), (AllBytes){ZIPPED(size, high)})
+#endif
+
+INLINE vi32 zip_blocks_low_8(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 1, 0); }
+INLINE vi32 zip_blocks_high_8(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 1, 1); }
+INLINE vi32 zip_blocks_low_16(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 2, 0); }
+INLINE vi32 zip_blocks_high_16(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 2, 1); }
+INLINE vi32 zip_blocks_low_32(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 4, 0); }
+INLINE vi32 zip_blocks_high_32(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 4, 1); }
+INLINE vi32 zip_blocks_low_64(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 8, 0); }
+INLINE vi32 zip_blocks_high_64(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 8, 1); }
+
+// A mask is slow to store under without AVX-512, and bytes have none. So the first `bytes` of a
+// vector in memory, which are a multiple of `size`, move as two pieces that overlap.
+INLINE void copy_first(void *to, const void *from, long long bytes, int size) {
+#define COPY_ENDS(piece)                                                                           \
+  (__builtin_memcpy(to, from, piece),                                                              \
+   __builtin_memcpy((char *)to + bytes - (piece), (const char *)from + bytes - (piece), piece))
+  if (LANES * size >= 64 && bytes > 32)
+    COPY_ENDS(32);
+  else if (LANES * size >= 32 && bytes >= 16)
+    COPY_ENDS(16);
+  else if (LANES * size >= 16 && bytes >= 8)
+    COPY_ENDS(8);
+  else if (size >= 4 || bytes >= 4)
+    COPY_ENDS(4);
+  else if (size == 2 || bytes >= 2)
+    COPY_ENDS(2);
+  else
+    __builtin_memcpy(to, from, 1);
+}
+
+// At least one lane.
+#define STORE_FIRST(store, to, x, count)                                                           \
+  __extension__({                                                                                  \
+    __typeof__(*(to)) lanes_[LANES];                                                               \
+    store(lanes_, x);                                                                              \
+    copy_first(to, lanes_, (count) * sizeof *lanes_, sizeof *lanes_);                              \
+  })
+
+// The other lanes may hold anything, so where the array has `room` for them all, they are loaded.
+#define LOAD_FIRST(load, load_some, from, count, room)                                             \
+  (__builtin_expect((room) >= LANES, 1) ? load(from) : load_some(from, first_lanes(count)))
+
+#define COPY_ELEMENT(to, from) (*(to) = *(from))

@@ -1,0 +1,42 @@
+#include "ir/staging.h"
+
+#include "ir/access.h"
+
+static bool is_one_run(Algebra *algebra, const Body *body, const Expr *index, AxisList axes) {
+  for (int i = 1; i < axes.count; i++)
+    if (!axes_merge_in(algebra, body, index, axes.slots[i - 1], axes.slots[i])) return false;
+  return true;
+}
+
+int64_t staged_stride(Algebra *algebra, const Body *body, const Schedule *schedule,
+                      const Value *access) {
+  AxisList across = staged_axes(schedule);
+  if (!schedule->staged || !value_is_access(access) || !across.count || access->op ||
+      access->guard_count || expr_has(access->index, ATOM_VALUE) ||
+      access->axes & ~schedule_axes(schedule))
+    return 0;
+  const Expr *step = expr_stride(algebra, access->index, across.slots[across.count - 1]),
+             *stride = schedule_lane_stride(algebra, schedule, access->index);
+  // Rows that overlap, as windows do, are read well enough where they lie.
+  bool suits = step && expr_is(step, 1) && stride && expr_is_constant(stride) &&
+               stride->constant >= tile_breadth(body, schedule) &&
+               is_one_run(algebra, body, access->index, across) &&
+               is_one_run(algebra, body, access->index, schedule->vectored);
+  return suits ? stride->constant : 0;
+}
+
+int64_t tile_breadth(const Body *body, const Schedule *schedule) {
+  return (int64_t)axes_points(body, axes_set(staged_axes(schedule)), NULL);
+}
+
+const Loop *tile_loop(const Schedule *schedule) {
+  const Loop *loop = schedule->outer.items;
+  while (axes_set(loop->dimension.axes) != axes_set(schedule->vectored)) loop++;
+  return loop;
+}
+
+int piece_elements(int64_t breadth, DType dtype) {
+  int elements = PIECE_BYTES / dtype_bytes(dtype);
+  while (elements > breadth) elements /= 2;
+  return elements;
+}

@@ -1,0 +1,32 @@
+// Where memory runs along a short axis, vectors or threads that followed it would be half empty. So
+// they lie along a long axis, and an access that is then strided is *staged*: a block or task moves
+// its whole share between memory and a tile at once, in memory's order, and works on the tile.
+#ifndef FUSEC_IR_STAGING_H
+#define FUSEC_IR_STAGING_H
+
+#include "ir/kernel.h"
+
+// The short axes, all of which a tile spans.
+static inline AxisList staged_axes(const Schedule *schedule) {
+  return schedule->vectors_across_rows ? schedule->along : schedule->rows;
+}
+
+// The elements between an access's neighbouring lanes if it is staged, and otherwise 0.
+int64_t staged_stride(Algebra *algebra, const Body *body, const Schedule *schedule,
+                      const Value *access);
+
+static inline bool part_stages(Algebra *algebra, const Part *part, const Value *value) {
+  return part->storage[value->id].live && staged_stride(algebra, part->body, &part->schedule, value);
+}
+
+// A tile's sides: the points of the short axes, and the grid loop whose step is the other.
+int64_t tile_breadth(const Body *body, const Schedule *schedule);
+const Loop *tile_loop(const Schedule *schedule);
+
+// A CPU transposes within blocks of this many bytes, which each take a piece of one short row.
+enum { PIECE_BYTES = 16 };
+
+// The elements in a piece of a row of `breadth`: a power of two.
+int piece_elements(int64_t breadth, DType dtype);
+
+#endif

@@ -1,0 +1,50 @@
+// A tile of short rows is transposed in registers, and the sweeps then work on it in L1.
+#include "ir/staging.h"
+#include "passes/schedule/cpu.h"
+
+enum { BROADEST = 64, BROADEST_COLUMNS = 24, MOST_TILES = 8, FEWEST_ROWS = 32, MOST_ROWS = 256, CACHE_LINE = 64 };
+
+// The bytes that the tiles hold for one point, or 0 if there are none or too many.
+static int64_t tiled_bytes(Algebra *algebra, const Body *body, const Schedule *schedule,
+                           int *narrowest) {
+  int64_t bytes = 0, tiles = 0;
+  ARRAY_EACH (value, body->values) {
+    if (!staged_stride(algebra, body, schedule, *value)) continue;
+    *narrowest = (int)smaller(*narrowest, dtype_bytes((*value)->narrow));
+    bytes += dtype_bytes((*value)->narrow);
+    tiles++;
+  }
+  return tiles <= MOST_TILES ? bytes : 0;
+}
+
+Candidate schedule_cpu_staged(SchedulingContext *context, Schedule schedule) {
+  const Planner *planner = context->planner;
+  Algebra *algebra = planner->algebra;
+  const Body *body = context->body;
+  if (!order_for_staging(planner, body, &schedule,
+                         schedule.vectors_across_rows ? BROADEST_COLUMNS : BROADEST))
+    return (Candidate){0};
+  bool is_tall = !schedule.vectors_across_rows;
+  if (is_tall) body = online_body(context);
+  bool has_outer_axes = choose_run(&schedule, longest_run(algebra, body, schedule.vectored)).count;
+  int narrowest = 4;
+  int64_t bytes = tiled_bytes(algebra, body, &schedule, &narrowest),
+          breadth = tile_breadth(body, &schedule), l1_bytes = planner->options->target->cpu.l1_bytes;
+  int64_t unit = larger(FEWEST_ROWS, CACHE_LINE / narrowest),
+          run = planned_value(planner, axes_extent(algebra, body, schedule.vectored));
+  if (!bytes || run < unit) return (Candidate){0};
+  if (is_tall) {
+    // Each tile leaves partial states, so it is long, and may spill from L1.
+    int64_t chunk = clamped(2 * l1_bytes / (breadth * bytes) / unit * unit, 8 * unit,
+                            LONGEST_SUM * schedule.width);
+    if (has_outer_axes || body->scans || run < 4 * chunk) return (Candidate){0};
+    return with_cpu_parts(context, (Candidate){0}, body, schedule,
+                          (Tiling){cpu_rows, 1, breadth, .chunk = chunk});
+  }
+  // Beside the tiles, L1 holds what the sweeps keep and the lines that are on their way.
+  int64_t fitting = l1_bytes / 2 / (breadth * (bytes + 4));
+  schedule.residence = PLACE_CACHE;
+  return with_cpu_parts(context, (Candidate){0}, body, schedule,
+                        (Tiling){cpu_columns, body->scans ? 1 : (int)smaller(breadth, COLUMN_UNROLL),
+                                 .strip = clamped(fitting / unit * unit, unit, MOST_ROWS)});
+}
