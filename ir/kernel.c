@@ -68,11 +68,10 @@ const Expr *part_array_bytes(Algebra *algebra, const Part *part, Place place) {
   const Expr *total = expr_constant(algebra, 0);
   ARRAY_EACH (each, part->body->values) {
     const Value *value = *each;
-    if (place == PLACE_CACHE && schedule_is_simd(&part->schedule) &&
-        part_stages(algebra, part, value))
-      total = expr_plus(algebra, total,
-                        tile_breadth(part->body, &part->schedule) *
-                            tile_loop(&part->schedule)->step * dtype_bytes(value->narrow));
+    if (place == PLACE_CACHE && schedule_is_simd(&part->schedule))
+      total = expr_add(
+          algebra, total,
+          array_bytes(algebra, expr_constant(algebra, cpu_tile_bytes(algebra, part, value)), 1));
     if (part->storage[value->id].place != place) continue;
     const Expr *elements = part_array_shape(algebra, part, value).elements;
     int bytes = dtype_bytes(place == PLACE_SHARED ? value->narrow : value->type);

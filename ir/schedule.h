@@ -73,8 +73,9 @@ typedef struct {
   bool nested_vectors; // A thread's vectors lie along the one nested axis instead.
 
   // On a CPU:
-  bool prefetches; // Loads are fetched before they are needed:
-  int rows_ahead;  // this many rows before, or if that is 0, a little further along the row.
+  AxisList flattened; // The run's last axes, if some loads are compacted along them.
+  bool prefetches;    // Loads are fetched before they are needed:
+  int rows_ahead;     // this many rows before, or if that is 0, a little further along the row.
 } Schedule;
 
 // The dimension of a split reduction's partial states has this axis, which no value does.

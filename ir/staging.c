@@ -25,6 +25,22 @@ int64_t staged_stride(Algebra *algebra, const Body *body, const Schedule *schedu
   return suits ? stride->constant : 0;
 }
 
+bool is_compacted(Algebra *algebra, const Body *body, const Schedule *schedule,
+                  const Value *value) {
+  return schedule->flattened.count && value->index &&
+         !is_one_run(algebra, body, value->index, schedule->vectored);
+}
+
+int64_t cpu_tile_bytes(Algebra *algebra, const Part *part, const Value *value) {
+  enum { WIDEST_VECTOR = 16 }; // The last row's last one is written whole.
+  const Schedule *schedule = &part->schedule;
+  if (part_compacts(algebra, part, value))
+    return (tile_loop(schedule)->step + WIDEST_VECTOR) * dtype_bytes(value->type);
+  if (!part_stages(algebra, part, value)) return 0;
+  return tile_breadth(part->body, schedule) * tile_loop(schedule)->step *
+         dtype_bytes(value->narrow);
+}
+
 int64_t tile_breadth(const Body *body, const Schedule *schedule) {
   return (int64_t)axes_points(body, axes_set(staged_axes(schedule)), NULL);
 }

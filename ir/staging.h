@@ -1,6 +1,10 @@
 // Where memory runs along a short axis, vectors or threads that followed it would be half empty. So
 // they lie along a long axis, and an access that is then strided is *staged*: a block or task moves
 // its whole share between memory and a tile at once, in memory's order, and works on the tile.
+//
+// With nothing to reduce, a CPU may instead *flatten* the short axis into the long one. A load that
+// is not dense along both, such as a bias, is then *compacted*: copied row by row into a dense
+// tile.
 #ifndef FUSEC_IR_STAGING_H
 #define FUSEC_IR_STAGING_H
 
@@ -8,6 +12,7 @@
 
 // The short axes, all of which a tile spans.
 static inline AxisList staged_axes(const Schedule *schedule) {
+  if (schedule->flattened.count) return schedule->flattened;
   return schedule->vectors_across_rows ? schedule->along : schedule->rows;
 }
 
@@ -16,10 +21,21 @@ int64_t staged_stride(Algebra *algebra, const Body *body, const Schedule *schedu
                       const Value *access);
 
 static inline bool part_stages(Algebra *algebra, const Part *part, const Value *value) {
-  return part->storage[value->id].live && staged_stride(algebra, part->body, &part->schedule, value);
+  return part->storage[value->id].live &&
+         staged_stride(algebra, part->body, &part->schedule, value);
 }
 
-// A tile's sides: the points of the short axes, and the grid loop whose step is the other.
+bool is_compacted(Algebra *algebra, const Body *body, const Schedule *schedule, const Value *value);
+
+static inline bool part_compacts(Algebra *algebra, const Part *part, const Value *value) {
+  return part->storage[value->id].live && is_compacted(algebra, part->body, &part->schedule, value);
+}
+
+// The bytes of a CPU's tile for this value, or 0 if it has none.
+int64_t cpu_tile_bytes(Algebra *algebra, const Part *part, const Value *value);
+
+// A tile's sides: the points of the short axes, and the grid loop whose step is the other, or
+// for a flattened run, the whole tile.
 int64_t tile_breadth(const Body *body, const Schedule *schedule);
 const Loop *tile_loop(const Schedule *schedule);
 

@@ -81,6 +81,7 @@ static const Expr *place_in_coming_row(Nest *nest, const Point *point, const Val
 
 void prefetch_for_step(Nest *nest, const Point *point, int64_t elements) {
   int share = nest->sweep->fetch_to - nest->sweep->fetch_from;
+  if (share && nest->schedule->staged) prefetch_shares(nest, point, elements);
   ARRAY_EACH (each, nest->body->values) {
     const Value *load = *each;
     if (!share || !is_prefetched(nest, load)) continue;

@@ -152,6 +152,7 @@ static void lower_block(Nest *nest, Point *root, const Job *unused) {
     root->outer_fence = kir_add(nest->kir, (Instruction){.kind = KIR_FENCE});
   fill_tiles(nest, root);
   fill_staged_loads(nest, root);
+  compact_loads(nest, root, false);
 
   Point branch = point_with_branch(nest, root, schedule->inner), rows = *root;
   Values across = {0};
@@ -241,6 +242,7 @@ static void lower_part(Nest nest, const Part *part, const Expr *first) {
       ARRAY_PUSH(nest.arena, invariant.goals, value);
   }
   walk(&nest, point, invariant);
+  compact_loads(&nest, &point, true);
   count_blocks(&nest, first);
   ARRAY_EACH (loop, part->schedule.inner)
     if (loop->kind == LOOP_THREAD) hardware_counter(&nest, loop);

@@ -92,7 +92,7 @@ typedef struct {
   bool awaits_cluster;         // Its other blocks are not yet known to have started.
   // By value:
   Kept *kept;
-  Instruction **tiles; // Of a staged access, or NULL.
+  Instruction **tiles; // Of a staged or compacted access, or NULL.
   Accumulator **accumulators;
   const Expr **row_starts, **distances; // Of a prefetched load, and from there to a coming row.
 } Nest;
@@ -155,7 +155,11 @@ void fill_tiles(Nest *nest, const Point *point);
 // In staging.c. The first declares all of a block's or task's tiles.
 void fill_staged_loads(Nest *nest, const Point *root);
 void drain_staged_stores(Nest *nest, const Point *root);
+void prefetch_shares(Nest *nest, const Point *point, int64_t step);
 Instruction *access_tile(Nest *nest, const Point *point, const Value *access);
+
+// In compaction.c. Those that are the same for every task, or else the others.
+void compact_loads(Nest *nest, const Point *point, bool before_tasks);
 
 // In reductions.c.
 State state_at(const Nest *nest, const Point *point, const Accumulator *accumulator);

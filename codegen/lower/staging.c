@@ -20,19 +20,24 @@ static const Expr *tile_origin(Nest *nest) {
   return expr_times(nest->algebra, hardware_counter(nest, loop), loop->step);
 }
 
+static const Expr *share_start(Nest *nest, const Point *point, const Value *access) {
+  Point first = *point;
+  range_of(&first, tile_loop(nest->schedule)->dimension)->position = tile_origin(nest);
+  const Expr *values[MAX_VARIABLES] = {0};
+  for (Variables left = axes_set(staged_axes(nest->schedule)); left; left &= left - 1)
+    values[__builtin_ctz(left)] = number(nest, 0);
+  return bind_at(nest, &first, expr_substitute(nest->algebra, access->index, values));
+}
+
 static Share share_of(Nest *nest, const Point *root, const Value *access) {
   Algebra *algebra = nest->algebra;
   const Loop *loop = tile_loop(nest->schedule);
-  Point first = *root;
-  const Expr *origin = range_of(&first, loop->dimension)->position = tile_origin(nest),
-             *values[MAX_VARIABLES] = {0}, *length = number(nest, loop->step);
-  for (Variables left = axes_set(staged_axes(nest->schedule)); left; left &= left - 1)
-    values[__builtin_ctz(left)] = number(nest, 0);
+  const Expr *origin = tile_origin(nest), *length = number(nest, loop->step);
   return (Share){nest,
                  access,
                  parameter_of(nest, access->node, NULL),
                  nest->tiles[access->id],
-                 bind_at(nest, &first, expr_substitute(algebra, access->index, values)),
+                 share_start(nest, root, access),
                  expr_divisor(loop->dimension.extent) % loop->step
                      ? kir_min(nest->kir, "rows", expr_sub(algebra, loop->dimension.extent, origin),
                                length, expr_plus(algebra, length, 1))
@@ -105,21 +110,6 @@ static void transpose_pieces(const Share *share, const Expr *row, const Expr *co
                   kir_number(kir, i % (side / piece)), bytes);
 }
 
-static void prefetch_next_share(const Share *share, const Expr *row, int rows) {
-  enum { CACHE_LINE = 64 };
-  Nest *nest = share->nest;
-  int64_t line = CACHE_LINE / dtype_bytes(share->access->narrow);
-  if (!nest->schedule->prefetches || share->stride > share->breadth + line) return;
-  Cursor outside = nest->kir->cursor;
-  const Expr *lines =
-      kir_open_unrolled(nest->kir, "line", (int)((rows * share->stride + line - 1) / line));
-  kir_add(nest->kir,
-          (Instruction){KIR_PREFETCH, .args = {share->memory},
-                        .index = place_in_memory(share, expr_plus(nest->algebra, row, share->length),
-                                                 expr_times(nest->algebra, lines, line))});
-  nest->kir->cursor = outside;
-}
-
 static void move_by_vectors(const Share *share) {
   Nest *nest = share->nest;
   Kir *kir = nest->kir;
@@ -132,11 +122,10 @@ static void move_by_vectors(const Share *share) {
              *whole = expr_div(algebra, share->count, number(nest, rows));
   Cursor outside = kir->cursor;
   const Expr *row = expr_times(algebra, kir_open_loop(kir, "i", LOOP_SERIAL, whole, length), rows);
-  prefetch_next_share(share, row, rows);
   Cursor in_rows = kir->cursor;
   int pieces = (int)(share->breadth / piece);
-  const Expr *nth =
-      kir_open_loop(kir, "j", pieces <= 2 ? LOOP_UNROLLED : LOOP_SERIAL, number(nest, pieces), NULL);
+  const Expr *nth = kir_open_loop(kir, "j", pieces <= 2 ? LOOP_UNROLLED : LOOP_SERIAL,
+                                  number(nest, pieces), NULL);
   transpose_pieces(share, row, expr_times(algebra, nth, piece), piece, piece);
   kir->cursor = in_rows;
   // The last piece overlaps the one before. A wide one costs no more to load, but does to store.
@@ -146,9 +135,9 @@ static void move_by_vectors(const Share *share) {
   if (expr_divisor(tile_loop(nest->schedule)->dimension.extent) % rows == 0) return;
 
   const Expr *done = expr_times(algebra, whole, rows);
-  row = expr_add(
-      algebra, done,
-      kir_open_loop(kir, "i", LOOP_SERIAL, expr_sub(algebra, share->count, done), length));
+  row =
+      expr_add(algebra, done,
+               kir_open_loop(kir, "i", LOOP_SERIAL, expr_sub(algebra, share->count, done), length));
   const Expr *column = kir_open_loop(kir, "j", LOOP_SERIAL, breadth, NULL);
   Instruction *ends[] = {kir_address(kir, share->memory, place_in_memory(share, row, column)),
                          kir_address(kir, share->tile, place_in_tile(nest, row, column))};
@@ -161,12 +150,14 @@ static void move_by_threads(const Share *share, Instruction *fence) {
   Nest *nest = share->nest;
   Kir *kir = nest->kir;
   Algebra *algebra = nest->algebra;
-  const Expr *threads = number(nest, nest->launch->threads), *breadth = number(nest, share->breadth);
+  const Expr *threads = number(nest, nest->launch->threads),
+             *breadth = number(nest, share->breadth);
   Cursor outside = kir->cursor;
   const Expr *thread = kir_let(kir, "thread", thread_number(nest), threads);
   const Expr *t = kir_open_unrolled(kir, "t", (int)share->breadth * nest->schedule->width);
-  const Expr *element = kir_let(kir, "element", expr_add(algebra, expr_mul(algebra, t, threads), thread),
-                                number(nest, share->breadth * share->length));
+  const Expr *element =
+      kir_let(kir, "element", expr_add(algebra, expr_mul(algebra, t, threads), thread),
+              number(nest, share->breadth * share->length));
   const Expr *own = number(nest, share->breadth * nest->schedule->width);
   const Expr *in_tile =
       own->constant % 2 ? element : expr_add(algebra, element, expr_div(algebra, element, own));
@@ -195,7 +186,7 @@ static void move_tiles(Nest *nest, const Point *root, ValueKind kind) {
   Kir *kir = nest->kir;
   ARRAY(Share) shares = {0};
   ARRAY_EACH (value, nest->body->values)
-    if ((*value)->kind == kind && nest->tiles[(*value)->id])
+    if ((*value)->kind == kind && part_stages(nest->algebra, nest->part, *value))
       ARRAY_PUSH(nest->arena, shares, share_of(nest, root, *value));
   if (kir->lanes || !shares.count) {
     ARRAY_EACH (share, shares) move_by_vectors(share);
@@ -229,10 +220,44 @@ Instruction *access_tile(Nest *nest, const Point *point, const Value *access) {
   const Schedule *schedule = nest->schedule;
   const Expr *row = expr_sub(algebra, range_of(point, tile_loop(schedule)->dimension)->position,
                              tile_origin(nest));
-  const Expr *place = place_in_tile(
-      nest, row, bind_at(nest, point, axes_position(algebra, nest->body, staged_axes(schedule))));
+  const Expr *place =
+      schedule->flattened.count
+          ? row
+          : place_in_tile(
+                nest, row,
+                bind_at(nest, point, axes_position(algebra, nest->body, staged_axes(schedule))));
   Instruction *tile = nest->tiles[access->id];
   return access->kind == VALUE_LOAD
              ? kir_load(nest->kir, tile, place)
              : kir_store(nest->kir, tile, place, point->values[access->args[0]->id]);
+}
+
+// Memory would be idle while the sweeps work on the tiles. So as one goes through them, it fetches
+// the next share of each load, and the lines that each store will be drained to.
+void prefetch_shares(Nest *nest, const Point *point, int64_t step) {
+  enum { CACHE_LINE = 64 };
+  Algebra *algebra = nest->algebra;
+  const Schedule *schedule = nest->schedule;
+  const Loop *loop = tile_loop(schedule);
+  const Range *across =
+      range_of(point, (Dimension){staged_axes(schedule), .swept = !loop->dimension.swept});
+  const Expr *row =
+      expr_sub(algebra, range_of(point, loop->dimension)->position, tile_origin(nest));
+  int64_t columns = across->span ? across->span : 1, breadth = tile_breadth(nest->body, schedule);
+  const Expr *done = expr_add(algebra, expr_times(algebra, across->position, loop->step),
+                              expr_times(algebra, row, columns));
+  ARRAY_EACH (each, nest->body->values) {
+    const Value *access = *each;
+    // Where the rows have gaps between them, there would be too much to fetch.
+    int64_t stride = staged_stride(algebra, nest->body, schedule, access), pace = stride / breadth;
+    if (!nest->tiles[access->id] || pace > 2) continue;
+    const Expr *first =
+        expr_add(algebra, share_start(nest, point, access), expr_times(algebra, done, pace));
+    if (access->kind == VALUE_LOAD) first = expr_plus(algebra, first, loop->step * stride);
+    for (int64_t skipped = 0; skipped < step * columns * pace;
+         skipped += CACHE_LINE / dtype_bytes(access->narrow))
+      kir_add(nest->kir,
+              (Instruction){KIR_PREFETCH, .args = {parameter_of(nest, access->node, NULL)},
+                            .index = expr_plus(algebra, first, skipped), .stage = 1});
+  }
 }

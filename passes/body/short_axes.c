@@ -30,6 +30,22 @@ static bool reduces_windows(const Planner *planner, const Body *body) {
   return overlaps;
 }
 
+// Whether all that keeps the last axis from joining the one before is operands that vary along it
+// alone. A schedule can repeat those once, and needs no shuffles.
+static bool joins_but_for_repeats(Algebra *algebra, const Body *body, int slot) {
+  bool may_repeat = !body->reductions.count;
+  ARRAY_EACH (each, body->values) {
+    const Value *value = *each;
+    if (may_repeat && value->kind == VALUE_LOAD && value->axes == VARIABLE(slot) &&
+        !value->arg_count && expr_stride(algebra, value->index, slot) == expr_constant(algebra, 1))
+      continue;
+    if (value->guard_count ||
+        (value->index && !axes_merge_in(algebra, body, value->index, slot - 1, slot)))
+      return axes_merge_everywhere(algebra, body, slot - 1, slot);
+  }
+  return true;
+}
+
 Variables short_axes_to_unroll(const Planner *planner, const Domain *domain, const Body *body) {
   Variables all = axes_set(body->parallel) | axes_set(body->reduced);
   if (domain_unrolled(domain) || body->values.count > LARGEST_BODY) return 0;
@@ -45,7 +61,7 @@ Variables short_axes_to_unroll(const Planner *planner, const Domain *domain, con
       continue;
     bool joins_outer = slot > 0 && slot == domain->count - 1 && axis[-1].reduced == axis->reduced &&
                        body->block != VARIABLE(slot) &&
-                       axes_merge_everywhere(planner->algebra, body, slot - 1, slot);
+                       joins_but_for_repeats(planner->algebra, body, slot);
     if (!joins_outer) return VARIABLE(slot);
   }
   return 0;

@@ -95,7 +95,8 @@ static bool is_staged(const Counter *counter, const Value *access) {
 static void count_staging(Counter *counter, const Value *access) {
   const Part *part = counter->part;
   int64_t breadth = tile_breadth(part->body, &part->schedule);
-  double points = axes_points(part->body, schedule_axes(&part->schedule), counter->planner->options->dims);
+  double points =
+      axes_points(part->body, schedule_axes(&part->schedule), counter->planner->options->dims);
   int bytes = dtype_bytes(access->narrow), piece = piece_elements(breadth, access->narrow);
   count(counter, access->kind == VALUE_LOAD ? CPU_LOAD_PIECE : CPU_STORE_PIECE,
         points / (double)breadth * (double)divide_up(breadth, piece));
@@ -103,7 +104,23 @@ static void count_staging(Counter *counter, const Value *access) {
         points * bytes / (4 * part->schedule.width) * log2((double)PIECE_BYTES / bytes));
 }
 
+static void count_compacting(Counter *counter, const Value *load) {
+  const Part *part = counter->part;
+  const Schedule *schedule = &part->schedule;
+  int64_t breadth = tile_breadth(part->body, schedule);
+  double points = axes_points(part->body, schedule_axes(schedule), counter->planner->options->dims);
+  if (!(load->axes & ~axes_set(schedule->flattened)))
+    points = fmin(points, (double)tile_loop(schedule)->step);
+  count(counter, CPU_COMPACT,
+        points / (double)breadth * (double)divide_up(breadth, schedule->width) *
+            dtype_bytes(load->type) / 4);
+}
+
 static void count_load(Counter *counter, const Value *load, Trips trips) {
+  if (part_compacts(counter->planner->algebra, counter->part, load)) {
+    count(counter, CPU_LOAD, trips.vectors);
+    return;
+  }
   bool staged = is_staged(counter, load);
   int64_t stride = staged ? 1 : stride_of(counter, load->index);
   if (staged) trips.masked = 0;
@@ -152,7 +169,10 @@ static void count_store(Counter *counter, const Value *store, Trips trips) {
                              stores_to(counter->part->body, store->node) >= stride)) {
     count(counter, CPU_STORE, trips.vectors * fmax(1, bytes / 4.0));
     if (stride > 1) count(counter, CPU_INTERLEAVE, trips.vectors * (double)(stride - 1));
-    count(counter, stride == 1 ? CPU_STORE_FIRST : bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_STORE,
+    count(counter,
+          stride == 1  ? CPU_STORE_FIRST
+          : bytes == 1 ? CPU_MASKED_BYTES
+                       : CPU_MASKED_STORE,
           trips.masked * fmax(1, bytes / 4.0));
   } else {
     count_by_lane(counter, CPU_STORE_LANE, trips.vectors);
@@ -335,8 +355,10 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
       (double)planned_value(planner, schedule_blocks(planner->algebra, schedule, ALONG_ROWS));
   double rows = axes_points(body, axes_set(schedule->rows) & ~counter.run, dims) * chunks;
   Trips each_row = columns ? trips_of(schedule, rows, length, 1) : (Trips){.vectors = rows};
-  ARRAY_EACH (value, body->values)
+  ARRAY_EACH (value, body->values) {
     if (is_staged(&counter, *value)) count_staging(&counter, *value);
+    if (part_compacts(planner->algebra, part, *value)) count_compacting(&counter, *value);
+  }
   double between_sweeps = 0;
   for (int number = 0; number < part->sweeps.count; number++) {
     const Sweep *sweep = counter.sweep = &part->sweeps.items[number];

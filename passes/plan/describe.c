@@ -57,6 +57,7 @@ static void describe_part(const Planner *planner, const Part *part, Text *out) {
     text_format(out, "%s elements",
                 extent_text(planner, part, axes_join(schedule->rows, schedule->along)));
   if (schedule->staged) text_put(out, ", staged in tiles that span the short axis");
+  if (schedule->flattened.count) text_put(out, ", with the short rows laid end to end");
   if (tiled) text_put(out, ", transposed in tiles");
   if (schedule_is_simd(schedule))
     text_format(out, "; vectors of %d", schedule->width);

@@ -15,5 +15,6 @@ AxisList choose_run(Schedule *schedule, int count);
 
 // In cpu_staging.c. No parts unless memory runs along short axes.
 Candidate schedule_cpu_staged(SchedulingContext *context, Schedule schedule);
+Candidate schedule_cpu_flattened(SchedulingContext *context, Schedule schedule);
 
 #endif

@@ -3,6 +3,7 @@
 #include "passes/schedule/cpu_loops.h"
 
 #include "ir/access.h"
+#include "ir/staging.h"
 #include "passes/cost/instructions.h"
 
 enum {
@@ -72,8 +73,9 @@ static int unroll_for(const SchedulingContext *context, const Part *part, const 
 static bool suits_pairs(const Planner *planner, const Part *part) {
   const Schedule *schedule = &part->schedule;
   AxisList run = schedule->vectored;
-  if (is_little(planner, part) || part->body->nested.count || body_selects(part->body) ||
-      part->body->scans || run_length(planner, part) < 2 * (int64_t)schedule->width)
+  if (is_little(planner, part) || schedule->flattened.count || part->body->nested.count ||
+      body_selects(part->body) || part->body->scans ||
+      run_length(planner, part) < 2 * (int64_t)schedule->width)
     return false;
   int balance = 0;
   ARRAY_EACH (each, part->body->values) {
@@ -234,7 +236,7 @@ static bool is_foreseeable(const Planner *planner, const Part *part, const Value
   const Schedule *schedule = &part->schedule;
   AxisList run = schedule->vectored;
   if (load->kind != VALUE_LOAD || load->phase || !run.count ||
-      load->axes & axes_set(part->body->nested))
+      part_compacts(planner->algebra, part, load) || load->axes & axes_set(part->body->nested))
     return false;
   for (int i = 0; i < load->arg_count; i++)
     if (load->args[i]->axes & axes_set(schedule->along)) return false;
@@ -290,7 +292,7 @@ static void fetch_in_longest_sweep(Part *part) {
 
 void plan_prefetches(const Planner *planner, Part *part, const Tiling *tiling) {
   Schedule *schedule = &part->schedule;
-  schedule->prefetches = schedule->staged; // The next tiles.
+  if (schedule->staged) fetch_in_longest_sweep(part);
   if (schedule->vectors_across_rows || schedule->staged) return;
   int widest = 0;
   bool adjoin = true, dense = true, gathers = false;

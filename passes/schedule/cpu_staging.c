@@ -1,8 +1,16 @@
 // A tile of short rows is transposed in registers, and the sweeps then work on it in L1.
+#include "ir/access.h"
 #include "ir/staging.h"
 #include "passes/schedule/cpu.h"
 
-enum { BROADEST = 64, BROADEST_COLUMNS = 24, MOST_TILES = 8, FEWEST_ROWS = 32, MOST_ROWS = 256, CACHE_LINE = 64 };
+enum {
+  BROADEST = 64,
+  BROADEST_COLUMNS = 24,
+  MOST_TILES = 8,
+  FEWEST_ROWS = 32,
+  MOST_ROWS = 256,
+  CACHE_LINE = 64
+};
 
 // The bytes that the tiles hold for one point, or 0 if there are none or too many.
 static int64_t tiled_bytes(Algebra *algebra, const Body *body, const Schedule *schedule,
@@ -29,7 +37,8 @@ Candidate schedule_cpu_staged(SchedulingContext *context, Schedule schedule) {
   bool has_outer_axes = choose_run(&schedule, longest_run(algebra, body, schedule.vectored)).count;
   int narrowest = 4;
   int64_t bytes = tiled_bytes(algebra, body, &schedule, &narrowest),
-          breadth = tile_breadth(body, &schedule), l1_bytes = planner->options->target->cpu.l1_bytes;
+          breadth = tile_breadth(body, &schedule),
+          l1_bytes = planner->options->target->cpu.l1_bytes;
   int64_t unit = larger(FEWEST_ROWS, CACHE_LINE / narrowest),
           run = planned_value(planner, axes_extent(algebra, body, schedule.vectored));
   if (!bytes || run < unit) return (Candidate){0};
@@ -45,6 +54,44 @@ Candidate schedule_cpu_staged(SchedulingContext *context, Schedule schedule) {
   int64_t fitting = l1_bytes / 2 / (breadth * (bytes + 4));
   schedule.residence = PLACE_CACHE;
   return with_cpu_parts(context, (Candidate){0}, body, schedule,
-                        (Tiling){cpu_columns, body->scans ? 1 : (int)smaller(breadth, COLUMN_UNROLL),
+                        (Tiling){cpu_columns,
+                                 body->scans ? 1 : (int)smaller(breadth, COLUMN_UNROLL),
                                  .strip = clamped(fitting / unit * unit, unit, MOST_ROWS)});
+}
+
+static bool can_be_compacted(Algebra *algebra, const Schedule *schedule, const Value *value) {
+  if (value->kind != VALUE_LOAD || value->arg_count || value->op) return false;
+  const Expr *step = schedule_lane_stride(algebra, schedule, value->index);
+  return step && (expr_is(step, 0) || expr_is(step, 1));
+}
+
+Candidate schedule_cpu_flattened(SchedulingContext *context, Schedule schedule) {
+  const Planner *planner = context->planner;
+  Algebra *algebra = planner->algebra;
+  const Body *body = context->body;
+  AxisList all = axes_join(body->parallel, body->reduced);
+  int count = longest_run(algebra, body, all);
+  AxisList outer = axes_range(all, 0, all.count - count);
+  schedule.flattened = axes_range(all, outer.count, count);
+  if (!body_is_elementwise(body) || body->nested.count || !outer.count ||
+      !axes_are_short(algebra, body, schedule.flattened, BROADEST))
+    return (Candidate){0};
+  schedule.vectored = all;
+  schedule.rows = choose_run(&schedule, count + longest_run(algebra, body, outer));
+  schedule.along = schedule.vectored;
+  int64_t bytes = 0, tiles = 0, breadth = tile_breadth(body, &schedule);
+  ARRAY_EACH (value, body->values) {
+    if ((*value)->guard_count) return (Candidate){0};
+    if (!is_compacted(algebra, body, &schedule, *value)) continue;
+    if (!can_be_compacted(algebra, &schedule, *value) || ++tiles > MOST_TILES)
+      return (Candidate){0};
+    bytes += dtype_bytes((*value)->type);
+  }
+  if (planned_value(planner, axes_extent(algebra, body, schedule.along)) < FEWEST_ROWS * breadth)
+    return (Candidate){0};
+  // A task is whole rows, and whole lines of any type.
+  int64_t unit = breadth * CACHE_LINE / greatest_common_divisor(breadth, CACHE_LINE),
+          fitting = planner->options->target->cpu.l1_bytes / 4 / larger(1, bytes);
+  return with_cpu_parts(context, (Candidate){0}, body, schedule,
+                        (Tiling){cpu_rows, 1, 1, .chunk = larger(1, fitting / unit) * unit});
 }

@@ -152,6 +152,7 @@ void cpu_rows(LoopBuilder *builder, const Tiling *tiling) {
 }
 
 // A strip is walked a few rows at a time from side to side, so that memory is still read in order.
+// One of a single vector needs no such loop, so its states stay in registers.
 void cpu_columns(LoopBuilder *builder, const Tiling *tiling) {
   Dimension along = along_of(builder), run = run_of(builder);
   int width = builder->schedule->width;
@@ -161,7 +162,8 @@ void cpu_columns(LoopBuilder *builder, const Tiling *tiling) {
   begin_branch(builder);
   if (tiling->batch) LOOP("batch", LOOP_SERIAL, along, tiling->batch, .subtotal = true);
   LOOP("step", LOOP_SERIAL, along, tiling->unroll, .tail = TAIL_REMAINDER);
-  LOOP("i", LOOP_SERIAL, run, width, .tail = TAIL_REMAINDER);
+  if (!expr_is_constant(run.extent) || divide_up(run.extent->constant, width) != 1)
+    LOOP("i", LOOP_SERIAL, run, width, .tail = TAIL_REMAINDER);
   LOOP("lane", LOOP_LANE, run, 1, width);
   LOOP("u", LOOP_UNROLLED, along, 1, tiling->unroll, .groups_terms = true,
        .spread = !builder->body->scans);

@@ -160,7 +160,7 @@ Schedule order_loops(const Planner *planner, const Body *body) {
   return schedule;
 }
 
-static bool is_short(Algebra *algebra, const Body *body, AxisList axes, int64_t broadest) {
+bool axes_are_short(Algebra *algebra, const Body *body, AxisList axes, int64_t broadest) {
   const Expr *points = axes_extent(algebra, body, axes);
   return expr_is_constant(points) && points->constant >= 2 && points->constant <= broadest;
 }
@@ -171,7 +171,7 @@ static AxisList short_axes_among(Algebra *algebra, const Body *body, AxisList al
   int count = longest_run(algebra, body, all);
   AxisList axes = axes_range(all, all.count - count, count);
   ARRAY_EACH (value, body->values) {
-    if (is_short(algebra, body, axes, broadest)) break;
+    if (axes_are_short(algebra, body, axes, broadest)) break;
     int slot = value_is_access(*value) && (*value)->axes == axes_set(all)
                    ? contiguous_axis(algebra, *value)
                    : -1;
@@ -195,5 +195,5 @@ bool order_for_staging(const Planner *planner, const Body *body, Schedule *sched
   *schedule = with_vectors_turned(*schedule);
   schedule->staged = true;
   return schedule->vectored.count &&
-         is_short(planner->algebra, body, staged_axes(schedule), broadest);
+         axes_are_short(planner->algebra, body, staged_axes(schedule), broadest);
 }

@@ -45,6 +45,9 @@ Schedule order_loops(const Planner *planner, const Body *body);
 bool may_turn_vectors(const Body *body, const Schedule *schedule);
 Schedule with_vectors_turned(Schedule schedule);
 
+// Whether they have a fixed number of points, from 2 to `broadest`.
+bool axes_are_short(Algebra *algebra, const Body *body, AxisList axes, int64_t broadest);
+
 // Where memory runs along axes of at most `broadest` points, lays the vectors along the others, to
 // be staged. Returns false, and may spoil the schedule, if there are none.
 bool order_for_staging(const Planner *planner, const Body *body, Schedule *schedule,

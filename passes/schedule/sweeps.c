@@ -136,9 +136,11 @@ static bool is_worth_hoisting(const Part *part, const Value *value) {
 static void assign_places(Arena *arena, Part *part) {
   const Body *body = part->body;
   Variables along = axes_set(part->schedule.along), nested = axes_set(body->nested),
-            within_rows = 0;
-  ARRAY_EACH (loop, part->schedule.inner)
+            within_rows = 0, rolled = along | nested;
+  ARRAY_EACH (loop, part->schedule.inner) {
     if (loop->trips != 1) within_rows |= axes_set(loop->dimension.axes);
+    if (loop->kind == LOOP_SERIAL) rolled |= axes_set(loop->dimension.axes);
+  }
   bool *used_in_sweep = NEW_ARRAY(arena, bool, body->values.count);
   for (int id = body->values.count - 1; id >= 0; id--) {
     const Value *value = body->values.items[id];
@@ -151,7 +153,8 @@ static void assign_places(Arena *arena, Part *part) {
                     : value->axes & nested ? used_in_sweep[id] && is_worth_hoisting(part, value)
                                            : value->axes & within_rows;
     if (outlives && !value_is_effect(value))
-      storage->place = schedule_is_simd(&part->schedule) ? PLACE_CACHE : PLACE_REGISTERS;
+      storage->place =
+          schedule_is_simd(&part->schedule) && value->axes & rolled ? PLACE_CACHE : PLACE_REGISTERS;
   }
 }
 

@@ -33,7 +33,8 @@ INLINE vi32 read_pieces(const void *from, long long apart, int bytes) {
   return __builtin_ia32_inserti32x4_mask(x, read_piece(at + 3 * apart, bytes), 3, x, 0xffff);
 #else
   return (CutInBlocks){.blocks = {read_piece(at, bytes), read_piece(at + apart, bytes),
-                             read_piece(at + 2 * apart, bytes), read_piece(at + 3 * apart, bytes)}}
+                                  read_piece(at + 2 * apart, bytes),
+                                  read_piece(at + 3 * apart, bytes)}}
       .whole;
 #endif
 }
@@ -113,36 +114,43 @@ INLINE vi32 zip_blocks_high_32(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 4, 1
 INLINE vi32 zip_blocks_low_64(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 8, 0); }
 INLINE vi32 zip_blocks_high_64(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 8, 1); }
 
-// A mask is slow to store under without AVX-512, and bytes have none. So the first `bytes` of a
-// vector in memory, which are a multiple of `size`, move as two pieces that overlap.
-INLINE void copy_first(void *to, const void *from, long long bytes, int size) {
-#define COPY_ENDS(piece)                                                                           \
-  (__builtin_memcpy(to, from, piece),                                                              \
-   __builtin_memcpy((char *)to + bytes - (piece), (const char *)from + bytes - (piece), piece))
-  if (LANES * size >= 64 && bytes > 32)
-    COPY_ENDS(32);
-  else if (LANES * size >= 32 && bytes >= 16)
-    COPY_ENDS(16);
-  else if (LANES * size >= 16 && bytes >= 8)
-    COPY_ENDS(8);
-  else if (size >= 4 || bytes >= 4)
-    COPY_ENDS(4);
-  else if (size == 2 || bytes >= 2)
-    COPY_ENDS(2);
-  else
-    __builtin_memcpy(to, from, 1);
-}
+// Without AVX-512 a mask is slow to store under, and bytes have none. So a vector's first `count`
+// lanes move as a piece for each bit of that number.
+#define COPY_IF_BIT(to, from, count, bit)                                                          \
+  if ((count) & (bit))                                                                             \
+  __builtin_memcpy((to) + ((count) & -2 * (bit)), (from) + ((count) & -2 * (bit)),                 \
+                   (bit) * sizeof *(to))
 
-// At least one lane.
 #define STORE_FIRST(store, to, x, count)                                                           \
   __extension__({                                                                                  \
     __typeof__(*(to)) lanes_[LANES];                                                               \
     store(lanes_, x);                                                                              \
-    copy_first(to, lanes_, (count) * sizeof *lanes_, sizeof *lanes_);                              \
+    COPY_IF_BIT(to, lanes_, count, LANES);                                                         \
+    COPY_IF_BIT(to, lanes_, count, 4 % LANES);                                                     \
+    COPY_IF_BIT(to, lanes_, count, 2);                                                             \
+    COPY_IF_BIT(to, lanes_, count, 1);                                                             \
   })
 
-// The other lanes may hold anything, so where the array has `room` for them all, they are loaded.
-#define LOAD_FIRST(load, load_some, from, count, room)                                             \
-  (__builtin_expect((room) >= LANES, 1) ? load(from) : load_some(from, first_lanes(count)))
+// A block that starts with 1 to 15 bytes, read as two words that overlap.
+INLINE Block read_first_bytes(const void *from, int bytes) {
+  typedef unsigned long long Quad;
+  const char *end = (const char *)from + bytes;
+  Quad low = UNALIGNED(unsigned char, from), high = 0;
+  if (bytes > 8) {
+    low = UNALIGNED(Quad, from), high = UNALIGNED(Quad, end - 8) >> 8 * (16 - bytes);
+  } else if (bytes >= 4) {
+    low = UNALIGNED(unsigned, from) | (Quad)UNALIGNED(unsigned, end - 4) << 8 * (bytes - 4);
+  } else if (bytes >= 2) {
+    low |= (Quad)UNALIGNED(unsigned short, end - 2) << 8 * (bytes - 2);
+  }
+  return (Block)(BlockOfQuads){(long long)low, (long long)high};
+}
+
+// For a vector of at most 16 bytes. The other lanes may hold anything, so where the array has
+// `room` for them all, they are loaded too.
+#define LOAD_FIRST(load, from, count, room)                                                        \
+  (__builtin_expect((room) >= LANES, 1)                                                            \
+       ? load(from)                                                                                \
+       : load((Block[]){read_first_bytes(from, (int)((count) * sizeof *(from)))}))
 
 #define COPY_ELEMENT(to, from) (*(to) = *(from))

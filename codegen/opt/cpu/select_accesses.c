@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "codegen/opt/cpu/vectors.h"
+#include "ir/staging.h"
 
 static bool is_modest(int64_t stride) { return stride != NO_STRIDE && llabs(stride) <= 1 << 24; }
 
@@ -134,10 +135,9 @@ static bool moves_first_lanes(Kir *kir, const Instruction *access) {
 
 static Instruction *load_first_lanes(Kir *kir, const Instruction *load, const Expr *start) {
   Instruction *whole = kir_symbol(kir, typed_name(kir, "load", load->narrow)),
-              *some = kir_symbol(kir, typed_name(kir, "load_some", load->narrow)),
               *address = kir_address(kir, load->args[0], start),
               *count = kir_index(kir, load->active);
-  return KIR_CALL_OF(kir, "LOAD_FIRST", load->type, whole, some, address, count,
+  return KIR_CALL_OF(kir, "LOAD_FIRST", load->type, whole, address, count,
                      kir_index(kir, expr_sub(kir->algebra, load->args[0]->limit, start)));
 }
 
@@ -155,7 +155,7 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
     const Expr *start = kir_substitute(kir, base, pairing, expr_constant(algebra, 0));
     return load_member(kir, load, start, 2, expr_sub(algebra, base, start));
   }
-  if (moves_first_lanes(kir, load) && (kir->lanes == 4 || dtype_bytes(load->narrow) < 4))
+  if (moves_first_lanes(kir, load) && kir->lanes * dtype_bytes(load->narrow) <= PIECE_BYTES)
     return load_first_lanes(kir, load, base);
   AccessSpan span = span_of(kir, load);
   if (span.count > 1 && dtype_bytes(load->type) == 4)
@@ -182,7 +182,8 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
 static Instruction *select_store(Kir *kir, Instruction *store) {
   if (moves_first_lanes(kir, store)) {
     Instruction *whole = kir_symbol(kir, store_helper(kir, "store", store->narrow)),
-                *address = kir_address(kir, store->args[0], at_first_lane(kir->algebra, store->index));
+                *address =
+                    kir_address(kir, store->args[0], at_first_lane(kir->algebra, store->index));
     return KIR_EFFECT_OF(kir, "STORE_FIRST", whole, address, store->args[1],
                          kir_index(kir, store->active));
   }
