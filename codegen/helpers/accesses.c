@@ -25,7 +25,7 @@ static const struct {
     {"bf16", "vf32", 16, "f32_from_bf16", "bf16_from_f32"},
     {"exact_bf16", "vf32", 16, "f32_from_bf16", "bf16_from_exact"},
     {"f32", "vf32", 32, "(vf32)", "(vi32)"},
-    {"f64", "vf64", 64, "(vf64)", "(vi64)"},
+    {"f64", "vf64", 64, "f64_of_bits", "bits_of_f64"},
 };
 
 const char *access_source(Arena *arena, const char *name) {

@@ -1,5 +1,5 @@
-// A condition is settled as far as it is terms joined by &&, each of them NAME, or NAME == N or
-// NAME >= N. Any other term is left to the compiler.
+// A condition is settled as far as it is terms joined by &&, each of them NAME, or NAME == N,
+// NAME >= N or NAME < N. Any other term is left to the compiler.
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +14,7 @@ static int term_value(const char *term, const KnownMacro *known) {
     if (!*rest) return known->value != 0;
     if (strncmp(rest, " == ", 4) == 0) return known->value == strtol(rest + 4, NULL, 10);
     if (strncmp(rest, " >= ", 4) == 0) return known->value >= strtol(rest + 4, NULL, 10);
+    if (strncmp(rest, " < ", 3) == 0) return known->value < strtol(rest + 3, NULL, 10);
   }
   return -1;
 }

@@ -30,6 +30,8 @@ static const char *operator_for(const Kir *kir, const Instruction *instruction, 
   if (instruction->scalar) return instruction->op == OP_SHR ? ">>" : info->infix;
   if (instruction->op == OP_SELECT) return kir->lanes ? NULL : "?";
   if (type == DTYPE_BOOL) return kir->lanes ? NULL : instruction->op == OP_NOT ? "!" : info->infix;
+  // A CPU's 64-bit lanes are a struct of two vectors.
+  if (kir->lanes && dtype_bytes(type) == 8) return NULL;
   if (info->gives == GIVES_BOOL) return kir->lanes ? NULL : info->infix;
   return dtype_is_float(type) || info->takes == TAKES_BITS ? info->infix : NULL;
 }
@@ -41,6 +43,13 @@ static void select_operation(Kir *kir, Instruction *instruction, const PassOptio
   const char *callee =
       cheaper && type == DTYPE_F32 ? arena_format(kir->arena, "%s_%s", info->name, cheaper) : NULL;
   if (callee && !helpers_define(options->helpers, callee)) callee = NULL;
+  bool divides = instruction->op == OP_FLOORDIV || instruction->op == OP_MOD;
+  if (kir->lanes && divides && dtype_is_integer(type) &&
+      instruction->args[1]->kind == KIR_CONSTANT &&
+      instruction->args[1]->constant.integer != INT64_MIN) {
+    callee = arena_format(kir->arena, "%s_by_%s", info->name, dtype_name(type));
+    instruction->args[1] = kir_number(kir, instruction->args[1]->constant.integer);
+  }
   if (options->named_rounding && dtype_is_float(type) &&
       (instruction->op == OP_ADD || instruction->op == OP_SUB || instruction->op == OP_MUL))
     callee = arena_format(kir->arena, "__%c%s_rn", type == DTYPE_F32 ? 'f' : 'd', info->name);

@@ -40,6 +40,13 @@ static Phrase division_phrase(const Printer *printer, const Atom *atom) {
                      : (Phrase){FORMAT(printer, "%s ? %s : 0", b, floored), CONDITIONAL};
 }
 
+const char *lane_text(const Printer *printer, const Instruction *vector, const char *lane) {
+  Phrase phrase = printer->phrases[vector->id];
+  if (dtype_bytes(vector->type) == 8)
+    return FORMAT(printer, "lane_%s(%s, %s)", dtype_name(vector->type), phrase.text, lane);
+  return FORMAT(printer, "%s[%s]", bracketed(printer, phrase, PRIMARY), lane);
+}
+
 static Phrase atom_phrase(const Printer *printer, const Atom *atom) {
   if (atom->inner) return division_phrase(printer, atom);
   if (atom->kind == ATOM_VARIABLE) return (Phrase){printer->lane, PRIMARY};
@@ -49,12 +56,11 @@ static Phrase atom_phrase(const Printer *printer, const Atom *atom) {
   }
   Phrase value = printer->phrases[atom->slot];
   if (printer->kir->instructions.items[atom->slot]->scalar) return value;
-  const char *lane = !printer->kir->lanes                    ? ""
-                     : atom->variables & VARIABLE(SLOT_LANE) ? "[lane]"
-                                                             : "[0]";
-  return (Phrase){
-      FORMAT(printer, "(%s)%s%s", index_type(printer), bracketed(printer, value, PRIMARY), lane),
-      UNARY};
+  const char *text = !printer->kir->lanes
+                         ? bracketed(printer, value, PRIMARY)
+                         : lane_text(printer, printer->kir->instructions.items[atom->slot],
+                                     atom->variables & VARIABLE(SLOT_LANE) ? "lane" : "0");
+  return (Phrase){FORMAT(printer, "(%s)%s", index_type(printer), text), UNARY};
 }
 
 static void put_term(const Printer *printer, Text *out, const Term *term) {

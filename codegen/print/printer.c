@@ -13,6 +13,8 @@ static const char *type_of(const Printer *printer, const Instruction *value) {
 }
 
 static const char *element_text(const Printer *printer, const Instruction *access) {
+  if (access->kind == KIR_EXTRACT && printer->kir->lanes)
+    return lane_text(printer, access->args[0], index_phrase(printer, access->index).text);
   const char *array = bracketed(printer, arg_phrase(printer, access, 0), PRIMARY);
   if (kir_is_array(access->args[0]) && !access->args[0]->limit) return array;
   return FORMAT(printer, "%s[%s]", array, index_phrase(printer, access->index).text);

@@ -62,6 +62,8 @@ const char *fresh_name(Printer *printer, const char *wanted);
 void end_scope(Printer *printer, int count);
 
 // In indices.c.
+// One lane of a CPU's vector.
+const char *lane_text(const Printer *printer, const Instruction *vector, const char *lane);
 Phrase index_phrase(const Printer *printer, const Expr *index);
 // "i < 7"
 const char *test_text(const Printer *printer, const Expr *test);

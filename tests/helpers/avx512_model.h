@@ -37,12 +37,18 @@
   })
 
 #define MODEL_STORE(Element, to, x, mask)                                                          \
-  for (int i_ = 0; i_ < 16; i_++)                                                                  \
+  for (int i_ = 0; i_ < MODEL_LANES(x); i_++)                                                      \
     if ((mask) >> i_ & 1) ((Element *)(to))[i_] = (x)[i_]
 
 static inline double model_round(double x, int number) {
   return (double[]){__builtin_rint(x), __builtin_floor(x), __builtin_ceil(x),
                     __builtin_trunc(x)}[number & 3];
+}
+
+// x * 2^floor(n), rounded once. The helpers give it no infinite n, which has special cases.
+static inline double model_scale(double x, double n) {
+  if (__builtin_isinf(n)) __builtin_trap();
+  return n != n ? n : __builtin_ldexp(x, (int)__builtin_floor(n));
 }
 
 static inline float model_widen(unsigned short bits) {
@@ -103,6 +109,16 @@ static inline short model_narrow(float x) {
 #define __builtin_ia32_loaddqusi512_mask(from, kept, mask)                                         \
   MODEL(kept, mask, ((const int *)(from))[i_])
 #define __builtin_ia32_storedqusi512_mask(to, x, mask) MODEL_STORE(int, to, x, mask)
+#define __builtin_ia32_loaddqudi512_mask(from, kept, mask) MODEL(kept, mask, (from)[i_])
+#define __builtin_ia32_storedqudi512_mask(to, x, mask) MODEL_STORE(long long, to, x, mask)
+#define __builtin_ia32_maxpd512_mask(a, b, kept, mask, _)                                          \
+  __builtin_ia32_maxps512_mask(a, b, kept, mask, _)
+#define __builtin_ia32_minpd512_mask(a, b, kept, mask, _)                                          \
+  __builtin_ia32_minps512_mask(a, b, kept, mask, _)
+#define __builtin_ia32_scalefps512_mask(x, n, kept, mask, _)                                       \
+  MODEL(kept, mask, (float)model_scale((x)[i_], (n)[i_]))
+#define __builtin_ia32_scalefpd512_mask(x, n, kept, mask, _)                                       \
+  MODEL(kept, mask, model_scale((x)[i_], (n)[i_]))
 #define __builtin_ia32_movntdq512(to, x)                                                           \
   ((__UINTPTR_TYPE__)(to) % sizeof(x)                                                              \
        ? __builtin_trap()                                                                          \

@@ -11,7 +11,11 @@ static const char exact_points[] =
     "int has_exact_points(void) {\n"
     "  vf32 zero = splat_f32(0), one = splat_f32(1);\n"
     "  return exp_f32(zero)[0] == 1 && exp_nonpositive_f32(zero)[0] == 1 &&\n"
-    "         exp_coarse(zero)[0] == 1 && exp_f64(splat_f64(0))[0] == 1 &&\n"
+    "         exp_coarse(zero)[0] == 1 && lane_f64(exp_f64(splat_f64(0)), 0) == 1 &&\n"
+    "         lane_f64(exp_nonpositive_f64(splat_f64(0)), 0) == 1 &&\n"
+    "         lane_f64(cos_f64(splat_f64(0)), 0) == 1 &&\n"
+    "         lane_f64(pow_f64(splat_f64(10), splat_f64(22)), 0) == 1e22 &&\n"
+    "         lane_f64(pow_f64(splat_f64(3), splat_f64(33)), 0) == 5559060566555523 &&\n"
     "         log_f32(one)[0] == 0 && log_coarse(one)[0] == 0 &&\n"
     "         exp_nonpositive_f32(-one / zero)[0] == 0 && exp_f32(-one / zero)[0] == 0;\n"
     "}\n";

@@ -53,9 +53,23 @@ static bool compile(Arena *arena, const HostPath *path, const char *source, cons
   return pclose(compiler) == 0;
 }
 
+// Calls a function whose second argument is a scalar, once for each lane.
+static const char by_lane[] =
+    "#define by_lane(T, function, a, b) ({ \\\n"
+    "  v##T all_ = a; \\\n"
+    "  for (int lane_ = 0; lane_ < LANES; lane_++) { \\\n"
+    "    long long own_[LANES] = {0}; \\\n"
+    "    __builtin_memcpy(own_, (char *)&b + lane_ * (sizeof b / LANES), sizeof b / LANES); \\\n"
+    "    v##T got_ = function(a, own_[0]); \\\n"
+    "    __builtin_memcpy((char *)&all_ + lane_ * (sizeof b / LANES), \\\n"
+    "                     (char *)&got_ + lane_ * (sizeof b / LANES), sizeof b / LANES); \\\n"
+    "  } \\\n"
+    "  all_; })\n";
+
 bool host_build(Arena *arena, const HostPath *path, const char *kernels, void **library) {
   Text source = {.arena = arena};
   helpers_write(helpers_open(arena, HELPERS_CPU), kernels, &source);
+  text_put(&source, by_lane);
   text_format(&source, "_Static_assert(LANES == %d, \"the wrong path\");\n%s", path->lanes,
               kernels);
 

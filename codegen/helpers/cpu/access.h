@@ -67,15 +67,16 @@ INLINE vi32 read_some_32(const void *from, vbool mask) {
 #endif
 }
 
-// Each lane of the mask twice: for a half's 64-bit lanes, moved as pairs of 32.
-INLINE vbool doubled_mask(vbool mask, int high) {
-  vi32 lanes = i32_from_bool(mask);
-  return bool_from_i32(high ? zip_high_i32(lanes, lanes) : zip_low_i32(lanes, lanes));
-}
-
 INLINE vi64 read_some_64(const void *from, vbool mask) {
-  return join_halves((half_i64)read_some_32(from, doubled_mask(mask, 0)),
-                     (half_i64)read_some_32((const int *)from + LANES, doubled_mask(mask, 1)));
+  const long long *first = from, *second = first + LANES / 2;
+#if LANES == 16
+  return (vi64){__builtin_ia32_loaddqudi512_mask(first, (half_i64){0}, mask & 0xff),
+                __builtin_ia32_loaddqudi512_mask(second, (half_i64){0}, mask >> 8)};
+#else
+  vi64 wide = wide_mask(mask);
+  return (vi64){(half_i64)read_some_32(first, (vi32)wide.low),
+                (half_i64)read_some_32(second, (vi32)wide.high)};
+#endif
 }
 
 INLINE vu8 read_8(const void *from) { return UNALIGNED(vu8, from); }
@@ -83,7 +84,7 @@ INLINE vu16 read_16(const void *from) { return UNALIGNED(vu16, from); }
 INLINE vi32 read_32(const void *from) { return UNALIGNED(vi32, from); }
 
 INLINE vi64 read_64(const void *from) {
-  return join_halves((half_i64)read_32(from), (half_i64)read_32((const int *)from + LANES));
+  return (vi64){(half_i64)read_32(from), (half_i64)read_32((const int *)from + LANES)};
 }
 
 INLINE vu8 read_one_8(const void *from) { return UNALIGNED(unsigned char, from) - (vu8){0}; }
@@ -96,8 +97,8 @@ INLINE void write_16(void *to, vu16 x) { UNALIGNED(vu16, to) = x; }
 INLINE void write_32(void *to, vi32 x) { UNALIGNED(vi32, to) = x; }
 
 INLINE void write_64(void *to, vi64 x) {
-  write_32(to, (vi32)low_half(x));
-  write_32((int *)to + LANES, (vi32)high_half(x));
+  write_32(to, (vi32)x.low);
+  write_32((int *)to + LANES, (vi32)x.high);
 }
 
 INLINE void write_some_8(void *to, vu8 x, vbool mask) {
@@ -137,8 +138,15 @@ INLINE void write_some_32(void *to, vi32 x, vbool mask) {
 }
 
 INLINE void write_some_64(void *to, vi64 x, vbool mask) {
-  write_some_32(to, (vi32)low_half(x), doubled_mask(mask, 0));
-  write_some_32((int *)to + LANES, (vi32)high_half(x), doubled_mask(mask, 1));
+  long long *first = to, *second = first + LANES / 2;
+#if LANES == 16
+  __builtin_ia32_storedqudi512_mask(first, x.low, mask & 0xff);
+  __builtin_ia32_storedqudi512_mask(second, x.high, mask >> 8);
+#else
+  vi64 wide = wide_mask(mask);
+  write_some_32(first, (vi32)x.low, (vi32)wide.low);
+  write_some_32(second, (vi32)x.high, (vi32)wide.high);
+#endif
 }
 
 // Streamed stores go around the caches, to an address that is aligned to the whole vector.
@@ -180,8 +188,8 @@ INLINE void stream_32(void *to, vi32 x) {
 }
 
 INLINE void stream_64(void *to, vi64 x) {
-  stream_32(to, (vi32)low_half(x));
-  stream_32((int *)to + LANES, (vi32)high_half(x));
+  stream_32(to, (vi32)x.low);
+  stream_32((int *)to + LANES, (vi32)x.high);
 }
 
 // Other threads may not see streamed stores until this has run.

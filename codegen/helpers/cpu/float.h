@@ -54,7 +54,7 @@ INLINE vf32 fma_f32(vf32 a, vf32 b, vf32 c) {
   __asm__("fmla %0.4s, %1.4s, %2.4s" : "+w"(c) : "w"(a), "w"(b));
   return c;
 #else // The product is exact in f64. The sum rounds twice, which costs at most 2^-29 ulp.
-  return f32_from_f64(f64_from_f32(a) * f64_from_f32(b) + f64_from_f32(c));
+  return f32_from_f64(add_f64(mul_f64(f64_from_f32(a), f64_from_f32(b)), f64_from_f32(c)));
 #endif
 }
 

@@ -75,10 +75,9 @@ INLINE half_f64 times_log2(half_f64 y, half_f64 exponent, half_f64 fraction) {
 INLINE vf32 pow_magnitude(vf32 x, vf32 y) {
   Factored parts = factor_f32(abs_f32(x));
   vf64 times = f64_from_f32(y), e = f64_from_f32(parts.exponent), f = f64_from_f32(parts.fraction);
-  vf64 wide = join_f64(times_log2(low_f64(times), low_f64(e), low_f64(f)),
-                       times_log2(high_f64(times), high_f64(e), high_f64(f)));
+  vf64 wide = {times_log2(times.low, e.low, f.low), times_log2(times.high, e.high, f.high)};
   Binade binade = binade_of(between(f32_from_f64(wide), -158, 129), 1, -1);
-  vf32 rest = between(f32_from_f64(wide - f64_from_f32(binade.n)), -1, 1);
+  vf32 rest = between(f32_from_f64(sub_f64(wide, f64_from_f32(binade.n))), -1, 1);
   return times_power(twice_exp2_near_zero(rest), binade);
 }
 

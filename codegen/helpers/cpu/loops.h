@@ -68,7 +68,7 @@ INLINE vi32 interleave(const vi32 *members, int count, int part) {
 // Out of line, since Philox is long and this is for the ends of rows.
 static __attribute__((noinline, unused)) void random_vector(long long seed, int call,
                                                             long long first, vf32 *out) {
-  *out = random_f32(splat_i64(seed), call, splat_i64(first) + i64_from_i32(lane_numbers()));
+  *out = random_f32(splat_i64(seed), call, add_i64(splat_i64(first), i64_from_i32(lane_numbers())));
 }
 
 // Four vectors from any element on. One that starts within a block of four takes a few more words.
@@ -94,4 +94,4 @@ INLINE vbool either_is_nan(vf32 a, vf32 b) {
 // These may lose a NaN.
 INLINE vf32 quick_maximum_f32(vf32 a, vf32 b) { return at_least(a, b); }
 INLINE vf32 quick_minimum_f32(vf32 a, vf32 b) { return at_most(a, b); }
-INLINE vf64 quick_maximum_f64(vf64 a, vf64 b) { return select_f64(lt_f64(a, b), b, a); }
+INLINE vf64 quick_maximum_f64(vf64 a, vf64 b) { return BY_PAIRS(vf64, at_least_half, a, b); }

@@ -55,12 +55,12 @@ INLINE vbool first_lanes(int count) {
 #endif
 
 #define COMPARE_F64(a, op, b, number)                                                              \
-  JOIN_MASKS(COMPARE_HALF_F64(low_f64(a), op, low_f64(b), number),                                 \
-             COMPARE_HALF_F64(high_f64(a), op, high_f64(b), number))
+  JOIN_MASKS(COMPARE_HALF_F64((a).low, op, (b).low, number),                                       \
+             COMPARE_HALF_F64((a).high, op, (b).high, number))
 
 #define COMPARE_I64(a, op, b, number)                                                              \
-  JOIN_MASKS(COMPARE_HALF_I64(low_half(a), op, low_half(b), number),                               \
-             COMPARE_HALF_I64(high_half(a), op, high_half(b), number))
+  JOIN_MASKS(COMPARE_HALF_I64((a).low, op, (b).low, number),                                       \
+             COMPARE_HALF_I64((a).high, op, (b).high, number))
 
 INLINE vbool eq_f32(vf32 a, vf32 b) { return COMPARE_F32(a, ==, b, 0); }
 INLINE vbool lt_f32(vf32 a, vf32 b) { return COMPARE_F32(a, <, b, 1); }
@@ -96,18 +96,44 @@ INLINE vi32 select_i32(vbool c, vi32 a, vi32 b) {
 
 INLINE vf32 select_f32(vbool c, vf32 a, vf32 b) { return (vf32)select_i32(c, (vi32)a, (vi32)b); }
 
-INLINE vi64 select_i64(vbool c, vi64 a, vi64 b) {
-#if LANES == 16 && defined __clang__
-  return join_halves(__builtin_ia32_selectq_512(c & 0xff, low_half(a), low_half(b)),
-                     __builtin_ia32_selectq_512(c >> 8, high_half(a), high_half(b)));
-#elif LANES == 16
-  return join_halves(__builtin_ia32_blendmq_512_mask(low_half(b), low_half(a), c & 0xff),
-                     __builtin_ia32_blendmq_512_mask(high_half(b), high_half(a), c >> 8));
+// A comparison of halves gives a mask of their own width, which spares going through a vbool.
+INLINE half_f64 select_half(half_i64 c, half_f64 a, half_f64 b) {
+#if LANES == 8
+  return __builtin_ia32_blendvpd256(b, a, (half_f64)c);
 #else
-  vi32 low = select_i32(zip_low_i32(c, c), (vi32)low_half(a), (vi32)low_half(b));
-  vi32 high = select_i32(zip_high_i32(c, c), (vi32)high_half(a), (vi32)high_half(b));
-  return join_halves((half_i64)low, (half_i64)high);
+  return (half_f64)((c & (half_i64)a) | (~c & (half_i64)b));
 #endif
 }
 
-INLINE vf64 select_f64(vbool c, vf64 a, vf64 b) { return (vf64)select_i64(c, (vi64)a, (vi64)b); }
+// Of such a mask.
+INLINE int any_half_lane(half_i64 c) {
+#if LANES == 16
+  return any_lane(bool_from_i32((vi32)c));
+#else
+  return any_lane((vi32)c);
+#endif
+}
+
+#if LANES < 16
+INLINE vi64 wide_mask(vbool c) {
+  return (vi64){(half_i64)zip_low_i32(c, c), (half_i64)zip_high_i32(c, c)};
+}
+#endif
+
+INLINE vi64 select_i64(vbool c, vi64 a, vi64 b) {
+#if LANES == 16 && defined __clang__
+  return (vi64){__builtin_ia32_selectq_512(c & 0xff, a.low, b.low),
+                __builtin_ia32_selectq_512(c >> 8, a.high, b.high)};
+#elif LANES == 16
+  return (vi64){__builtin_ia32_blendmq_512_mask(b.low, a.low, c & 0xff),
+                __builtin_ia32_blendmq_512_mask(b.high, a.high, c >> 8)};
+#else
+  vi64 wide = wide_mask(c);
+  return (vi64){(half_i64)select_i32((vi32)wide.low, (vi32)a.low, (vi32)b.low),
+                (half_i64)select_i32((vi32)wide.high, (vi32)a.high, (vi32)b.high)};
+#endif
+}
+
+INLINE vf64 select_f64(vbool c, vf64 a, vf64 b) {
+  return f64_of_bits(select_i64(c, bits_of_f64(a), bits_of_f64(b)));
+}

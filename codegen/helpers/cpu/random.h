@@ -1,19 +1,6 @@
 // Philox4x32-10 (Salmon and others, 2011). Each word sits in the low half of a 64-bit lane, because
 // that is where the widening multiplication reads it. The upper halves hold garbage.
 
-INLINE half_u64 wide_product(half_u64 word, unsigned factor) {
-#if LANES == 16 && defined __clang__
-  return (half_u64)__builtin_ia32_pmuludq512((vi32)word, splat_i32((int)factor));
-#elif LANES == 16
-  return (half_u64)__builtin_ia32_pmuludq512_mask((vi32)word, splat_i32((int)factor), (half_i64){0},
-                                                  0xff);
-#elif LANES == 8
-  return (half_u64)__builtin_ia32_pmuludq256((vi32)word, splat_i32((int)factor));
-#else
-  return (word & 0xffffffff) * factor;
-#endif
-}
-
 // The four words of LANES / 2 blocks.
 typedef struct {
   half_u64 a, b, c, d;
@@ -27,13 +14,13 @@ INLINE Blocks philox_round(Blocks x, half_u64 seed, unsigned number) {
 
 // The halves take turns, so that one multiplies while the other waits.
 INLINE void philox(vi64 seed, int call, vi64 block, Blocks *low, Blocks *high) {
-  half_u64 first = (half_u64)low_half(block), second = (half_u64)high_half(block), zero = {0};
+  half_u64 first = (half_u64)block.low, second = (half_u64)block.high, zero = {0};
   *low = (Blocks){first, first >> 32, zero + (unsigned)call, zero};
   *high = (Blocks){second, second >> 32, zero + (unsigned)call, zero};
 #pragma GCC unroll 10
   for (unsigned number = 0; number < 10; number++) {
-    *low = philox_round(*low, (half_u64)low_half(seed), number);
-    *high = philox_round(*high, (half_u64)high_half(seed), number);
+    *low = philox_round(*low, (half_u64)seed.low, number);
+    *high = philox_round(*high, (half_u64)seed.high, number);
   }
 }
 
@@ -44,7 +31,9 @@ INLINE vf32 uniform_from_word(vi32 word) {
 // Any elements. Each costs a whole block, so random_run is four times cheaper.
 INLINE vf32 random_f32(vi64 seed, int call, vi64 element) {
   Blocks low, high;
-  philox(seed, call, (vi64)((vu64)element >> 2), &low, &high);
+  philox(seed, call,
+         (vi64){(half_i64)((half_u64)element.low >> 2), (half_i64)((half_u64)element.high >> 2)},
+         &low, &high);
   vbool odd = bool_from_i32(i32_from_i64(element) & 1),
         late = bool_from_i32(i32_from_i64(element) & 2);
   vi32 a = unzip_even_i32((vi32)low.a, (vi32)high.a), b = unzip_even_i32((vi32)low.b, (vi32)high.b);
@@ -65,7 +54,7 @@ INLINE void random_run(long long seed, int call, long long first, vf32 out[4]) {
   vi32 lane = lane_numbers() >> 1;
   half_i64 block = ((half_i64)((lane >> 1) + (lane & 1) * (LANES / 4)) >> 32) + (first >> 2);
   Blocks low, high;
-  philox(splat_i64(seed), call, join_halves(block, block + LANES / 2), &low, &high);
+  philox(splat_i64(seed), call, (vi64){block, block + LANES / 2}, &low, &high);
   out[0] = elements_of_blocks(low, 0), out[1] = elements_of_blocks(low, 1);
   out[2] = elements_of_blocks(high, 0), out[3] = elements_of_blocks(high, 1);
 }

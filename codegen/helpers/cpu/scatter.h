@@ -9,15 +9,21 @@ INLINE void add_to_f64(double *sum, double x) { *sum += x; }
 
 #define ADD_LANES(add, array, index, x, live)                                                      \
   __extension__({                                                                                  \
-    const __typeof__(x) lanes_ = (x);                                                              \
-    LANE_LIST((live) >> lane & 1 ? add(&(array)[index], lanes_[lane]) : (void)0);                  \
+    const LANE_ARRAY(__typeof__(x), __typeof__(*(array))) lanes_ = {x};                            \
+    LANE_LIST((live) >> lane & 1 ? add(&(array)[index], lanes_.at[lane]) : (void)0);               \
   })
 
 #define COUNT_DOWN_LANES(Vector, array, index, live)                                               \
-  EACH_LANE(Vector, (live) >> lane & 1 ? --(array)[index] : 0)
+  __extension__({                                                                                  \
+    LANE_ARRAY(Vector, __typeof__(*(array))) lanes_;                                               \
+    for (int lane = 0; lane < LANES; lane++)                                                       \
+      lanes_.at[lane] = (live) >> lane & 1 ? --(array)[index] : 0;                                 \
+    lanes_.whole;                                                                                  \
+  })
 
 INLINE long long largest_lane(vi64 x) {
-  long long largest = x[0];
-  for (int lane = 1; lane < LANES; lane++) largest = x[lane] > largest ? x[lane] : largest;
+  long long largest = x.low[0];
+  for (int lane = 0; lane < LANES / 2; lane++)
+    largest = most(largest, most(x.low[lane], x.high[lane]));
   return largest;
 }

@@ -62,12 +62,14 @@ INLINE vi32 lanes_swap_i32(vi32 x, int distance) {
 INLINE vf32 lanes_swap_f32(vf32 x, int distance) { return (vf32)lanes_swap_i32((vi32)x, distance); }
 
 INLINE vi64 lanes_swap_i64(vi64 x, int distance) {
-  if (distance == LANES / 2) return join_halves(high_half(x), low_half(x));
-  return join_halves((half_i64)lanes_swap_i32((vi32)low_half(x), 2 * distance),
-                     (half_i64)lanes_swap_i32((vi32)high_half(x), 2 * distance));
+  if (distance == LANES / 2) return (vi64){x.high, x.low};
+  return (vi64){(half_i64)lanes_swap_i32((vi32)x.low, 2 * distance),
+                (half_i64)lanes_swap_i32((vi32)x.high, 2 * distance)};
 }
 
-INLINE vf64 lanes_swap_f64(vf64 x, int distance) { return (vf64)lanes_swap_i64((vi64)x, distance); }
+INLINE vf64 lanes_swap_f64(vf64 x, int distance) {
+  return f64_of_bits(lanes_swap_i64(bits_of_f64(x), distance));
+}
 
 // Lane i gets lane from[i].
 INLINE vi32 lanes_from_i32(vi32 x, vi32 from) { return shuffle_i32(x, x, from); }
@@ -75,12 +77,14 @@ INLINE vi32 lanes_from_i32(vi32 x, vi32 from) { return shuffle_i32(x, x, from); 
 INLINE vf32 lanes_from_f32(vf32 x, vi32 from) { return (vf32)lanes_from_i32((vi32)x, from); }
 
 INLINE vi64 lanes_from_i64(vi64 x, vi32 from) {
-  vi32 low = (vi32)low_half(x), high = (vi32)high_half(x), first = 2 * from, second = first + 1;
-  return join_halves((half_i64)shuffle_i32(low, high, zip_low_i32(first, second)),
-                     (half_i64)shuffle_i32(low, high, zip_high_i32(first, second)));
+  vi32 low = (vi32)x.low, high = (vi32)x.high, first = 2 * from, second = first + 1;
+  return (vi64){(half_i64)shuffle_i32(low, high, zip_low_i32(first, second)),
+                (half_i64)shuffle_i32(low, high, zip_high_i32(first, second))};
 }
 
-INLINE vf64 lanes_from_f64(vf64 x, vi32 from) { return (vf64)lanes_from_i64((vi64)x, from); }
+INLINE vf64 lanes_from_f64(vf64 x, vi32 from) {
+  return f64_of_bits(lanes_from_i64(bits_of_f64(x), from));
+}
 
 INLINE vbool lanes_from_bool(vbool x, vi32 from) {
   return bool_from_i32(lanes_from_i32(i32_from_bool(x), from));

@@ -31,7 +31,8 @@ static Instruction *index_lanes(Kir *kir, const Expr *index, DType type) {
   int64_t stride = lane_stride(kir->algebra, index);
   if (!is_modest(stride)) {
     Instruction *vector = kir_symbol(kir, type == DTYPE_I32 ? "vi32" : "vi64");
-    return KIR_CALL_OF(kir, "LANES_OF", type, vector, kir_index(kir, index));
+    return KIR_CALL_OF(kir, type == DTYPE_I32 ? "LANES_OF" : "WIDE_LANES_OF", type, vector,
+                       kir_index(kir, index));
   }
   Instruction *first =
       KIR_CALL_OF(kir, typed_name(kir, "splat", type), type, first_lane(kir, index));
