@@ -8,16 +8,22 @@
 enum {
   LITTLE_WORK = 1 << 12, // Elements, of a loop that is not unusually long.
   MOST_ROWS_AHEAD = 16,
-  LONG_RUN = 128, // Elements. A shorter one is not worth a second loop.
+  LONG_CHAIN = 12, // Instructions that each wait for the last.
+  LONG_RUN = 128,  // Elements. A shorter one is not worth a second loop.
 };
 
 static int64_t run_length(const Planner *planner, const Part *part) {
   return planned_value(planner, axes_extent(planner->algebra, part->body, part->schedule.vectored));
 }
 
+// 64-bit lanes fill two registers.
+static int vector_instructions(const Value *value) {
+  return value_instructions(value) * (dtype_bytes(value->type) == 8 ? 2 : 1);
+}
+
 static int sweep_instructions(const Sweep *sweep) {
   int instructions = 0;
-  ARRAY_EACH (value, sweep->each) instructions += value_instructions(*value);
+  ARRAY_EACH (value, sweep->each) instructions += vector_instructions(*value);
   return instructions;
 }
 
@@ -157,10 +163,17 @@ static int *measure_heights(Arena *arena, const Part *part, const Sweep *sweep) 
   return heights;
 }
 
+// The shuffles of a scan each wait for the last. An f64 division would leave the other units idle
+// in a stage of its own.
+static int chain_length(const Value *value) {
+  if (value->kind == VALUE_SCAN) return LONG_CHAIN;
+  return value->op == OP_DIV && value->type == DTYPE_F64 ? 1 : value_instructions(value);
+}
+
 // A core cannot see past a long chain of dependent instructions to the next vectors', so the chain
 // is cut. Every effect waits for the last stage, since a store may overwrite what a stage loads.
 static void choose_stages(Arena *arena, const Part *part, Sweep *sweep) {
-  enum { LOAD_DEPTH = 2, LONG_CHAIN = 12, WORTH_A_STAGE = 6, FEW_CARRIED = 4, MOST_CARRIED = 48 };
+  enum { LOAD_DEPTH = 2, WORTH_A_STAGE = 6, FEW_CARRIED = 4, MOST_CARRIED = 48 };
   int count = part->body->values.count, last = 0, carried = 0;
   int *heights = measure_heights(arena, part, sweep), *depths = NEW_ARRAY(arena, int, count),
       *stages = NEW_ARRAY(arena, int, count);
@@ -178,9 +191,7 @@ static void choose_stages(Arena *arena, const Part *part, Sweep *sweep) {
         depth = (int)larger(depth, depths[value->args[i]->id]);
     if (depth >= LONG_CHAIN && heights[value->id] >= WORTH_A_STAGE) stage++, depth = 0;
     stages[value->id] = stage;
-    // The shuffles of a scan each wait for the last.
-    depths[value->id] =
-        depth + (value->kind == VALUE_SCAN ? LONG_CHAIN : value_instructions(value));
+    depths[value->id] = depth + chain_length(value);
     last = (int)larger(last, stage);
   }
   ARRAY_EACH (each, sweep->each) {
