@@ -51,4 +51,7 @@ static inline bool op_combines(Op op) {
   return op_is(op, CLASS_REDUCTION) || op_is(op, CLASS_SCAN) || op_is(op, CLASS_SELECTION);
 }
 
+// Below this, an exponential is exactly 0 in every type.
+enum { VANISHING_EXPONENT = -800 };
+
 #endif

@@ -27,13 +27,15 @@ static Instruction *select_cast(Kir *kir, const Instruction *cast) {
 // C's operator, where it means what the op does.
 static const char *operator_for(const Kir *kir, const Instruction *instruction, DType type) {
   const OpInfo *info = op_info(instruction->op);
-  if (instruction->scalar) return instruction->op == OP_SHR ? ">>" : info->infix;
-  if (instruction->op == OP_SELECT) return kir->lanes ? NULL : "?";
-  if (type == DTYPE_BOOL) return kir->lanes ? NULL : instruction->op == OP_NOT ? "!" : info->infix;
-  // A CPU's 64-bit lanes are a struct of two vectors.
-  if (kir->lanes && dtype_bytes(type) == 8) return NULL;
-  if (info->gives == GIVES_BOOL) return kir->lanes ? NULL : info->infix;
-  return dtype_is_float(type) || info->takes == TAKES_BITS ? info->infix : NULL;
+  if (instruction->scalar && instruction->op == OP_SHR) return ">>";
+  bool in_lanes = kir->lanes && !instruction->scalar;
+  // A vector of 64-bit lanes is a struct of two registers.
+  if (in_lanes && dtype_bytes(type) == 8) return NULL;
+  if (instruction->op == OP_SELECT) return in_lanes ? NULL : "?";
+  if (type == DTYPE_BOOL && instruction->op == OP_NOT) return in_lanes ? NULL : "!";
+  if (type == DTYPE_BOOL || info->gives == GIVES_BOOL) return in_lanes ? NULL : info->infix;
+  return instruction->scalar || dtype_is_float(type) || info->takes == TAKES_BITS ? info->infix
+                                                                                  : NULL;
 }
 
 static void select_operation(Kir *kir, Instruction *instruction, const PassOptions *options) {

@@ -19,9 +19,10 @@ void run_passes(Kir *kir, const PassOptions *options, Text *dump);
 typedef void Visit(Kir *kir, Instruction *instruction, void *options);
 Visit select_intrinsics, widen_loads, pack_16_bit_arithmetic, select_cuda_accesses;
 Visit split_at_masks, feed_column_tiles, prefetch_gathers, group_stores, select_cpu_accesses;
+Visit pack_integers;
 
 typedef void Pass(Kir *kir);
-Pass simplify_kir, widen_stores, hoist_loads, fission;
+Pass simplify_kir, widen_stores, hoist_loads, fission, scalarize;
 
 // Loop distribution: the selected instructions, which come at or after `position` in its block or
 // lie within what does, run before it instead, in copies of their loops. Arrays carry their values.

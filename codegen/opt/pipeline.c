@@ -18,9 +18,9 @@ static const NamedPass for_cuda[] = {
     WHOLE(simplify_kir), {0}};
 
 static const NamedPass for_cpu[] = {
-    WHOLE(simplify_kir), EACH(split_at_masks), WHOLE(fission), EACH(prefetch_gathers),
-    EACH(feed_column_tiles), EACH(group_stores), EACH(select_cpu_accesses), EACH(select_intrinsics),
-    WHOLE(simplify_kir), {0}};
+    WHOLE(simplify_kir), EACH(pack_integers), EACH(split_at_masks), WHOLE(fission),
+    EACH(prefetch_gathers), EACH(feed_column_tiles), EACH(group_stores), WHOLE(scalarize),
+    EACH(select_cpu_accesses), EACH(select_intrinsics), WHOLE(simplify_kir), {0}};
 // clang-format on
 
 static void check(Kir *kir, const char *stage, Text *dump, Text *last) {

@@ -1,8 +1,9 @@
 #include "passes/body/values.h"
 
+#include <math.h>
 #include <string.h>
 
-#include "ir/tensor.h"
+#include "ir/interpreter.h"
 
 static const Expr *unguarded(void *algebra, const Atom *atom) {
   return atom->kind == ATOM_GUARDED ? expr_rewrite(algebra, atom->inner, unguarded, algebra) : NULL;
@@ -193,9 +194,62 @@ static const Value *fold_zero_point(Builder *builder, Op op, const Value *const 
                     (const Value *[]){field[0], field[1], field[2], args[1]});
 }
 
+// A value that is one of two constants, as a mask is however it was spelled.
+typedef struct {
+  const Value *condition;
+  Scalar arms[2];
+} Choice;
+
+static bool is_choice(const Value *value, Choice *choice) {
+  if (value->kind != VALUE_OP) return false;
+  const Value *const *args = value->args;
+  if (value->op == OP_CAST && args[0]->type == DTYPE_BOOL) {
+    *choice = (Choice){args[0], {scalar_cast((Scalar){.integer = 1}, DTYPE_BOOL, value->narrow)}};
+    return true;
+  }
+  if (value->op != OP_SELECT || args[1]->kind != VALUE_CONSTANT || args[2]->kind != VALUE_CONSTANT)
+    return false;
+  *choice = (Choice){args[0], {args[1]->constant, args[2]->constant}};
+  return true;
+}
+
+// Its arms have the type `from`, and are cast. Returns NULL for a NaN, whose bits a constant loses.
+static const Value *value_of_choice(Builder *builder, Choice choice, DType from, DType to) {
+  const Value *arms[2];
+  for (int i = 0; i < 2; i++) {
+    if (dtype_is_float(from) && isnan(choice.arms[i].real)) return NULL;
+    arms[i] = value_constant(builder, to, scalar_cast(choice.arms[i], from, to));
+  }
+  if (to != DTYPE_BOOL || arms[0] == arms[1])
+    return VALUE_OP_OF(builder, OP_SELECT, choice.condition, arms[0], arms[1]);
+  return arms[0]->constant.integer ? choice.condition
+                                   : VALUE_OP_OF(builder, OP_NOT, choice.condition);
+}
+
+// (1 - mask) * -1e9 and mask == 0 are worked out for each arm. C's operators round only once.
+static const Value *fold_choice(Builder *builder, Op op, const Value *const *args) {
+  const OpInfo *info = op_info(op);
+  int own = info->arity == 2 && args[0]->kind == VALUE_CONSTANT;
+  Choice choice;
+  if (!info->infix || !is_choice(args[own], &choice) ||
+      (info->arity == 2 && args[!own]->kind != VALUE_CONSTANT))
+    return NULL;
+  DType type = args[0]->type, result = info->gives == GIVES_BOOL ? DTYPE_BOOL : type;
+  for (int i = 0; i < 2; i++) {
+    Scalar operands[] = {args[0]->constant, args[info->arity - 1]->constant};
+    operands[own] = choice.arms[i];
+    choice.arms[i] = evaluate_op(op, type, operands);
+  }
+  return value_of_choice(builder, choice, result == DTYPE_F32 ? DTYPE_F64 : result, result);
+}
+
 const Value *value_cast(Builder *builder, const Value *value, DType dtype) {
   // An f8e5m2 in memory may be infinite, which a cast to that type saturates.
   if (fits(value, dtype) && dtype != DTYPE_F8E5M2) return value;
+  Choice choice;
+  const Value *chosen =
+      is_choice(value, &choice) ? value_of_choice(builder, choice, value->type, dtype) : NULL;
+  if (chosen) return chosen;
   const Value *unpacked =
       dtype == DTYPE_F32 && builder->target == TARGET_CUDA ? field_as_float(builder, value) : NULL;
   if (unpacked) return unpacked;
@@ -291,6 +345,18 @@ static const Value *fold_indices(Builder *builder, Op op, const Value *const *ar
   }
 }
 
+// Flooring division by a power of two is a shift, and what it leaves is a mask.
+static const Value *fold_power_of_two(Builder *builder, Op op, const Value *const *args) {
+  if ((op != OP_FLOORDIV && op != OP_MOD) || !dtype_is_integer(args[1]->type) ||
+      args[1]->kind != VALUE_CONSTANT)
+    return NULL;
+  int64_t divisor = args[1]->constant.integer;
+  if (divisor < 1 || divisor & (divisor - 1)) return NULL;
+  Scalar operand = {.integer = op == OP_MOD ? divisor - 1 : __builtin_ctzll((uint64_t)divisor)};
+  return VALUE_OP_OF(builder, op == OP_MOD ? OP_AND : OP_SHR, args[0],
+                     value_constant(builder, args[1]->type, operand));
+}
+
 // An op that only picks among its arguments, or changes a float's sign, needs no rounding after it.
 static DType narrowest_result(Op op, const Value *const *args, DType type) {
   if ((op == OP_NEG || op == OP_ABS) && dtype_is_float(type)) return args[0]->narrow;
@@ -308,6 +374,8 @@ const Value *value_op(Builder *builder, Op op, const Value *const *args, bool co
     return args[args[0]->constant.integer ? 1 : 2];
   const Value *folded = info->arity == 2 ? fold_indices(builder, op, args) : NULL;
   if (!folded && info->arity == 2) folded = fold_zero_point(builder, op, args);
+  if (!folded) folded = fold_power_of_two(builder, op, args);
+  if (!folded) folded = fold_choice(builder, op, args);
   if (folded) return folded;
   DType type = info->gives == GIVES_BOOL ? DTYPE_BOOL : args[info->arity - 1]->type;
   return value_add(builder, (Value){.kind = VALUE_OP,

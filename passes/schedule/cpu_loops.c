@@ -109,16 +109,26 @@ static const Value *settling_test(const Value *condition, bool wanted, bool *as,
   return test ? test : settling_test(condition->args[1], wanted, as, depth + 1);
 }
 
+static bool is_added_mask(const Value *masking, const Value *other) {
+  return masking->kind == VALUE_CONSTANT && other->kind == VALUE_CONSTANT &&
+         dtype_is_float(masking->type) && masking->constant.real <= VANISHING_EXPONENT &&
+         other->constant.real > VANISHING_EXPONENT;
+}
+
 // Where a mask such as a causal one picks a constant, whatever follows is the same for every
-// element.
+// element. Where it adds one that is low enough, an exponential that follows is 0.
 static void choose_mask(const Planner *planner, const Part *part, Sweep *sweep) {
   AxisList run = part->schedule.vectored;
   ARRAY_EACH (each, sweep->each) {
     const Value *value = *each;
     if (value->kind != VALUE_OP || value->op != OP_SELECT) continue;
     bool first_varies = value->args[1]->axes & axes_set(run);
-    if (first_varies == ((value->args[2]->axes & axes_set(run)) != 0)) continue;
-    const Value *test = settling_test(value->args[0], !first_varies, &sweep->mask_constant, 0);
+    bool first_is_added = is_added_mask(value->args[1], value->args[2]);
+    if (!first_is_added && !is_added_mask(value->args[2], value->args[1]) &&
+        first_varies == ((value->args[2]->axes & axes_set(run)) != 0))
+      continue;
+    bool first_masks = first_is_added || value->args[2]->axes & axes_set(run);
+    const Value *test = settling_test(value->args[0], first_masks, &sweep->mask_constant, 0);
     if (!test || test->arg_count) continue;
     const Expr *stride = schedule_lane_stride(planner->algebra, &part->schedule, test->index);
     if (!stride || !expr_is_constant(stride) || !stride->constant) continue;

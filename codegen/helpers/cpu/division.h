@@ -13,16 +13,6 @@ INLINE vi32 mod_i32(vi32 a, vi32 b) {
   return select_i32(eq_i32(b, splat_i32(0)), b, sub_i32(a, mul_i32(floordiv_i32(a, b), b)));
 }
 
-INLINE long long floordiv_lane(long long a, long long b) {
-  if (b == 0 || b == -1) return (long long)((unsigned long long)a * b);
-  return a / b - (a % b != 0 && (a ^ b) < 0);
-}
-
-INLINE long long mod_lane(long long a, long long b) {
-  if (b == 0 || b == -1) return 0;
-  return a % b + (a % b != 0 && (a ^ b) < 0 ? b : 0);
-}
-
 // Nor does one of integers under 2^50 in size. Those lie in the low bits of 1.5 * 2^52 + x.
 INLINE half_i64 small_floordiv_half(half_i64 a, half_i64 b) {
   const long long bias = 0x4338000000000000;

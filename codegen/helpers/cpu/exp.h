@@ -15,10 +15,16 @@ INLINE Binade binade_of(vf32 x, float factor, int shift) {
   return (Binade){sum - rounder, (vf32)((vu32)sum << 23)};
 }
 
-// value * 2^(n + shift), for an n down to -158 if the shift is -1. A negative n borrows 2^32.
+// 2 * value * 2^(n - 1), of a binade with a shift of -1 and n down to -158. Without AVX-512's
+// instruction, a negative n borrows 2^32.
 INLINE vf32 times_power(vf32 value, Binade binade) {
+#if LANES == 16
+  return __builtin_ia32_scalefps512_mask(value, binade.n, splat_f32(0),
+                                         ne_f32(binade.n, splat_f32(-158)), 4);
+#else
   vu32 borrowed = ((vu32)binade.n & 0x80000000) >> 3;
-  return value * (vf32)(0x3f800000 - borrowed) * (vf32)((vu32)binade.power + borrowed);
+  return value * (vf32)(0x40000000 - borrowed) * (vf32)((vu32)binade.power + borrowed);
+#endif
 }
 
 #define LOG2_E 1.442695f
@@ -42,17 +48,16 @@ INLINE vf32 exp_near_zero_coarse(vf32 r, float scale) {
   return horner(horner(p, r, scale * 1.0001961f), r, scale);
 }
 
-// 2^128 is not an f32, so the polynomial supplies one of the factors of 2.
 INLINE vf32 exp_f32(vf32 x) {
   x = between(x, -109.5f, 89);
   Binade binade = binade_of(x, LOG2_E, -1);
-  return times_power(exp_near_zero(minus_ln2_times(x, binade.n), 2), binade);
+  return times_power(exp_near_zero(minus_ln2_times(x, binade.n), 1), binade);
 }
 
 INLINE vf32 exp_coarse(vf32 x) {
   x = between(x, -109.5f, 89);
   Binade binade = binade_of(x, LOG2_E, -1);
-  return times_power(exp_near_zero_coarse(fma_f32(binade.n, splat_f32(-LN_2), x), 2), binade);
+  return times_power(exp_near_zero_coarse(fma_f32(binade.n, splat_f32(-LN_2), x), 1), binade);
 }
 
 // With no large results, 2^n can always borrow from the polynomial, which costs nothing.
@@ -68,16 +73,16 @@ INLINE vf32 exp_nonpositive_coarse(vf32 x) {
   return exp_near_zero_coarse(fma_f32(binade.n, splat_f32(-LN_2), x), 0x1p-24f) * binade.power;
 }
 
-// 2^(f + 1) for |f| <= 1/2, within 9.4e-8.
-INLINE vf32 twice_exp2_near_zero(vf32 f) {
-  vf32 p = horner(horner(splat_f32(0.0026539043f), f, 0.019342583f), f, 0.11101422f);
-  return horner(horner(horner(p, f, 0.48044494f), f, 1.386294f), f, 2);
+// 2^f for |f| <= 1/2, within 9.4e-8.
+INLINE vf32 exp2_near_zero(vf32 f) {
+  vf32 p = horner(horner(splat_f32(0.00132695215f), f, 0.0096712915f), f, 0.05550711f);
+  return horner(horner(horner(p, f, 0.24022247f), f, 0.693147f), f, 1);
 }
 
 INLINE vf32 exp2_f32(vf32 x) {
   x = between(x, -158, 129);
   Binade binade = binade_of(x, 1, -1);
-  return times_power(twice_exp2_near_zero(x - binade.n), binade);
+  return times_power(exp2_near_zero(x - binade.n), binade);
 }
 
 // exp(r) - 1 for |r| <= ln(2) / 2, within 1.4e-8.

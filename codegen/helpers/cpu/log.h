@@ -78,7 +78,7 @@ INLINE vf32 pow_magnitude(vf32 x, vf32 y) {
   vf64 wide = {times_log2(times.low, e.low, f.low), times_log2(times.high, e.high, f.high)};
   Binade binade = binade_of(between(f32_from_f64(wide), -158, 129), 1, -1);
   vf32 rest = between(f32_from_f64(sub_f64(wide, f64_from_f32(binade.n))), -1, 1);
-  return times_power(twice_exp2_near_zero(rest), binade);
+  return times_power(exp2_near_zero(rest), binade);
 }
 
 // The special cases are C99's.

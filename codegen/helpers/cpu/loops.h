@@ -3,7 +3,8 @@
 #define FUSEC_INFINITY __builtin_inff()
 #define FUSEC_NAN __builtin_nanf("")
 
-#define SELDOM_ANY_LANE(mask) __builtin_expect(any_lane(mask), 0)
+#define SELDOM(truth) __builtin_expect(truth, 0)
+#define SELDOM_ANY_LANE(mask) SELDOM(any_lane(mask))
 
 INLINE long long least(long long a, long long b) { return a < b ? a : b; }
 INLINE long long most(long long a, long long b) { return a > b ? a : b; }

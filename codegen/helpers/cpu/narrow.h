@@ -49,14 +49,14 @@ INLINE vu16 i16_from_i8(vu8 x) {
 
 // AVX2 shuffles bytes only within 128 bits. This gathers the bytes `from` in each half.
 #if LANES == 8
-typedef char Bytes32 __attribute__((vector_size(32)));
 typedef union {
   vi32 whole;
   vu16 shorts;
   vu8 bytes;
 } Packed;
 INLINE vi32 pick_bytes(vi32 x, long long from) {
-  return (vi32)__builtin_ia32_pshufb256((Bytes32)x, (Bytes32)(half_i64){from, from, from, from});
+  return (vi32)__builtin_ia32_pshufb256((packed_char)x,
+                                        (packed_char)(half_i64){from, from, from, from});
 }
 #endif
 
@@ -115,15 +115,19 @@ INLINE vf32 round_small(vf32 x, int fraction, float smallest, float largest) {
   return signed_like(magnitude + rounder - rounder, x);
 }
 
+// The size of x, saturated. A NaN becomes the number that would have its format's highest code.
+INLINE vf32 encodable_size(vf32 x, float largest, float not_a_number) {
+  vf32 size = at_most(abs_f32(x), splat_f32(largest));
+  return (vf32)minimum_i32((vi32)size, (vi32)splat_f32(not_a_number));
+}
+
 // The lowest `width` bits are x in a format of that width. The rounder brings the exponent in its
 // own lowest bits, the sum adds the significand there, and its leading one completes the exponent.
-INLINE vi32 encode_small(vf32 x, int width, int fraction, float smallest, float largest) {
-  vf32 magnitude = at_most(abs_f32(x), splat_f32(largest));
-  vu32 binade = (vu32)binade_at_least(magnitude, smallest);
+INLINE vi32 encode_small(vf32 x, vf32 size, int width, int fraction, float smallest) {
+  vu32 binade = (vu32)binade_at_least(size, smallest);
   vu32 offset = ((23 - fraction) << 23) - ((vu32)splat_f32(smallest) >> (23 - fraction));
   vf32 rounder = (vf32)(binade + offset + (binade >> (23 - fraction)));
-  vu32 sign_or_nan = (vu32)ones_if_nan((vi32)((vu32)x & 0x80000000), x);
-  return (vi32)((vu32)(magnitude + rounder) | sign_or_nan >> (32 - width));
+  return (vi32)((vu32)(size + rounder) | ((vu32)x & 0x80000000) >> (32 - width));
 }
 
 INLINE vu16 f16_from_f32(vf32 x) {
@@ -132,7 +136,8 @@ INLINE vu16 f16_from_f32(vf32 x) {
 #elif LANES == 8
   return (vu16)__builtin_ia32_vcvtps2ph256(x, 0);
 #else // 65536 has the bits of infinity.
-  return __builtin_convertvector(encode_small(x, 16, 10, 0x1p-14f, 65536), vu16);
+  return __builtin_convertvector(
+      encode_small(x, encodable_size(x, 65536, 131008), 16, 10, 0x1p-14f), vu16);
 #endif
 }
 
@@ -153,47 +158,24 @@ INLINE vf32 round_f16(vf32 x) { return f32_from_f16(f16_from_f32(x)); }
 INLINE vf32 round_f8e4m3(vf32 x) { return round_small(x, 3, 0x1p-6f, 448); }
 INLINE vf32 round_f8e5m2(vf32 x) { return round_small(x, 2, 0x1p-14f, 57344); }
 
+INLINE vf32 size_as_f8e4m3(vf32 x) { return encodable_size(x, 448, 480); }
+INLINE vf32 size_as_f8e5m2(vf32 x) { return encodable_size(x, 57344, 114688); }
+
 // Each lane's lowest byte is the one that memory holds.
-INLINE vi32 byte_of_f8e4m3(vf32 x) { return encode_small(x, 8, 3, 0x1p-6f, 448); }
-INLINE vi32 byte_of_f8e5m2(vf32 x) { return encode_small(x, 8, 2, 0x1p-14f, 57344); }
-INLINE vi32 byte_of_bool(vbool x) { return i32_from_bool(x); }
-INLINE vi32 byte_of_i8(vi32 x) { return x; }
-INLINE vi32 byte_of_u8(vi32 x) { return x; }
+INLINE vi32 byte_of_f8e4m3(vf32 x) { return encode_small(x, size_as_f8e4m3(x), 8, 3, 0x1p-6f); }
+INLINE vi32 byte_of_f8e5m2(vf32 x) { return encode_small(x, size_as_f8e5m2(x), 8, 2, 0x1p-14f); }
 
 INLINE vbool bool_from_u8(vu8 x) { return bool_from_i32(i32_from_u8(x)); }
 INLINE vu8 u8_from_bool(vbool x) { return low_bytes(i32_from_bool(x)); }
 INLINE vu8 f8e4m3_from_f32(vf32 x) { return low_bytes(byte_of_f8e4m3(x)); }
 INLINE vu8 f8e5m2_from_f32(vf32 x) { return low_bytes(byte_of_f8e5m2(x)); }
 
-INLINE vi32 join_low(vi32 low, vi32 high, int bits) {
-  return (low & ((1 << bits) - 1)) | (vi32)((vu32)high << bits);
-}
-
-// The lowest bytes of four vectors, in order. If `paired`, a and c hold even elements, b and d odd.
-INLINE vi32 join_bytes(vi32 a, vi32 b, vi32 c, vi32 d, int paired) {
-#if LANES == 8
-  typedef short Shorts16 __attribute__((vector_size(32)));
-  vi32 bytes =
-      (vi32)__builtin_ia32_packuswb256((Shorts16)__builtin_ia32_packusdw256(a & 0xff, b & 0xff),
-                                       (Shorts16)__builtin_ia32_packusdw256(c & 0xff, d & 0xff));
-  if (!paired) return __builtin_ia32_permvarsi256(bytes, (vi32){0, 4, 1, 5, 2, 6, 3, 7});
-  long long low = 0x0703060205010400, high = low + 0x0808080808080808;
-  return (vi32)__builtin_ia32_permdi256(
-      (half_i64)__builtin_ia32_pshufb256((Bytes32)bytes, (Bytes32)(half_i64){low, high, low, high}),
-      0xd8);
-#else
-  vi32 first = paired ? join_low(a, b, 8) : join_low(unzip_even_i32(a, b), unzip_odd_i32(a, b), 8);
-  vi32 last = paired ? join_low(c, d, 8) : join_low(unzip_even_i32(c, d), unzip_odd_i32(c, d), 8);
-  return join_low(unzip_even_i32(first, last), unzip_odd_i32(first, last), 16);
-#endif
-}
-
 // An f8e5m2 is the upper byte of an f16.
 INLINE vf32 f32_from_f8e5m2(vu8 bits) { return f32_from_f16(i16_from_i8(bits) << 8); }
 
 // With a zero above its exponent, an f8e4m3 is an f16 that is 256 times too small. Only NaN, which
-// is all ones, carries into that zero when 1 is added, and so becomes an f16 NaN.
+// is all ones, carries into that place when 1 is added, and so becomes an f16 NaN.
 INLINE vf32 f32_from_f8e4m3(vu8 bits) {
-  vu16 moved = i16_from_i8(bits) << 7 & 0xbfff;
-  return f32_from_f16(moved | ((moved + 0x80) & 0x4000)) * 256.0f;
+  vu16 moved = i16_from_i8(bits) << 7; // With a second sign bit in that place.
+  return f32_from_f16(moved ^ ((moved + 0x80) & 0x4000)) * 256.0f;
 }

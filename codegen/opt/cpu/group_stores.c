@@ -12,6 +12,7 @@ typedef struct {
   const Expr *start;
   int count, members;
   Instruction *vectors[MOST_VECTORS];
+  Instruction *bytes; // All of them as one vector, or NULL.
 } Group;
 
 static Instruction *address_of(Kir *kir, const Group *group, int vector) {
@@ -21,11 +22,13 @@ static Instruction *address_of(Kir *kir, const Group *group, int vector) {
 
 static Instruction *joined_bytes(Kir *kir, const Group *group) {
   Instruction *args[MOST_VECTORS + 2] = {0};
+  DType narrow = group->store->narrow;
   for (int i = 0; i < MOST_VECTORS; i++)
-    args[i] = KIR_CALL_OF(kir, typed_name(kir, "byte_of", group->store->narrow), DTYPE_I32,
-                          group->vectors[i]);
+    args[i] =
+        narrow == DTYPE_BOOL ? kir_cast(kir, group->vectors[i], DTYPE_I32) : group->vectors[i];
   args[MOST_VECTORS] = kir_number(kir, group->members == 2);
-  return kir_call(kir, "join_bytes", DTYPE_I32, args);
+  return kir_call(kir, dtype_is_float(narrow) ? typed_name(kir, "join", narrow) : "join_bytes",
+                  DTYPE_I32, args);
 }
 
 static Instruction *interleaved(Kir *kir, const Group *group, int vector) {
@@ -43,10 +46,8 @@ static Instruction *interleaved(Kir *kir, const Group *group, int vector) {
 static void put_group(Kir *kir, const Group *group, const char *verb) {
   const Instruction *store = group->store;
   const char *as_words = typed_name(kir, verb, DTYPE_I32);
-  if (dtype_bytes(store->narrow) == 1 && group->count == MOST_VECTORS && group->members <= 2 &&
-      !store->active) {
-    Instruction *words = joined_bytes(kir, group);
-    KIR_EFFECT_OF(kir, as_words, address_of(kir, group, 0), words);
+  if (group->bytes) {
+    KIR_EFFECT_OF(kir, as_words, address_of(kir, group, 0), group->bytes);
     return;
   }
   bool in_pairs = store->narrow == DTYPE_BF16 && group->members == 2 && !store->active;
@@ -81,7 +82,10 @@ static Instruction *may_stream(Kir *kir, Instruction *output) {
   return truth;
 }
 
-static void store_group(Kir *kir, const Group *group, bool non_temporal) {
+static void store_group(Kir *kir, Group *group, bool non_temporal) {
+  if (dtype_bytes(group->store->narrow) == 1 && group->count == MOST_VECTORS &&
+      group->members <= 2 && !group->store->active)
+    group->bytes = joined_bytes(kir, group);
   if (group->store->tests.count) kir_open(kir, (Instruction){KIR_IF, .tests = group->store->tests});
   if (non_temporal) {
     Cursor outside = kir->cursor;
@@ -106,7 +110,8 @@ static void group_span(Kir *kir, Instruction *store, AccessSpan span) {
 // A store's vector waits in an array until the unrolled loops that walk on through memory end.
 static void group_step(Kir *kir, Instruction *store, Instruction *pairing) {
   Algebra *algebra = kir->algebra;
-  Group group = {store, at_first_lane(algebra, store->index), 1, pairing ? 2 : 1, {store->args[1]}};
+  Group group = {store, at_first_lane(algebra, store->index), 1, pairing ? 2 : 1,
+                 .vectors = {store->args[1]}};
   const Expr *zero = expr_constant(algebra, 0), *subscript = zero;
   Instruction *outermost = store;
   for (Instruction *loop = store->parent; loop->kind == KIR_FOR && loop->loop == LOOP_UNROLLED;

@@ -20,6 +20,46 @@ static const Expr *holds_throughout(Kir *kir, const Instruction *test, const Ins
   return index;
 }
 
+static bool is_vanishing(const Instruction *value) {
+  return value->kind == KIR_CONSTANT && dtype_is_float(value->type) &&
+         value->constant.real <= VANISHING_EXPONENT;
+}
+
+// It is computed only if some lane needs it, as one with a NaN does.
+static void skip_if_vanishing(Kir *kir, Instruction *exponential) {
+  Instruction *x = exponential->args[0];
+  const Expr *zero = expr_constant(kir->algebra, 0);
+  kir->cursor = kir_before(exponential);
+  Instruction *nothing = kir_real(kir, x->type, 0),
+              *limit = kir_real(kir, x->type, VANISHING_EXPONENT);
+  Instruction *result = kir_variable(kir, "power", x->type, 1);
+  result->args[0] = nothing;
+  Cursor outside = kir_skip_unless(kir, KIR_OP_OF(kir, OP_NOT, KIR_OP_OF(kir, OP_LT, x, limit)));
+  kir_store(kir, result, zero, kir_add(kir, *exponential));
+  kir->cursor = outside;
+  kir_replace(exponential, kir_load(kir, result, zero));
+}
+
+// A mask that is added leaves the elements low, but not constant.
+static void skip_masked_exponentials(Kir *kir, Instruction *loop) {
+  bool *low = NEW_ARRAY(kir->arena, bool, kir->instructions.count);
+  Instructions exponentials = {0};
+  KIR_EACH (each, loop) {
+    Instruction *const *args = each->args;
+    if (each->kind == KIR_STORE) low[args[0]->id] |= low[args[1]->id];
+    if (each->kind == KIR_LOAD) low[each->id] = low[args[0]->id];
+    if (each->kind != KIR_OP) continue;
+    if (each->op == OP_SELECT)
+      low[each->id] = args[1]->kind == KIR_CONSTANT && args[2]->kind == KIR_CONSTANT &&
+                      (is_vanishing(args[1]) || is_vanishing(args[2]));
+    else if ((each->op == OP_EXP || each->op == OP_EXP_NONPOSITIVE) && low[args[0]->id])
+      ARRAY_PUSH(kir->arena, exponentials, each);
+    else
+      low[each->id] = low[args[0]->id] || (each->op == OP_ADD && low[args[1]->id]);
+  }
+  ARRAY_EACH (exponential, exponentials) skip_if_vanishing(kir, *exponential);
+}
+
 void split_at_masks(Kir *kir, Instruction *test, void *unused) {
   (void)unused;
   Algebra *algebra = kir->algebra;
@@ -48,4 +88,5 @@ void split_at_masks(Kir *kir, Instruction *test, void *unused) {
   Instruction *settled = stride < 0 ? copies[test->id] : test;
   settled->kind = KIR_CONSTANT;
   settled->index = NULL;
+  skip_masked_exponentials(kir, stride < 0 ? copies[loop->id] : loop);
 }
