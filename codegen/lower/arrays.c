@@ -78,6 +78,11 @@ Instruction *declare_array(Nest *nest, const Indexing *indexing, const char *nam
   return kir_add(kir, array);
 }
 
+// A CPU transposes 16-bit elements two to a lane, and its tile keeps them so.
+static bool is_tile_of_pairs(const Nest *nest, const Value *value) {
+  return nest->kir->lanes && part_transposes(nest->part, value) && dtype_bytes(value->narrow) == 2;
+}
+
 void declare_kept(Nest *nest, const Point *point, const Value *value) {
   const Storage *storage = storage_of(nest, value);
   const Loop *vector = loops_find(point->pending, LOOP_VECTOR);
@@ -89,6 +94,7 @@ void declare_kept(Nest *nest, const Point *point, const Value *value) {
                 loop_axes(nest->algebra, nest->body, vector) & value->axes;
   bool is_narrow =
       (packed || (place == PLACE_SHARED && !storage->loops.count)) && value->narrow != DTYPE_F8E5M2;
+  is_narrow |= is_tile_of_pairs(nest, value);
   Indexing *indexing = &kept->indexings[point->piece];
   *indexing = packed ? register_indexing(nest, point, value->axes, true)
                      : indexing_at(nest, point, value, value->axes, place);
@@ -116,12 +122,40 @@ Instruction *store_kept(Nest *nest, const Point *point, const Value *value) {
 Instruction *load_kept(Nest *nest, const Point *point, const Value *value) {
   const Kept *kept = &nest->kept[value->id];
   Piece piece = piece_of(nest, point, value);
+  Point own = *point;
+  // Such a tile is in order, even for a loop that takes even and odd elements apart.
+  for (int i = 0; is_tile_of_pairs(nest, value) && i < own.range_count; i++)
+    own.ranges[i].offset = own.ranges[i].position;
   Instruction *load =
-      kir_load(nest->kir, kept->arrays[piece], subscript_at(nest, point, &kept->indexings[piece]));
+      kir_load(nest->kir, kept->arrays[piece], subscript_at(nest, &own, &kept->indexings[piece]));
   load->name = value_is_access(value) ? name_of(nest, value, "value") : value->name;
   if (!load->pack) return load;
   return kir_extract(nest->kir, load,
                      expr_variable(nest->algebra, SLOT_LANE, number(nest, load->pack)));
+}
+
+// The vector that lies `ahead` elements along the row. Past the end, the last stands in.
+static Instruction *load_for_square(Nest *nest, Point point, const Value *load, const Expr *ahead) {
+  Range *along = range_of(&point, storage_of(nest, load)->loops.items[0].dimension);
+  along->position = expr_add(nest->algebra, along->position, ahead);
+  if (!along->exact)
+    along->position = kir_min(nest->kir, "at", along->position,
+                              expr_plus(nest->algebra, along->end, -1), along->dimension.extent);
+  return lower_load(nest, &point, load);
+}
+
+// The bits of two vectors of 16-bit elements, with one of each in every lane.
+static Instruction *zip_loads(Kir *kir, Instruction *low, Instruction *high) {
+  Instruction *loads[] = {low, high}, *addresses[2];
+  for (int i = 0; i < 2; i++) {
+    loads[i]->type = DTYPE_I32;
+    loads[i]->narrow = DTYPE_I16;
+    addresses[i] = kir_address(kir, low->args[0], at_first_lane(kir->algebra, loads[i]->index));
+  }
+  if (low->active || low->tests.count || high->tests.count ||
+      lane_stride(kir->algebra, low->index) != 1)
+    return KIR_CALL_OF(kir, "join_low", DTYPE_I32, low, high, kir_number(kir, 16));
+  return KIR_CALL_OF(kir, "read_zipped_16", DTYPE_I32, addresses[0], addresses[1]);
 }
 
 // A CPU loads a square of vectors along the rows, and turns it in its registers.
@@ -131,30 +165,29 @@ static void transpose_square(Nest *nest, Point *point, const Job *job) {
   const Value *load = job->subject;
   const Loops loops = storage_of(nest, load)->loops;
   const Expr *lane = expr_variable(algebra, SLOT_LANE, number(nest, kir->lanes));
+  bool in_pairs = is_tile_of_pairs(nest, load), is_real = load->type == DTYPE_F32 && !in_pairs;
   Instruction *square = kir_variable(kir, name_of(nest, load, "square"), DTYPE_F32, kir->lanes);
   Cursor outside = kir->cursor;
-  Point own = *point;
-  Range *along = range_of(&own, loops.items[0].dimension),
-        *across = range_of(&own, loops.items[1].dimension);
-  const Expr *j = kir_open_unrolled(kir, "j", kir->lanes);
-  along->position = expr_add(algebra, along->position, j);
-  // Past the end of the row, the last element stands in.
-  if (!along->exact)
-    along->position = kir_min(kir, "at", along->position, expr_plus(algebra, along->end, -1),
-                              along->dimension.extent);
-  Instruction *vector = lower_load(nest, &own, load);
-  kir_store(kir, square, j,
-            load->type == DTYPE_F32 ? vector : KIR_CALL_OF(kir, "f32_of_bits", DTYPE_F32, vector));
+  const Expr *j = kir_open_unrolled(kir, "j", kir->lanes),
+             *ahead = expr_times(algebra, j, 1 + in_pairs);
+  Instruction *vector = load_for_square(nest, *point, load, ahead);
+  if (in_pairs)
+    vector =
+        zip_loads(kir, vector, load_for_square(nest, *point, load, expr_plus(algebra, ahead, 1)));
+  kir_store(kir, square, j, is_real ? vector : KIR_CALL_OF(kir, "f32_of_bits", DTYPE_F32, vector));
   kir->cursor = outside;
   KIR_EFFECT_OF(kir, "transpose_f32", square);
 
   j = kir_open_unrolled(kir, "j", kir->lanes);
+  Point own = *point;
+  Range *along = range_of(&own, loops.items[0].dimension),
+        *across = range_of(&own, loops.items[1].dimension);
   along->offset = expr_add(algebra, along->offset, lane);
   across->offset = expr_add(algebra, expr_sub(algebra, across->offset, lane), j);
   vector = kir_load(kir, square, j);
-  own.values[load->id] =
-      load->type == DTYPE_F32 ? vector : KIR_CALL_OF(kir, "bits_of_f32", DTYPE_I32, vector);
-  store_kept(nest, &own, load);
+  own.values[load->id] = is_real ? vector : KIR_CALL_OF(kir, "bits_of_f32", DTYPE_I32, vector);
+  Instruction *store = store_kept(nest, &own, load);
+  if (in_pairs) store->narrow = DTYPE_I32;
   kir->cursor = outside;
 }
 

@@ -56,9 +56,15 @@ static const Expr *place_in_next_tile(Nest *nest, const Point *point, const Valu
       expr_mul(algebra, expr_sub(algebra, across->offset, tile->dimensions[0].origin), columns),
       expr_sub(algebra, along->offset, tile->dimensions[1].origin));
   done = kir_let(nest->kir, "done", done, expr_mul(algebra, rows, columns));
+  // A tile that spans its rows is followed by the one below.
+  const Expr *extent = along->dimension.extent;
+  bool spans = expr_is_constant(extent) && extent->constant <= columns->constant;
   across->position = expr_add(algebra, tile->dimensions[0].origin, expr_mod(algebra, done, rows));
-  along->position = expr_add(algebra, expr_add(algebra, tile->dimensions[1].origin, columns),
-                             expr_div(algebra, done, rows));
+  along->position = expr_add(algebra, tile->dimensions[1].origin, expr_div(algebra, done, rows));
+  if (spans)
+    across->position = expr_add(algebra, across->position, rows);
+  else
+    along->position = expr_add(algebra, along->position, columns);
   return bind_at(nest, &next, load->index);
 }
 

@@ -77,7 +77,8 @@ static void charge_for_strides(const Planner *planner, Part *part) {
         wasted += points * dtype_bytes(value->narrow) * spare_in_lines(planner, part, value);
       // Columns that stay in the cache use up each line.
       if (step > 64 && !(schedule->vectors_across_rows && schedule->residence) &&
-          !part_transposes(part, value) && !part_stages(planner->algebra, part, value) && access_is_streamed(schedule, value))
+          !part_transposes(part, value) && !part_stages(planner->algebra, part, value) &&
+          access_is_streamed(schedule, value))
         wasted += 3 * points * dtype_bytes(value->narrow);
     }
   }
@@ -93,11 +94,13 @@ static void place_tiles(SchedulingContext *context, Part *part) {
     part->storage[(*load)->id].place = PLACE_CACHE;
     part->storage[(*load)->id].loops =
         tile_filling_loops(context->arena, algebra, part, part->schedule.width);
+    // 16-bit elements are transposed two to a lane.
+    if (dtype_bytes((*load)->narrow) == 2) part->storage[(*load)->id].loops.items[0].step *= 2;
   }
 }
 
 Candidate with_cpu_parts(SchedulingContext *context, Candidate candidate, const Body *body,
-                        Schedule schedule, Tiling tiling) {
+                         Schedule schedule, Tiling tiling) {
   const Planner *planner = context->planner;
   const CpuTraits *cpu = &planner->options->target->cpu;
   // What columns keep must fit in L1 beside their states.
@@ -158,7 +161,7 @@ static Candidate elementwise(SchedulingContext *context, Schedule schedule) {
   int64_t task = altered_block(context, TASK_ELEMENTS / power_of_two_above(work));
   bool is_long = !expr_is_constant(length) || length->constant > 2 * task;
   return with_cpu_parts(context, (Candidate){0}, body, schedule,
-                (Tiling){cpu_rows, 1, 1, .chunk = is_long ? larger(64, task) : 0});
+                        (Tiling){cpu_rows, 1, 1, .chunk = is_long ? larger(64, task) : 0});
 }
 
 // Tasks take the axes outside the ordered ones, and strips of those inside.
@@ -173,7 +176,7 @@ static Candidate in_order(SchedulingContext *context, Schedule schedule) {
   choose_run(&schedule, longest_run(context->planner->algebra, body, schedule.along));
   bool has_strips = !(axes_set(schedule.vectored) & body->ordered);
   return with_cpu_parts(context, (Candidate){0}, body, schedule,
-                (Tiling){cpu_rows, 1, 1, .chunk = has_strips ? STRIP : 0});
+                        (Tiling){cpu_rows, 1, 1, .chunk = has_strips ? STRIP : 0});
 }
 
 // The steps in a chunk, where there are too few other tasks or more than `longest` steps. Else 0.
@@ -256,7 +259,8 @@ static Candidate columns(SchedulingContext *context, Schedule schedule) {
   const CpuTraits *cpu = &planner->options->target->cpu;
   const Body *body = context->body;
   Candidate candidate = {0};
-  int run_axes = body->folded.count ? body->folded.count + 1 : longest_run(algebra, body, schedule.rows);
+  int run_axes =
+      body->folded.count ? body->folded.count + 1 : longest_run(algebra, body, schedule.rows);
   const Expr *runs = axes_extent(algebra, body, choose_run(&schedule, run_axes));
   const Expr *height = axes_extent(algebra, body, schedule.along);
   int64_t most_height = size_bound(context, &candidate, height, LONGEST_SUM),
@@ -305,7 +309,8 @@ static Candidate columns(SchedulingContext *context, Schedule schedule) {
               (int64_t)sqrt((double)planned) / 2);
   int64_t chunk = chunk_for(planned, most_height, LONGEST_SUM * LONGEST_SUM,
                             smaller(breadth, tiling.strip), wanted);
-  if (body->folded.count && !chunk) chunk = clamped(planned, LONGEST_SUM, LONGEST_SUM * LONGEST_SUM);
+  if (body->folded.count && !chunk)
+    chunk = clamped(planned, LONGEST_SUM, LONGEST_SUM * LONGEST_SUM);
   tiling.chunk = divide_up(chunk, tiling.unroll) * tiling.unroll;
   return with_cpu_parts(context, candidate, online_body(context), schedule, tiling);
 }
@@ -346,9 +351,11 @@ Candidate schedule_for_cpu(SchedulingContext *context) {
   if (context->body->ordered)
     return pick_cheaper(planner, (Candidate){0}, in_order(context, schedule));
   Candidate best = direct(context, schedule), staged = schedule_cpu_staged(context, schedule);
-  if (staged.parts.count && getenv("STAGE")) return atoi(getenv("STAGE")) ? pick_cheaper(planner, (Candidate){0}, staged) : best;
+  if (staged.parts.count && getenv("STAGE"))
+    return atoi(getenv("STAGE")) ? pick_cheaper(planner, (Candidate){0}, staged) : best;
   if (staged.parts.count) best = pick_cheaper(planner, best, staged);
   SchedulingContext folded = *context;
-  return fold_short_axes(&folded, &schedule) ? pick_cheaper(planner, best, columns(&folded, schedule))
-                                             : best;
+  return fold_short_axes(&folded, &schedule)
+             ? pick_cheaper(planner, best, columns(&folded, schedule))
+             : best;
 }

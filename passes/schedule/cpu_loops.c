@@ -88,8 +88,9 @@ static bool suits_pairs(const Planner *planner, const Part *part) {
     if (value->kind == VALUE_RANDOM || value->kind == VALUE_REDUCE) return false;
     if (!value_is_access(value)) continue;
     const Expr *stride = schedule_lane_stride(planner->algebra, &part->schedule, value->index);
-    if (!stride || !expr_is(stride, 1) || value->guard_count || dtype_bytes(value->type) != 4)
-      return false;
+    bool is_dense =
+        part_transposes(part, value) ? value->narrow == DTYPE_BF16 : stride && expr_is(stride, 1);
+    if (!is_dense || value->guard_count || dtype_bytes(value->type) != 4) return false;
     balance += value->narrow == DTYPE_BF16 ? 1 : -1;
   }
   return balance > 0;
@@ -235,7 +236,7 @@ void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling) {
   bool worth_more_loops =
       !part->body->ordered && !is_little(planner, part) && run_length(planner, part) >= LONG_RUN;
   bool may_branch = worth_more_loops && !columns && !part->body->scans;
-  tiling.paired = !columns && tiling.layout != cpu_tiles && suits_pairs(planner, part);
+  tiling.paired = !columns && suits_pairs(planner, part);
   ARRAY_EACH (sweep, part->sweeps) {
     if (!sweep->each.count) continue;
     if (may_branch) choose_interior(context, part, sweep);
