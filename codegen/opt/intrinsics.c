@@ -27,11 +27,15 @@ static Instruction *select_cast(Kir *kir, const Instruction *cast) {
 // C's operator, where it means what the op does.
 static const char *operator_for(const Kir *kir, const Instruction *instruction, DType type) {
   const OpInfo *info = op_info(instruction->op);
-  if (instruction->scalar) return instruction->op == OP_SHR ? ">>" : info->infix;
-  if (instruction->op == OP_SELECT) return kir->lanes ? NULL : "?";
-  if (type == DTYPE_BOOL) return kir->lanes ? NULL : instruction->op == OP_NOT ? "!" : info->infix;
-  if (info->gives == GIVES_BOOL) return kir->lanes ? NULL : info->infix;
-  return dtype_is_float(type) || info->takes == TAKES_BITS ? info->infix : NULL;
+  if (instruction->scalar && instruction->op == OP_SHR) return ">>";
+  bool in_lanes = kir->lanes && !instruction->scalar;
+  // A vector of 64-bit lanes is a struct of two registers.
+  if (in_lanes && dtype_bytes(type) == 8) return NULL;
+  if (instruction->op == OP_SELECT) return in_lanes ? NULL : "?";
+  if (type == DTYPE_BOOL && instruction->op == OP_NOT) return in_lanes ? NULL : "!";
+  if (type == DTYPE_BOOL || info->gives == GIVES_BOOL) return in_lanes ? NULL : info->infix;
+  return instruction->scalar || dtype_is_float(type) || info->takes == TAKES_BITS ? info->infix
+                                                                                  : NULL;
 }
 
 static void select_operation(Kir *kir, Instruction *instruction, const PassOptions *options) {
@@ -41,6 +45,13 @@ static void select_operation(Kir *kir, Instruction *instruction, const PassOptio
   const char *callee =
       cheaper && type == DTYPE_F32 ? arena_format(kir->arena, "%s_%s", info->name, cheaper) : NULL;
   if (callee && !helpers_define(options->helpers, callee)) callee = NULL;
+  bool divides = instruction->op == OP_FLOORDIV || instruction->op == OP_MOD;
+  if (kir->lanes && divides && dtype_is_integer(type) &&
+      instruction->args[1]->kind == KIR_CONSTANT &&
+      instruction->args[1]->constant.integer != INT64_MIN) {
+    callee = arena_format(kir->arena, "%s_by_%s", info->name, dtype_name(type));
+    instruction->args[1] = kir_number(kir, instruction->args[1]->constant.integer);
+  }
   if (options->named_rounding && dtype_is_float(type) &&
       (instruction->op == OP_ADD || instruction->op == OP_SUB || instruction->op == OP_MUL))
     callee = arena_format(kir->arena, "__%c%s_rn", type == DTYPE_F32 ? 'f' : 'd', info->name);

@@ -94,6 +94,8 @@ static void place_tiles(SchedulingContext *context, Part *part) {
     part->storage[(*load)->id].place = PLACE_CACHE;
     part->storage[(*load)->id].loops =
         tile_filling_loops(context->arena, algebra, part, part->schedule.width);
+    // 16-bit elements are transposed two to a lane.
+    if (dtype_bytes((*load)->narrow) == 2) part->storage[(*load)->id].loops.items[0].step *= 2;
   }
 }
 

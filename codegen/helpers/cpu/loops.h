@@ -3,7 +3,8 @@
 #define FUSEC_INFINITY __builtin_inff()
 #define FUSEC_NAN __builtin_nanf("")
 
-#define SELDOM_ANY_LANE(mask) __builtin_expect(any_lane(mask), 0)
+#define SELDOM(truth) __builtin_expect(truth, 0)
+#define SELDOM_ANY_LANE(mask) SELDOM(any_lane(mask))
 
 INLINE long long least(long long a, long long b) { return a < b ? a : b; }
 INLINE long long most(long long a, long long b) { return a > b ? a : b; }
@@ -45,7 +46,7 @@ INLINE vbool spread_mask(vbool mask, int count, int part) {
 // Out of line, since Philox is long and this is for the ends of rows.
 static __attribute__((noinline, unused)) void random_vector(long long seed, int call,
                                                             long long first, vf32 *out) {
-  *out = random_f32(splat_i64(seed), call, splat_i64(first) + i64_from_i32(lane_numbers()));
+  *out = random_f32(splat_i64(seed), call, add_i64(splat_i64(first), i64_from_i32(lane_numbers())));
 }
 
 // Four vectors from any element on. One that starts within a block of four takes a few more words.
@@ -71,4 +72,4 @@ INLINE vbool either_is_nan(vf32 a, vf32 b) {
 // These may lose a NaN.
 INLINE vf32 quick_maximum_f32(vf32 a, vf32 b) { return at_least(a, b); }
 INLINE vf32 quick_minimum_f32(vf32 a, vf32 b) { return at_most(a, b); }
-INLINE vf64 quick_maximum_f64(vf64 a, vf64 b) { return select_f64(lt_f64(a, b), b, a); }
+INLINE vf64 quick_maximum_f64(vf64 a, vf64 b) { return BY_PAIRS(vf64, at_least_half, a, b); }
