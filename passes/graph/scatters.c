@@ -9,7 +9,7 @@
 #include "passes/graph/sort.h"
 
 enum {
-  WIDE_SLICE = 16,     // Neighbouring elements that share an index.
+  WIDE_SLICE = 64,     // Neighbouring elements that share an index.
   FEW_PAIRS = 1 << 18, // Of a value and a place, which it is quickest simply to compare.
   CPU_COPIES = 16,     // Of a small tensor that many values are added to.
   GPU_COPIES = 256,
