@@ -163,6 +163,7 @@ static void count_store(Counter *counter, const Value *store, Trips trips) {
   int64_t stride = staged ? 1 : stride_of(counter, store->index);
   if (staged) trips.masked = 0;
   int bytes = dtype_bytes(store->narrow);
+  if (store->op) count(counter, CPU_UPDATE, trips.vectors * fmax(1, bytes / 4.0));
   if (!stride) {
     count(counter, CPU_STORE, trips.vectors);
   } else if (stride == 1 || (interleaves(store, stride) &&

@@ -180,7 +180,24 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
   return KIR_CALL_OF(kir, "LOAD_LANES", load->type, widen, array, index, live_lanes(kir, mask));
 }
 
+// Neighbouring lanes cannot meet at one element, so they are added all at once.
+static void add_as_vector(Kir *kir, Instruction *update) {
+  Instruction *load = kir_load(kir, update->args[0], update->index);
+  load->tests = update->tests;
+  load->active = update->active;
+  kir->cursor = kir_before(load);
+  Instruction *old = select_load(kir, load);
+  old->tests = load->tests;
+  kir_remove(load);
+  kir->cursor = kir_before(update);
+  Instruction *sum = KIR_OP_OF(kir, OP_ADD, old, update->args[1]);
+  update->args[1] = sum;
+  update->op = 0;
+}
+
 static Instruction *select_store(Kir *kir, Instruction *store) {
+  if (store->op == OP_ADD && lane_stride(kir->algebra, store->index) == 1)
+    add_as_vector(kir, store);
   if (moves_first_lanes(kir, store)) {
     Instruction *whole = kir_symbol(kir, store_helper(kir, "store", store->narrow)),
                 *address =
