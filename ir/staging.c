@@ -31,14 +31,20 @@ bool is_compacted(Algebra *algebra, const Body *body, const Schedule *schedule,
          !is_one_run(algebra, body, value->index, schedule->vectored);
 }
 
+bool part_streams_tile(Algebra *algebra, const Part *part, const Value *value) {
+  const Schedule *schedule = &part->schedule;
+  return value->kind == VALUE_STORE && schedule->non_temporal &&
+         staged_stride(algebra, part->body, schedule, value) == tile_breadth(part->body, schedule);
+}
+
 int64_t cpu_tile_bytes(Algebra *algebra, const Part *part, const Value *value) {
   enum { WIDEST_VECTOR = 16 }; // The last row's last one is written whole.
   const Schedule *schedule = &part->schedule;
   if (part_compacts(algebra, part, value))
     return (tile_loop(schedule)->step + WIDEST_VECTOR) * dtype_bytes(value->type);
   if (!part_stages(algebra, part, value)) return 0;
-  return tile_breadth(part->body, schedule) * tile_loop(schedule)->step *
-         dtype_bytes(value->narrow);
+  return (1 + part_streams_tile(algebra, part, value)) * tile_breadth(part->body, schedule) *
+         tile_loop(schedule)->step * dtype_bytes(value->narrow);
 }
 
 int64_t tile_breadth(const Body *body, const Schedule *schedule) {

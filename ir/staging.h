@@ -31,7 +31,10 @@ static inline bool part_compacts(Algebra *algebra, const Part *part, const Value
   return part->storage[value->id].live && is_compacted(algebra, part->body, &part->schedule, value);
 }
 
-// The bytes of a CPU's tile for this value, or 0 if it has none.
+// Whether a CPU's staged store is transposed into a second tile, to bypass the cache from there.
+bool part_streams_tile(Algebra *algebra, const Part *part, const Value *value);
+
+// The bytes of a CPU's tiles for this value, or 0 if it has none.
 int64_t cpu_tile_bytes(Algebra *algebra, const Part *part, const Value *value);
 
 // A tile's sides: the points of the short axes, and the grid loop whose step is the other, or

@@ -145,6 +145,29 @@ static void move_by_vectors(const Share *share) {
   kir->cursor = outside;
 }
 
+// An output that lies on an input has just been read into the cache, and bypassing that is slower.
+static bool is_streamed(const Nest *nest, const Value *access) {
+  return part_streams_tile(nest->algebra, nest->part, access) &&
+         !parameter_of(nest, access->node, NULL)->operand->shared;
+}
+
+// Pieces would leave lines half written, so they are first put together in the cache.
+static void move_past_cache(const Share *share) {
+  Nest *nest = share->nest;
+  Kir *kir = nest->kir;
+  const Value *store = share->access;
+  Share dense = *share;
+  dense.start = number(nest, 0);
+  Indexing indexing = {PLACE_CACHE, 1, .elements = share->tile->limit};
+  dense.memory =
+      declare_array(nest, &indexing, name_of(nest, store, "rows"), store->type, store->narrow);
+  move_by_vectors(&dense);
+  Instruction *to = kir_address(kir, share->memory, share->start);
+  KIR_EFFECT_OF(kir, "stream_bytes", to, dense.memory,
+                kir_index(kir, expr_times(nest->algebra, share->count,
+                                          share->breadth * dtype_bytes(store->narrow))));
+}
+
 // Neighbouring threads take neighbouring elements.
 static void move_by_threads(const Share *share, Instruction *fence) {
   Nest *nest = share->nest;
@@ -189,7 +212,8 @@ static void move_tiles(Nest *nest, const Point *root, ValueKind kind) {
     if ((*value)->kind == kind && part_stages(nest->algebra, nest->part, *value))
       ARRAY_PUSH(nest->arena, shares, share_of(nest, root, *value));
   if (kir->lanes || !shares.count) {
-    ARRAY_EACH (share, shares) move_by_vectors(share);
+    ARRAY_EACH (share, shares)
+      (is_streamed(nest, share->access) ? move_past_cache : move_by_vectors)(share);
     return;
   }
   Instruction *before =
@@ -250,7 +274,7 @@ void prefetch_shares(Nest *nest, const Point *point, int64_t step) {
     const Value *access = *each;
     // Where the rows have gaps between them, there would be too much to fetch.
     int64_t stride = staged_stride(algebra, nest->body, schedule, access), pace = stride / breadth;
-    if (!nest->tiles[access->id] || pace > 2) continue;
+    if (!nest->tiles[access->id] || pace > 2 || is_streamed(nest, access)) continue;
     const Expr *first =
         expr_add(algebra, share_start(nest, point, access), expr_times(algebra, done, pace));
     if (access->kind == VALUE_LOAD) first = expr_plus(algebra, first, loop->step * stride);

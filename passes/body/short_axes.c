@@ -6,7 +6,9 @@ enum { WIDEST_SPAN = 4, FEWEST_POINTS = 1024, LARGEST_BODY = 100, MOST_WINDOW_TE
 
 static bool is_contiguous_along(Algebra *algebra, const Body *body, Variables all, int slot) {
   ARRAY_EACH (value, body->values) {
-    if (!value_is_access(*value) || (*value)->axes != all) continue;
+    // Spans are shuffled as 32-bit lanes, so wider elements are left to a schedule's tiles.
+    if (!value_is_access(*value) || (*value)->axes != all || dtype_bytes((*value)->narrow) > 4)
+      continue;
     const Expr *stride = expr_stride(algebra, (*value)->index, slot);
     if (stride && expr_is(stride, 1)) return true;
   }
@@ -46,6 +48,20 @@ static bool joins_but_for_repeats(Algebra *algebra, const Body *body, int slot) 
   return true;
 }
 
+// Whether the axis is the short one of a reduction that also runs down long columns.
+static bool may_be_folded(const Planner *planner, const Body *body, int slot) {
+  enum { TALL = 64 };
+  Variables reduced = axes_set(body->reduced);
+  if (!slot || !(reduced & VARIABLE(slot)) || reduced & VARIABLE(slot - 1) || body->nested.count ||
+      axes_points(body, reduced & ~VARIABLE(slot), planner->options->dims) < TALL)
+    return false;
+  ARRAY_EACH (value, body->values)
+    if (value_is_access(*value) && (*value)->axes & reduced &&
+        !axes_merge_in(planner->algebra, body, (*value)->index, slot - 1, slot))
+      return false;
+  return true;
+}
+
 Variables short_axes_to_unroll(const Planner *planner, const Domain *domain, const Body *body) {
   Variables all = axes_set(body->parallel) | axes_set(body->reduced);
   if (domain_unrolled(domain) || body->values.count > LARGEST_BODY) return 0;
@@ -62,7 +78,7 @@ Variables short_axes_to_unroll(const Planner *planner, const Domain *domain, con
     bool joins_outer = slot > 0 && slot == domain->count - 1 && axis[-1].reduced == axis->reduced &&
                        body->block != VARIABLE(slot) &&
                        joins_but_for_repeats(planner->algebra, body, slot);
-    if (!joins_outer) return VARIABLE(slot);
+    if (!joins_outer && !may_be_folded(planner, body, slot)) return VARIABLE(slot);
   }
   return 0;
 }

@@ -87,6 +87,13 @@ static Trips trips_testing(const Counter *counter, const Expr *test, Trips trips
   return trips;
 }
 
+// A pair of vectors is widened and narrowed with no shuffles.
+static bool is_paired(const Counter *counter) {
+  ARRAY_EACH (loop, counter->sweep->loops)
+    if (loop->interleaved) return true;
+  return false;
+}
+
 static bool is_staged(const Counter *counter, const Value *access) {
   return part_stages(counter->planner->algebra, counter->part, access);
 }
@@ -138,9 +145,9 @@ static void count_load(Counter *counter, const Value *load, Trips trips) {
     // The last vector stops short, unless the tensor is known to go on.
     const Expr *elements = shape_elements(counter->planner->algebra, load->node->shape);
     bool stops_short = stride > 1 && (falls || expr_divisor(elements) % stride);
+    if (bytes < 4 && !is_paired(counter)) count(counter, CPU_WIDEN, trips.vectors);
     if (stride > 1)
-      count(counter, stops_short ? CPU_MASKED_DEINTERLEAVE : CPU_DEINTERLEAVE,
-            trips.vectors * (double)(stride - 1));
+      count(counter, stops_short ? CPU_MASKED_DEINTERLEAVE : CPU_DEINTERLEAVE, trips.vectors);
     masked = fmax(masked * (double)stride, stops_short ? trips.vectors : 0);
     if (stride == 1 && !falls && !load->guard_count)
       count(counter, CPU_LOAD_FIRST, masked);
@@ -169,7 +176,8 @@ static void count_store(Counter *counter, const Value *store, Trips trips) {
   } else if (stride == 1 || (interleaves(store, stride) &&
                              stores_to(counter->part->body, store->node) >= stride)) {
     count(counter, CPU_STORE, trips.vectors * fmax(1, bytes / 4.0));
-    if (stride > 1) count(counter, CPU_INTERLEAVE, trips.vectors * (double)(stride - 1));
+    if (bytes < 4 && !is_paired(counter)) count(counter, CPU_NARROW, trips.vectors);
+    if (stride > 1) count(counter, CPU_INTERLEAVE, trips.vectors);
     count(counter,
           stride == 1  ? CPU_STORE_FIRST
           : bytes == 1 ? CPU_MASKED_BYTES
@@ -300,7 +308,7 @@ static void count_loop(Counter *counter, const Sweep *sweep, bool *needed, Trips
     count_value(counter, value, trips);
     if (counter->part->storage[value->id].kept) {
       count(counter, CPU_KEEP, trips.vectors);
-      count(counter, CPU_KEEP_LATENCY, runs);
+      if (!counter->part->schedule.vectors_across_rows) count(counter, CPU_KEEP_LATENCY, runs);
     }
     for (int arg = 0; arg < value->arg_count; arg++)
       needed[value->args[arg]->id] |= (value->args[arg]->axes & counter->run) != 0;
@@ -316,6 +324,23 @@ static void count_loop(Counter *counter, const Sweep *sweep, bool *needed, Trips
   // Unrolling and stages hide only part of that, since they run out of registers.
   count(counter, sweep->stages ? CPU_STAGED_LATENCY : CPU_UNROLLED_LATENCY,
         (trips.vectors - alone) * fmax(0, length - INSTRUCTION_WINDOW));
+}
+
+// The states of columns wait in the cache, and in a narrow strip each step waits for the last's.
+static void count_column_steps(Counter *counter, const Sweep *sweep, Trips trips, double runs) {
+  enum { OVERLAPPED_VECTORS = 3 };
+  const Part *part = counter->part;
+  double height =
+      axes_points(part->body, axes_set(part->schedule.along), counter->planner->options->dims);
+  double terms = loops_find(sweep->loops, LOOP_UNROLLED)->trips,
+         share = (floor(height / terms) + fmod(height, terms)) / fmax(1, height);
+  int fields = 0;
+  ARRAY_EACH (value, sweep->each)
+    if (reduces_row(part->body, *value) && part->storage[(*value)->id].place == PLACE_CACHE)
+      fields += reducer_of(*value, true)->field_count;
+  count(counter, CPU_COLUMN_STEP, share * fields * trips.vectors);
+  if (fields && trips.vectors <= OVERLAPPED_VECTORS * runs)
+    count(counter, CPU_COLUMN_LATENCY, share * runs);
 }
 
 // Each reduction of a block has a loop of its own, and the rest share the last.
@@ -342,6 +367,7 @@ static void count_sweep(Counter *counter, const Sweep *sweep, Trips trips, doubl
     }
   }
   count_loop(counter, sweep, rest, trips, runs);
+  if (counter->part->schedule.vectors_across_rows) count_column_steps(counter, sweep, trips, runs);
 }
 
 CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {

@@ -17,6 +17,8 @@ enum {
   PLANNED_THREADS = 4, // Whatever there really are, since another plan would sum in another order.
   LONG_WORK = 1 << 22, // Vector instructions.
   MOST_CHUNKS = 64,
+  LAST_CACHE_SHARES = 16,
+  COLUMN_UNROLL = 4,
   TILE_SIDE_BYTES = 256,
 };
 
@@ -242,6 +244,8 @@ static Candidate rows(SchedulingContext *context, Schedule schedule) {
   if (across) tiling.rows_per_group = clamped(row_count / PLENTY_OF_TASKS, 32, LONGEST_SUM);
   split_row(context, &tiling, planned_value(planner, outer), most_outer,
             planned_value(planner, run), most_run, across ? 0 : larger(1, row_count));
+  // A core's share of the last cache still serves a second visit far sooner than memory does.
+  if (!getenv("NOL3")) fits |= row_bytes <= (double)cpu->last_cache_bytes / LAST_CACHE_SHARES;
   bool resident = fits && !tiling.chunk && !tiling.outer_chunk;
   schedule.residence = resident ? PLACE_CACHE : PLACE_NONE;
   // One sweep beats two even from the cache, once the row has outgrown L1 and is not needed again.

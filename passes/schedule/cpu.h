@@ -4,8 +4,6 @@
 
 #include "passes/schedule/schedule.h"
 
-enum { COLUMN_UNROLL = 4 };
-
 // The candidate with its parts laid out, shaped and costed.
 Candidate with_cpu_parts(SchedulingContext *context, Candidate candidate, const Body *body,
                          Schedule schedule, Tiling tiling);

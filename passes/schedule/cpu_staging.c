@@ -8,7 +8,7 @@ enum {
   BROADEST_COLUMNS = 24,
   MOST_TILES = 8,
   FEWEST_ROWS = 32,
-  MOST_ROWS = 256,
+  MOST_ROWS = 128,
   CACHE_LINE = 64
 };
 
@@ -23,6 +23,15 @@ static int64_t tiled_bytes(Algebra *algebra, const Body *body, const Schedule *s
     tiles++;
   }
   return tiles <= MOST_TILES ? bytes : 0;
+}
+
+// Each step loads and stores the states, and terms that are left over take a step each.
+static int terms_in_step(int64_t breadth) {
+  enum { MOST_TERMS = 7 };
+  int64_t best = 1;
+  for (int64_t terms = 2; terms <= MOST_TERMS; terms++)
+    if (breadth / terms + breadth % terms < breadth / best + breadth % best) best = terms;
+  return (int)best;
 }
 
 Candidate schedule_cpu_staged(SchedulingContext *context, Schedule schedule) {
@@ -54,8 +63,7 @@ Candidate schedule_cpu_staged(SchedulingContext *context, Schedule schedule) {
   int64_t fitting = l1_bytes / 2 / (breadth * (bytes + 4));
   schedule.residence = PLACE_CACHE;
   return with_cpu_parts(context, (Candidate){0}, body, schedule,
-                        (Tiling){cpu_columns,
-                                 body->scans ? 1 : (int)smaller(breadth, COLUMN_UNROLL),
+                        (Tiling){cpu_columns, body->scans ? 1 : terms_in_step(breadth),
                                  .strip = clamped(fitting / unit * unit, unit, MOST_ROWS)});
 }
 

@@ -153,4 +153,14 @@ INLINE Block read_first_bytes(const void *from, int bytes) {
        ? load(from)                                                                                \
        : load((Block[]){read_first_bytes(from, (int)((count) * sizeof *(from)))}))
 
+// Whole lines go around the caches, and the bytes at either end through them.
+INLINE void stream_bytes(void *to, const void *from, long long bytes) {
+  volatile char *out = to; // Or GCC would call memcpy.
+  const char *in = from;
+  long long at = 0;
+  for (; at < bytes && !starts_a_line((char *)to + at); at++) out[at] = in[at];
+  for (; at + 4 * LANES <= bytes; at += 4 * LANES) stream_32((char *)to + at, read_32(in + at));
+  for (; at < bytes; at++) out[at] = in[at];
+}
+
 #define COPY_ELEMENT(to, from) (*(to) = *(from))
