@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -64,6 +65,43 @@ Words find_compiler(Arena *arena, Diagnostics *diagnostics) {
               "no C compiler: CPU kernels need cc, gcc or clang on the PATH");
   diag_help(diagnostics, "install one (apt install gcc), or name one in FUSEC_CC");
   return command;
+}
+
+// Whether the command names GCC, under whatever links. Clang refuses options that it does not know.
+static bool is_gcc(Arena *arena, Words command) {
+  ARRAY_EACH (word, command) {
+    char real[PATH_MAX];
+    const char *path = find_program(arena, *word);
+    if (path && realpath(path, real) && strstr(strrchr(real, '/'), "gcc")) return true;
+  }
+  return false;
+}
+
+// Kernels come unrolled and in vectors, so most of what -O2 adds finds nothing to do, and so do
+// these passes of -O1. Vectors of four lanes leave more to the compiler. Without -fsched-pressure,
+// GCC interleaves unrolled vectors until it spills them.
+static const char *const *gcc_flags(const Host *host) {
+  static const char *const narrow[] = {"-fsched-pressure", NULL};
+  static const char *const wide[] = {"-fsched-pressure",
+                                     "-O1",
+                                     "-fcaller-saves",
+                                     "-fno-ipa-pure-const",
+                                     "-fno-ipa-reference",
+                                     "-fno-ipa-profile",
+                                     "-fno-tree-sink",
+                                     "-fno-tree-slsr",
+                                     "-fno-tree-reassoc",
+                                     "-fno-cprop-registers",
+                                     "-fno-shrink-wrap",
+                                     "-fno-split-wide-types",
+                                     "-fno-combine-stack-adjustments",
+                                     "-fno-tree-builtin-call-dce",
+                                     "-fno-ssa-backprop",
+                                     "-fno-tree-phiprop",
+                                     "-fno-dse",
+                                     "-fno-dce",
+                                     NULL};
+  return host->target.cpu.lanes > 4 ? wide : narrow;
 }
 
 // One piece on its way through the compiler.
@@ -234,8 +272,9 @@ static bool build(Arena *arena, Arena *scratch, const Host *host, const Code *co
   if (!cache_limit(&(int64_t){0}, diagnostics)) return false;
   Words command = find_compiler(scratch, diagnostics);
   if (!command.count) return false;
-  const char *const *lists[] = {code->flags, host->flags, library_flags};
-  for (int i = 0; i < COUNT_OF(lists); i++)
+  const char *const *lists[] = {code->flags, host->flags, library_flags,
+                                is_gcc(scratch, command) ? gcc_flags(host) : NULL};
+  for (int i = 0; i < COUNT_OF(lists) && lists[i]; i++)
     for (const char *const *flag = lists[i]; *flag; flag++) ARRAY_PUSH(scratch, command, *flag);
 
   CacheKey key = cache_mix_file(cache_mix_string(host->features, FUSEC_VERSION), command.items[0]);

@@ -20,7 +20,7 @@ static bool is_literal(const Instruction *value) {
          value->constant.integer != INT64_MIN;
 }
 
-static bool has_scalar_form(const Instruction *value, const bool *made_scalar) {
+static bool has_scalar_form(const Instruction *value, Instruction *const *splats) {
   if (value->scalar || value->kind == KIR_CONSTANT || !keeps_lanes_alike(value) ||
       dtype_is_float(value->type) || value->tests.count)
     return false;
@@ -29,7 +29,7 @@ static bool has_scalar_form(const Instruction *value, const bool *made_scalar) {
            !dtype_is_narrow(value->narrow);
   if (value->kind != KIR_OP) return true;
   for (Instruction *const *arg = value->args; *arg; arg++)
-    if (!made_scalar[(*arg)->id] && !is_literal(*arg)) return false;
+    if (!splats[(*arg)->id] && !is_literal(*arg)) return false;
   return callees[value->op] || op_info(value->op)->infix || value->op == OP_SELECT ||
          value->op == OP_CAST;
 }
@@ -66,23 +66,23 @@ static void make_scalar(Kir *kir, Instruction *value) {
 }
 
 static void scalarize_one(Kir *kir, Instruction *instruction, void *context) {
-  bool *made_scalar = context;
-  if (has_scalar_form(instruction, made_scalar)) {
+  Instruction **splats = context, **args = instruction->args; // By scalar: it, in every lane.
+  if (has_scalar_form(instruction, splats)) {
     make_scalar(kir, instruction);
-    made_scalar[instruction->id] = true;
-    return;
-  }
-  for (Instruction **arg = instruction->args; *arg; arg++) {
-    if (!made_scalar[(*arg)->id]) continue;
-    // Lane 0 is always real, so a branch need not ask how many are.
-    bool branches = instruction->kind == KIR_IF && !kir_names_lane(instruction);
-    *arg = KIR_CALL_OF(kir, branches ? "SELDOM" : typed_name(kir, "splat", (*arg)->type),
-                       (*arg)->type, *arg);
-    (*arg)->scalar = branches;
-    if (branches) instruction->active = NULL;
+    kir->cursor = kir_after(instruction);
+    splats[instruction->id] = KIR_CALL_OF(kir, typed_name(kir, "splat", instruction->type),
+                                          instruction->type, instruction);
+  } else if (instruction->kind == KIR_IF && args[0] && splats[args[0]->id] &&
+             !kir_names_lane(instruction)) {
+    args[0] = KIR_CALL_OF(kir, "SELDOM", DTYPE_BOOL, args[0]);
+    args[0]->scalar = true;
+    instruction->active = NULL; // Lane 0 is always real.
+  } else {
+    for (Instruction **arg = args; *arg; arg++)
+      if (splats[(*arg)->id]) *arg = splats[(*arg)->id];
   }
 }
 
 void scalarize(Kir *kir) {
-  kir_visit(kir, scalarize_one, NEW_ARRAY(kir->arena, bool, kir->instructions.count));
+  kir_visit(kir, scalarize_one, NEW_ARRAY(kir->arena, Instruction *, kir->instructions.count));
 }
