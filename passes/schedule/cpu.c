@@ -350,10 +350,16 @@ Candidate schedule_for_cpu(SchedulingContext *context) {
   schedule.width = planner->options->target->cpu.lanes;
   if (context->body->ordered)
     return pick_cheaper(planner, (Candidate){0}, in_order(context, schedule));
-  Candidate best = direct(context, schedule), staged = schedule_cpu_staged(context, schedule);
-  if (staged.parts.count && getenv("STAGE"))
-    return atoi(getenv("STAGE")) ? pick_cheaper(planner, (Candidate){0}, staged) : best;
-  if (staged.parts.count) best = pick_cheaper(planner, best, staged);
+  Candidate best = direct(context, schedule);
+  const Candidate others[] = {schedule_cpu_staged(context, schedule),
+                              schedule_cpu_flattened(context, schedule)};
+  if (getenv("STAGE")) {
+    int k = atoi(getenv("STAGE"));
+    if (!k) return best;
+    if (others[k - 1].parts.count) return pick_cheaper(planner, (Candidate){0}, others[k - 1]);
+  }
+  for (int i = 0; i < COUNT_OF(others); i++)
+    if (others[i].parts.count) best = pick_cheaper(planner, best, others[i]);
   SchedulingContext folded = *context;
   return fold_short_axes(&folded, &schedule)
              ? pick_cheaper(planner, best, columns(&folded, schedule))
