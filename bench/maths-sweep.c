@@ -1,5 +1,7 @@
-// maths-sweep [STRIDE [WORD]] prints the worst error of each inexact f32 function of one argument
-// on this CPU, over every STRIDEth f32 (by default all 2^32), if its expression contains WORD.
+// maths-sweep [STRIDE [WORD]] prints the worst error on this CPU of each inexact function whose
+// expression contains WORD. One of a single f32 takes every STRIDEth f32, by default all 2^32. One
+// of f64s takes a 64th as many random arguments.
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +18,14 @@ static const char *const units[] = {
     [SOFTMAX] = "of the bound",
 };
 
-static bool sweep(const Contract *contract, ContractKernel *kernel, uint64_t stride) {
+static bool report(const Contract *contract, double worst, double at) {
+  printf("%-36s at %-15.9g %6.3f %s%s\n", contract->expression, at, worst, units[contract->measure],
+         worst > contract->limit ? ": OVER THE LIMIT" : "");
+  fflush(stdout);
+  return worst <= contract->limit;
+}
+
+static bool sweep_f32(const Contract *contract, ContractKernel *kernel, uint64_t stride) {
   float in[BATCH], out[BATCH], worst_at = 0;
   double worst = 0;
   for (uint64_t bits = 0; bits <= UINT32_MAX;) {
@@ -28,10 +37,36 @@ static bool sweep(const Contract *contract, ContractKernel *kernel, uint64_t str
       if (error > worst) worst = error, worst_at = in[i];
     }
   }
-  printf("%-36s at %-15.9g %6.3f %s%s\n", contract->expression, worst_at, worst,
-         units[contract->measure], worst > contract->limit ? ": OVER THE LIMIT" : "");
-  fflush(stdout);
-  return worst <= contract->limit;
+  return report(contract, worst, worst_at);
+}
+
+// Of any size, of a modest one, near 1, or near a multiple of pi / 2.
+static double draw(int kind) {
+  double unit = ((double)mrand48() + drand48()) * 0x1p-31;
+  switch (kind % 4) {
+  case 0: return ldexp(unit, (int)(lrand48() % 2098) - 1074);
+  case 1: return ldexp(unit, (int)(lrand48() % 16) - 4);
+  case 2: return 1 + ldexp(unit, -(int)(lrand48() % 8));
+  default: return rint(ldexp(unit, (int)(lrand48() % 32))) * M_PI_2;
+  }
+}
+
+static bool sample_f64(const Contract *contract, ContractKernel *kernel, uint64_t stride) {
+  double a[BATCH], b[BATCH], out[BATCH], worst = 0, worst_at = 0;
+  for (uint64_t done = 0; done <= UINT32_MAX / 64; done += BATCH * stride) {
+    for (int i = 0; i < BATCH; i++) {
+      a[i] = draw(i);
+      // A power is hardest where it is about to overflow or underflow.
+      b[i] = i / 16 % 2 ? draw(i / 4) : (2 * drand48() - 1) * 1100 / log2(fabs(a[i]));
+    }
+    kernel(a, b, NULL, out, BATCH);
+    for (int i = 0; i < BATCH; i++) {
+      Scalar operands[MAX_OPERANDS] = {{.real = a[i]}, {.real = b[i]}};
+      double error = contract_error(contract, operands, (Scalar){.real = out[i]});
+      if (error > worst) worst = error, worst_at = a[i];
+    }
+  }
+  return report(contract, worst, worst_at);
 }
 
 // The widest instructions that the host has.
@@ -57,14 +92,14 @@ int main(int argc, char **argv) {
   Contracts contracts = contracts_of(&arena, HELPERS_CPU);
   bool passed = true;
   ARRAY_EACH (contract, contracts) {
-    if (contract->arity != 1 || contract->result != DTYPE_F32 || contract->measure == EXACT)
-      continue;
+    bool is_wide = contract->result == DTYPE_F64;
+    if (contract->arity > 1 + is_wide || contract->measure == EXACT || !contract->limit) continue;
     if (argc > 2 && !strstr(contract->expression, argv[2])) continue;
     Text kernel = {.arena = &arena};
     void *library;
     host_write_kernel(&kernel, contract, 0);
     passed &= host_build(&arena, path, text_string(&kernel), &library) &&
-              sweep(contract, host_find_kernel(library, 0), stride);
+              (is_wide ? sample_f64 : sweep_f32)(contract, host_find_kernel(library, 0), stride);
   }
   arena_free(&arena);
   return !passed;
