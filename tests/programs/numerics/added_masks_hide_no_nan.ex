@@ -1,11 +1,8 @@
-# An added mask does not hide what lies under it: NaN spoils the row, and a large score shows.
+# An added mask does not hide what lies under it. The first row of `a` sees only its 0, and is
+# spoiled by the masked NaNs. That of `b` gives all its weight to the masked 2e9s.
+# given a = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, nan
+# given b = 0, 1, 2e9, -1, 3, 0.5, 2
 dim S = 160
-input scores: f32[2, S, S]
-input peak: f32[2, 1, 1] ~ uniform(2e9, 3e9)
-visible = iota(S) <= iota(S)[:, None]
-row = iota(S)[:, None]
-hidden = where(row == 3, nan, where(row == 5, peak, 0.0))
-x = scores + hidden * f32(iota(S) == S - 2)
-output added = softmax(x + where(visible, 0.0, -inf))
-output scaled = softmax(x + (1 - tril(ones([S, S]))) * -1e9)
-output filled = softmax(x.masked_fill(tril(ones([S, S])) == 0, -inf))
+input a, b: f32[S, S]
+output added = softmax(a + where(iota(S) <= iota(S)[:, None], 0.0, -inf))
+output scaled = softmax(b + (1 - tril(ones([S, S]))) * -1e9)

@@ -5,7 +5,7 @@
 # given d = -1, 33, 2, 0, -3
 input a, b: i64[5, 1]
 input c, d: i32[5, 1]
-input x: i32[5, 19]
+input x: i32[5, 67]
 output wide = x + (a * 3 - b + a // b + a % b + (a << b) + (a >> b) + maximum(-a, b))
 output narrow = x ^ (c * 3 - d + c // d + c % d + (c << d) + (c >> d) + minimum(-c, d))
 output chosen = x + where((c + 1 < c) | ~(a <= b), i32(i8(a)) + i32(u8(c)), i32(a) + i32(bool(d)))
