@@ -1,5 +1,7 @@
 #include "ir/body.h"
 
+#include <math.h>
+
 Variables axes_set(AxisList axes) {
   Variables set = 0;
   for (int i = 0; i < axes.count; i++) set |= VARIABLE(axes.slots[i]);
@@ -58,6 +60,26 @@ bool body_reduces(const Body *body, bool (*kind)(const Body *, const Value *)) {
     if (kind(body, *reduction)) return true;
   }
   return false;
+}
+
+// The search is shallow, and gives up on anything deeper.
+static bool is_cheap(const Body *body, const Value *value, int depth) {
+  if (!depth || reduces_nested(body, value)) return false;
+  for (int i = 0; i < value->arg_count; i++)
+    if (!is_cheap(body, value->args[i], depth - 1)) return false;
+  return true;
+}
+
+const Value *weight_mask(const Body *body, const Value *weight, bool *hides_if) {
+  enum { DEEPEST = 6 };
+  const Value *exponent = weight->args[0];
+  if (exponent->kind != VALUE_OP || exponent->op != OP_SELECT) return NULL;
+  *hides_if = exponent->args[1]->kind == VALUE_CONSTANT;
+  const Value *hidden = exponent->args[*hides_if ? 1 : 2];
+  return hidden->kind == VALUE_CONSTANT && hidden->constant.real == -INFINITY &&
+                 is_cheap(body, exponent->args[0], DEEPEST)
+             ? exponent->args[0]
+             : NULL;
 }
 
 bool body_selects(const Body *body) {

@@ -29,6 +29,9 @@ typedef enum {
   VALUE_CALL,   // The f32 helper `callee`.
   VALUE_REDUCE, // `reducer` along the axes `over`. The arguments are its terms.
   VALUE_SCAN,   // The result so far of its first argument, a carry, whose terms are the others.
+  // exp(its argument - the maximum so far of the softmax whose id is `constant`). Sums of products
+  // with it are rescaled as that maximum grows.
+  VALUE_WEIGHT,
   VALUE_RANKED, // Word `constant` of the key that has rank `index` in its first argument.
   // The first argument becomes element `index` of `node`, unless a guard is negative. Where indices
   // may repeat, `op` joins it to what is there.
@@ -79,8 +82,9 @@ typedef struct {
   AxisList parallel, reduced; // Those of the tensor that it is anchored on.
   AxisList nested;            // Those of the reductions that fit none of these.
   Variables block;            // The last few reduced axes, if some reduction runs along only those.
-  Variables ranks;  // The nested axis along a selection's results, which a row's threads share.
-  Variables ragged; // The nested axes whose extents are only bounds.
+  Variables ranks;    // The nested axis along a selection's results, which a row's threads share.
+  Variables weighted; // The parallel axis that sums have and the softmax that weights them lacks.
+  Variables ragged;   // The nested axes whose extents are only bounds.
   Length lengths[MAX_AXES];
   Variables ordered; // One task must walk these, in row-major order.
   Values values;     // In topological order. Some may be dead.
@@ -127,6 +131,19 @@ static inline bool reduces_nested(const Body *body, const Value *value) {
   return value->kind == VALUE_REDUCE && !reduces_row(body, value) &&
          !reduces_across_rows(body, value);
 }
+
+static inline const Value *softmax_of(const Body *body, const Value *weight) {
+  return body->values.items[weight->constant.integer];
+}
+
+// The running softmax whose weights a reduction sums products with, or NULL.
+static inline const Value *weighted_by(const Body *body, const Value *reduction) {
+  return reduction->args[0]->kind == VALUE_WEIGHT ? softmax_of(body, reduction->args[0]) : NULL;
+}
+
+// A condition that is cheap to find first, and makes a weight's exponent -inf if it is `*hides_if`.
+// NULL if there is none.
+const Value *weight_mask(const Body *body, const Value *weight, bool *hides_if);
 
 bool body_reduces(const Body *body, bool (*kind)(const Body *, const Value *));
 bool body_selects(const Body *body);

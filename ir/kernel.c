@@ -9,6 +9,20 @@ bool part_reduces(const Part *part, bool (*kind)(const Body *, const Value *)) {
   return false;
 }
 
+const Value *part_merge_leader(const Part *part, Values values, const Value *value) {
+  const Partials *own = part->storage[value->id].partials_in;
+  if (!own || value->is_carry || value->selected) return own ? value : NULL;
+  ARRAY_EACH (each, values) {
+    const Partials *other = part->storage[(*each)->id].partials_in;
+    // A weighted sum needs its softmax's result.
+    if (other && other->count == own->count && !(*each)->is_carry && !(*each)->selected &&
+        (*each)->axes == value->axes &&
+        !weighted_by(part->body, *each) == !weighted_by(part->body, value))
+      return *each;
+  }
+  return value;
+}
+
 // The positions in a dimension that the first `depth` outer loops leave to those inside.
 static const Expr *span_within(Algebra *algebra, const Schedule *schedule, int depth,
                                Dimension dimension) {
@@ -43,7 +57,9 @@ ArrayShape part_array_shape(Algebra *algebra, const Part *part, const Value *val
         const Expr *size = span_within(algebra, schedule, depth, loop->dimension);
         // A CPU's last vector is written whole. Padding also keeps the elements of a tile's column
         // out of one bank, or one cache set.
-        if (vectored && schedule_is_simd(schedule))
+        const Loop *lanes = loops_find(lists[i], LOOP_LANE);
+        if (schedule_is_simd(schedule) &&
+            (vectored || (lanes && dimension_equal(lanes->dimension, loop->dimension))))
           size = expr_times(algebra,
                             expr_plus(algebra, expr_ceil_div(algebra, size, WIDEST_VECTOR), 1),
                             WIDEST_VECTOR);

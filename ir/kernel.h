@@ -52,7 +52,7 @@ typedef struct {
   int first_sweep, last_sweep; // Those whose loops use it, or -1.
   bool kept;                   // Computed in the first of those, and held for the others.
   Place place;                 // PLACE_NONE if it is used only in the loops that compute it.
-  // A branch of its own, or none: a load's fills a transposed tile, a reduction's merges partials.
+  // A branch of its own, or none: it fills a transposed tile or a table, or merges partials.
   Loops loops;
   bool prefetched;
   const Partials *partials_in;  // A reduction that is merged from here, and takes no terms.
@@ -78,8 +78,17 @@ static inline bool part_transposes(const Part *part, const Value *value) {
   return value->kind == VALUE_LOAD && part->storage[value->id].loops.count;
 }
 
+// A nested reduction that is the same for all of a block's rows may be a table in shared memory.
+static inline bool part_tabulates(const Part *part, const Value *value) {
+  return value->kind == VALUE_REDUCE && part->storage[value->id].place == PLACE_SHARED;
+}
+
 // Whether its sweeps have a reduction of which `kind` holds.
 bool part_reduces(const Part *part, bool (*kind)(const Body *, const Value *));
+
+// Partial states that are alike are merged in one loop, so that a thread waits for them all at
+// once. Returns the first of the values whose loop merges this one's, or NULL if it merges none.
+const Value *part_merge_leader(const Part *part, Values values, const Value *value);
 
 // A value's array in shared memory or the cache has an element for each position that it takes.
 enum { MAX_DIMENSIONS = 10 };

@@ -35,7 +35,7 @@ static const char *verb_of(const Value *value) {
   static const char *const verbs[] = {
       [VALUE_INDEX] = "index",   [VALUE_TEST] = "not_negative", [VALUE_LOAD] = "load",
       [VALUE_RANDOM] = "random", [VALUE_STORE] = "store",       [VALUE_CHECK] = "check",
-      [VALUE_RANKED] = "ranked", [VALUE_SCAN] = "scan"};
+      [VALUE_RANKED] = "ranked", [VALUE_SCAN] = "scan",         [VALUE_WEIGHT] = "weight"};
   switch (value->kind) {
   case VALUE_OP: return op_info(value->op)->name;
   case VALUE_CALL: return value->callee;

@@ -151,6 +151,29 @@ static void merge_position(const State *state, Instruction *const *other) {
   state_set(state, 1, OP(SELECT, wins, other[1], at));
 }
 
+// A later term never wins a tie, so ties need no test.
+static void add_positions(const State *state, Instruction *const *x, int count) {
+  for (int i = 0; !state->in_order && i < count; i++) merge_position(state, x + 2 * i);
+  if (!state->in_order) return;
+  bool largest = state->reducer->step == OP_MAXIMUM;
+  Instruction *best = state_get(state, 0), *at = state_get(state, 1);
+  for (int i = 0; i < count; i++) {
+    Instruction *term = x[2 * i], *loses = OP(LE, largest ? term : best, largest ? best : term);
+    loses = OP(OR, loses, OP(ISNAN, best));
+    loses->name = "loses";
+    best = OP(SELECT, loses, best, term);
+    at = OP(SELECT, loses, at, x[2 * i + 1]);
+  }
+  state_set(state, 0, best);
+  state_set(state, 1, at);
+}
+
+// If no term beat the identity, they all tie with it.
+static Instruction *finish_position(const State *state) {
+  Instruction *at = state_get(state, 1), *none = OP(EQ, at, state_identity(state, 1));
+  return OP(SELECT, none, kir_constant(state->kir, at->type, (Scalar){0}), at);
+}
+
 // When the maximum grows, the sum so far is scaled down.
 static void raise_maximum(const State *state, Instruction *least) {
   Instruction *old = state_get(state, 0), *top = quick(state, OP_MAXIMUM, old, least);
@@ -170,6 +193,7 @@ static void add_exponentials(const State *state, Instruction *const *x, int coun
   top = state_get(state, 0);
   for (int i = 0; i < count; i++) {
     Instruction *term = OP(EXP_NONPOSITIVE, OP(SUB, x[i], top));
+    if (state->exponentials) state->exponentials[i] = term;
     part = part ? OP(ADD, part, term) : term;
   }
   state_set(state, 1, OP(ADD, state_get(state, 1), part));
@@ -234,8 +258,9 @@ static void merge_moments(const State *state, Instruction *const *later) {
 #define PLAIN(title, start, op) title, 1, 1, {{.identity = (start)}}, add_plain, merge_plain, .step = (op)
 #define NOTING_NAN(title, start, op) (&(const ReducerInfo){title, 1, 2, {{.identity = (start)}, {.name = "nan"}}, \
   add_noting_nan, merge_noting_nan, finish_noting_nan, .step = (op)})
-#define POSITION(title, start, op) title, 2, 2, {{"best", .identity = (start)}, {"at", HIGHEST, .is_position = true}}, \
-  NULL, merge_position, .step = (op)
+#define POSITION_FIELDS(title, start) title, 2, 2, {{"best", .identity = (start)}, {"at", HIGHEST, .is_position = true}}
+#define POSITION(title, start, op) POSITION_FIELDS(title, start), NULL, merge_position, .step = (op), \
+  .simd_f32 = &(const ReducerInfo){POSITION_FIELDS(title, start), add_positions, merge_position, finish_position, .step = (op)}
 
 static const ReducerInfo reducers[] = {
   [REDUCER_SUM]     = {PLAIN("sum", ZERO, OP_ADD), .instructions = 1},

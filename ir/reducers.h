@@ -46,7 +46,9 @@ typedef struct {
   DType term_type, result_type;
   struct Instruction *fields[MAX_FIELDS];
   const Expr *index;
-  struct Instruction *mask; // The lanes that may change, or NULL for all.
+  struct Instruction *mask;          // The lanes that may change, or NULL for all.
+  bool in_order;                     // Each term that it takes lies after the last.
+  struct Instruction **exponentials; // Where a softmax leaves those of its terms, or NULL.
 } State;
 
 struct ReducerInfo {

@@ -23,9 +23,10 @@ typedef struct {
 } NodeNotes;
 
 // A product with a short side or a short inner axis reuses too little to be bound by arithmetic, so
-// a generated kernel may beat the library's. This is a set of those two kinds.
+// a generated kernel may beat the library's. This is a set of kinds. The third is a product that
+// makes or takes an intermediate much larger than its other tensors, which fusion might spare.
 typedef unsigned Skinniness;
-enum { SHORT_SIDE = 1, SHORT_DEPTH = 2 };
+enum { SHORT_SIDE = 1, SHORT_DEPTH = 2, LARGE_INTERMEDIATE = 4 };
 
 static inline Skinniness skinniness(int64_t m, int64_t n, int64_t k) {
   return smaller(m, n) <= 16 ? SHORT_SIDE : k <= 64 ? SHORT_DEPTH : 0;
@@ -46,6 +47,7 @@ typedef struct {
   int *uses;          // How many arguments and outputs it is.
   int *output;        // The output whose buffer it fills, or -1.
   bool *pinned;       // It is stored in every plan.
+  bool *seeded;       // It is stored when fusion starts.
   bool *stored;       // It is stored in this one.
   const Node **homes; // The node whose buffer it lies in: itself, or the last to update it.
   double *flops;      // Its share of the program's.

@@ -160,16 +160,16 @@ static void transpose_square(Nest *nest, Point *point, const Job *job) {
 
 void fill_tiles(Nest *nest, const Point *point) {
   bool any = false;
-  ARRAY_EACH (load, nest->body->values) {
-    if (!part_transposes(nest->part, *load)) continue;
-    Point own = point_with_branch(nest, point, storage_of(nest, *load)->loops);
-    declare_kept(nest, &own, *load);
+  ARRAY_EACH (value, nest->body->values) {
+    if (!part_transposes(nest->part, *value) && !part_tabulates(nest->part, *value)) continue;
+    Point own = point_with_branch(nest, point, storage_of(nest, *value)->loops);
+    declare_kept(nest, &own, *value);
     if (nest->kir->lanes)
       walk(nest, own,
-           (Job){.axes = (*load)->axes, .at_each_point = transpose_square, .subject = *load});
+           (Job){.axes = (*value)->axes, .at_each_point = transpose_square, .subject = *value});
     else
-      walk(nest, own, (Job){.goals = {load, 1, 1}});
-    any = nest->kept[(*load)->id].filled = true;
+      walk(nest, own, (Job){.goals = {value, 1, 1}});
+    any = nest->kept[(*value)->id].filled = true;
   }
   if (any && !nest->kir->lanes) kir_add(nest->kir, (Instruction){.kind = KIR_BARRIER});
 }

@@ -86,15 +86,25 @@ static void lower_branch(Nest *nest, const Point *root, Loops branch, Job job) {
   }
 }
 
+static void merge_partials(Nest *nest, const Point *root, Values values) {
+  ARRAY_EACH (first, values) {
+    if (part_merge_leader(nest->part, values, *first) != *first) continue;
+    Job job = {0};
+    for (const Value **each = first; each < values.items + values.count; each++)
+      if (part_merge_leader(nest->part, values, *each) == *first)
+        ARRAY_PUSH(nest->arena, job.reductions, *each);
+    lower_branch(nest, root, storage_of(nest, *first)->loops, job);
+  }
+}
+
 // What a row has only one of.
 static void lower_row_values(Nest *nest, const Point *root, Values values) {
   Point point = point_with_branch(nest, root, nest->schedule->inner);
   // Only some threads enter the loops over a selection's results, so nothing else may.
   Job job = {0}, by_rank = {0};
+  merge_partials(nest, root, values);
   ARRAY_EACH (each, values) {
     const Storage *storage = storage_of(nest, *each);
-    if (storage->partials_in)
-      lower_branch(nest, root, storage->loops, (Job){.reductions = {each, 1, 1}});
     if ((*each)->is_carry) continue;
     if (storage->place) declare_kept(nest, &point, *each);
     if (value_is_effect(*each) && (*each)->axes & nest->body->ranks)

@@ -192,8 +192,7 @@ static void enter_loop(Nest *nest, const Point *point, const Loop *loop, const J
   if (loop->kind == LOOP_THREAD) make_room(nest, job->reductions);
 }
 
-void walk(Nest *nest, Point point, Job job) {
-  job = lower_ready(nest, &point, job);
+static void walk_on(Nest *nest, Point point, Job job) {
   Variables axes = 0, pending = 0;
   ARRAY_EACH (reduction, job.reductions)
     axes |= (*reduction)->axes | nest->accumulators[(*reduction)->id]->over;
@@ -215,6 +214,26 @@ void walk(Nest *nest, Point point, Job job) {
     return;
   }
   if (job.at_each_point) job.at_each_point(nest, &point, &job);
+}
+
+// Whether the loops to come that are not nested are just the unrolled terms of a CPU's columns.
+static bool is_within_cpu_step(const Nest *nest, const Point *point) {
+  bool unrolled = false;
+  ARRAY_EACH (loop, point->pending) {
+    if (runs_along(loop, axes_set(nest->body->nested))) continue;
+    if (loop->kind != LOOP_UNROLLED) return false;
+    unrolled = true;
+  }
+  return unrolled && nest->kir->lanes && nest->schedule->vectors_across_rows &&
+         !nest->body->ragged && !nest->body->weighted;
+}
+
+void walk(Nest *nest, Point point, Job job) {
+  Values weights = nest->body->weighted ? find_weights(nest, &point, &job) : (Values){0};
+  job = lower_ready(nest, &point, job);
+  if (job.is_sweep && is_within_cpu_step(nest, &point)) sum_together(nest, &point, &job);
+  walk_on(nest, point, job);
+  ARRAY_EACH (weight, weights) nest->kept[(*weight)->id].filled = false;
 }
 
 void for_each_point(Nest *nest, Point point, Variables axes, const Value *subject,

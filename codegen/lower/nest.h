@@ -27,7 +27,7 @@ typedef struct Point {
   const struct Point *root; // Where its branch began.
   Instruction **values;     // By value: the instruction in scope, or NULL.
   Variables lane_axes;      // Those in which lanes differ.
-  Values summed;            // The ragged sums whose states are complete, for the loops to come.
+  Values summed;            // The nested sums whose states are complete, for the loops to come.
   bool in_serial_loop;
   bool cold; // It runs seldom, so no loop is worth a second copy for whole steps.
 
@@ -103,6 +103,7 @@ struct Job {
   Variables axes;    // It varies in these too, and is called at each of their points.
   void (*at_each_point)(Nest *nest, Point *point, const Job *job);
   const Value *subject;
+  const void *context;
   bool is_sweep;
 };
 
@@ -132,6 +133,8 @@ int split_into_pieces(Nest *nest, const Point *point, Point *pieces);
 const Expr *bind_at(const Nest *nest, const Point *point, const Expr *index);
 // Computes what the job needs and no pending loop would change. Returns the rest of the job.
 Job lower_ready(Nest *nest, Point *point, Job job);
+// By value: whether the job needs it, and it is not yet in scope.
+const bool *find_needed(const Nest *nest, const Point *point, const Job *job);
 Instruction *lower_load(Nest *nest, const Point *point, const Value *load);
 Instruction *parameter_of(const Nest *nest, const Node *node, const Buffer *buffer);
 // What lets just one of the threads that share a point of `axes` write it. Those in other chunks of
@@ -148,7 +151,7 @@ Instruction *declare_array(Nest *nest, const Indexing *indexing, const char *nam
 void declare_kept(Nest *nest, const Point *point, const Value *value);
 Instruction *store_kept(Nest *nest, const Point *point, const Value *value);
 Instruction *load_kept(Nest *nest, const Point *point, const Value *value);
-// Fills the tiles of the transposed loads.
+// Fills the tiles of the transposed loads, and the tables.
 void fill_tiles(Nest *nest, const Point *point);
 
 // In reductions.c.
@@ -164,7 +167,10 @@ void accumulate(Nest *nest, const Point *point, const Value *reduction);
 // Merges what threads and lanes hold, and leaves partial states if the storage says so.
 void end_reduction(Nest *nest, const Point *point, const Value *reduction);
 // All of it, for each point of the pending loops.
-void run_nested_reduction(Nest *nest, const Point *point, const Value *reduction);
+void run_nested_reductions(Nest *nest, const Point *point, Values reductions);
+// Takes now the nested sums that the job needs. Those along one axis share its loop, and the
+// unrolled loops that are pending lie within that, so that they share their loads.
+void sum_together(Nest *nest, Point *point, const Job *job);
 Instruction *reduction_result(Nest *nest, const Point *point, const Value *reduction);
 // These go round a loop, for the reductions that run along it.
 void begin_subtotals(Nest *nest, const Point *point, const Loop *loop, Values reductions);
@@ -175,6 +181,19 @@ void end_grouping(Nest *nest, const Point *point, Values grouped);
 // In scans.c. These take one more state or term into a carry, and return the result so far.
 Instruction *advance_scan(Nest *nest, const Point *point, const Value *carry, Instruction **own);
 Instruction *scan_term(Nest *nest, const Point *point, const Value *carry);
+
+// In weighted_sums.c. If a step's weights can be found here, finds them, keeps them and returns
+// them. Their softmaxes have then taken the step's terms, and leave the job.
+Values find_weights(Nest *nest, const Point *point, Job *job);
+Instruction *running_maximum(const Nest *nest, const Point *point, const Accumulator *softmax);
+// With `totals`, it is the maximum and the sums outside the current subtotal that have changed.
+void rescale_weighted_sums(Nest *nest, const Point *point, const Value *softmax,
+                           Instruction *old_maximum, bool totals);
+// On a CPU, a step's loads stride across a few terms, which the hardware does not foresee.
+void prefetch_coming_terms(Nest *nest, const Value *load, const Instruction *made);
+// A chunk's sum, relative to the whole row's maximum.
+Instruction *rescaled_partial(Nest *nest, const Point *point, const Value *softmax,
+                              const Expr *chunk, Instruction *partial);
 
 // In selections.c.
 void begin_selection(Nest *nest, const Value *selection);

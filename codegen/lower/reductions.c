@@ -76,10 +76,18 @@ const Expr *partial_index(const Nest *nest, const Point *point, const Partials *
                   result);
 }
 
+static bool takes_terms_in_order(const Nest *nest, const Value *reduction, Loops branch) {
+  ARRAY_EACH (loop, branch)
+    if (loop->spread && loop->trips > 1) return false;
+  return __builtin_popcount(reduction->over) == 1 && !nest->body->scans &&
+         reduction->arg_count == reducer_info(reduction->reducer)->term_size;
+}
+
 void begin_reduction(Nest *nest, const Point *point, const Value *reduction, Loops branch) {
   const Partials *partials = storage_of(nest, reduction)->partials_in;
   State state = {nest->kir, reducer_of(reduction, nest->kir->lanes), reduction_type(reduction),
-                 .result_type = reduction->type};
+                 .result_type = reduction->type,
+                 .in_order = takes_terms_in_order(nest, reduction, branch)};
   declare_states(nest, point, reduction,
                  (Accumulator){state,
                                .over = partials ? VARIABLE(AXIS_OF_PARTIALS) : reduction->over,
@@ -98,6 +106,8 @@ static void merge_partial(Nest *nest, const Point *point, const Value *reduction
     later[field]->active = point->active;
     later[field]->fence = point->fence;
   }
+  const Value *softmax = weighted_by(nest->body, reduction);
+  if (softmax) later[0] = rescaled_partial(nest, point, softmax, chunk, later[0]);
   if (reduction->is_carry)
     advance_scan(nest, point, reduction, later);
   else if (reduction->selected)
@@ -208,6 +218,13 @@ void begin_subtotals(Nest *nest, const Point *point, const Loop *loop, Values re
   }
 }
 
+// Whether sums that are under way are relative to its maximum.
+static bool weights_sums(const Nest *nest, const Value *reduction) {
+  ARRAY_EACH (sum, nest->body->reductions)
+    if (weighted_by(nest->body, *sum) == reduction) return !storage_of(nest, *sum)->partials_in;
+  return false;
+}
+
 static void add_subtotal(Nest *nest, Point *point, const Job *job) {
   const Accumulator *accumulator = nest->accumulators[job->subject->id];
   State part = state_at(nest, point, accumulator),
@@ -215,7 +232,9 @@ static void add_subtotal(Nest *nest, Point *point, const Job *job) {
   Instruction *later[MAX_FIELDS];
   for (int field = 0; field < part.reducer->field_count; field++)
     later[field] = state_get(&part, field);
+  Instruction *maximum = weights_sums(nest, job->subject) ? state_get(&total, 0) : NULL;
   total.reducer->merge(&total, later);
+  if (maximum) rescale_weighted_sums(nest, point, job->subject, maximum, true);
 }
 
 void end_subtotals(Nest *nest, const Point *point, const Loop *loop, Values reductions) {
@@ -256,6 +275,9 @@ static void complete(Nest *nest, Point *point, const Job *job) {
   const Value *reduction = job->subject;
   const Accumulator *accumulator = nest->accumulators[reduction->id];
   State state = state_at(nest, point, accumulator);
+  bool rescales =
+      weights_sums(nest, reduction) && schedule_trips(nest->schedule, LOOP_THREAD, ALONG_ROWS) > 1;
+  Instruction *maximum = rescales ? state_get(&state, 0) : NULL;
   ARRAY_EACH (loop, accumulator->loops) {
     if (reduction->is_carry || !loop_is_hardware(loop) || !runs_along(loop, accumulator->over))
       continue;
@@ -269,6 +291,7 @@ static void complete(Nest *nest, Point *point, const Job *job) {
   const Loop *cluster = loops_find(nest->schedule->outer, LOOP_CLUSTER);
   if (cluster && reduces_row(nest->body, reduction))
     merge_trips(nest, point, reduction, &state, cluster, cluster->trips);
+  if (maximum) rescale_weighted_sums(nest, point, reduction, maximum, false);
   if (storage_of(nest, reduction)->partials_out) leave_partial(nest, point, reduction, &state);
 }
 
@@ -288,29 +311,58 @@ static Point with_own_loops(const Nest *nest, const Point *point, const Value *r
   ARRAY_EACH (value, nest->body->values)
     if (!((*value)->axes & reduction->over)) own.values[(*value)->id] = point->values[(*value)->id];
   own.pending = (Loops){0};
+  const Loop *vector = NULL; // It must stay innermost.
   ARRAY_EACH (loop, nest->schedule->nested) {
     if (!runs_along(loop, reduction->over)) continue;
     *range_of(&own, loop->dimension) = *range_of(&fresh, loop->dimension);
-    ARRAY_PUSH(nest->arena, own.pending, *loop);
+    if (loop->kind == LOOP_VECTOR)
+      vector = loop;
+    else
+      ARRAY_PUSH(nest->arena, own.pending, *loop);
   }
   ARRAY_EACH (loop, point->pending)
     if (!runs_along(loop, reduction->over)) ARRAY_PUSH(nest->arena, own.pending, *loop);
+  if (vector) ARRAY_PUSH(nest->arena, own.pending, *vector);
   return own;
 }
 
-void run_nested_reduction(Nest *nest, const Point *point, const Value *reduction) {
-  bool has_own_axis = reduction->over & axes_set(nest->body->nested);
-  Point own = has_own_axis ? with_own_loops(nest, point, reduction) : *point;
-  begin_reduction(nest, &own, reduction,
-                  has_own_axis ? nest->schedule->nested : nest->schedule->inner);
-  walk(nest, own, (Job){.reductions = {&reduction, 1, 1}});
-  end_reduction(nest, &own, reduction);
+void run_nested_reductions(Nest *nest, const Point *point, Values reductions) {
+  bool has_own_axis = reductions.items[0]->over & axes_set(nest->body->nested);
+  Point own = has_own_axis ? with_own_loops(nest, point, reductions.items[0]) : *point;
+  ARRAY_EACH (reduction, reductions)
+    begin_reduction(nest, &own, *reduction,
+                    has_own_axis ? nest->schedule->nested : nest->schedule->inner);
+  walk(nest, own, (Job){.reductions = reductions});
+  ARRAY_EACH (reduction, reductions) end_reduction(nest, &own, *reduction);
+}
+
+void sum_together(Nest *nest, Point *point, const Job *job) {
+  const Body *body = nest->body;
+  const bool *needed = find_needed(nest, point, job);
+  Values sums = {0};
+  for (int id = 0; id < body->values.count; id++) {
+    const Value *sum = body->values.items[id];
+    if (!needed[id] || !reduces_nested(body, sum) || nest->kept[id].filled ||
+        is_summed(point, sum) || !(sum->over & axes_set(body->nested) & ~body->ranks) ||
+        sum->axes & axes_set(body->nested) || (sums.count && sum->over != sums.items[0]->over))
+      continue;
+    const bool *first = find_needed(nest, point, &(Job){.reductions = {&sum, 1, 1}});
+    bool waits = false;
+    ARRAY_EACH (other, body->reductions)
+      waits |=
+          first[(*other)->id] && reduces_nested(body, *other) && !nest->kept[(*other)->id].filled;
+    if (!waits) ARRAY_PUSH(nest->arena, sums, sum);
+  }
+  if (!sums.count) return;
+  run_nested_reductions(nest, point, sums);
+  ARRAY_COPY(nest->arena, point->summed, point->summed);
+  ARRAY_EACH (sum, sums) ARRAY_PUSH(nest->arena, point->summed, *sum);
 }
 
 Instruction *reduction_result(Nest *nest, const Point *point, const Value *reduction) {
   if (reduction->selected) return nest->accumulators[reduction->id]->state.fields[0];
   if (reduces_nested(nest->body, reduction) && !is_summed(point, reduction))
-    run_nested_reduction(nest, point, reduction);
+    run_nested_reductions(nest, point, (Values){&reduction, 1, 1});
   State state = state_at(nest, point, nest->accumulators[reduction->id]);
   Instruction *result = state_result(&state);
   result->name = name_of(nest, reduction, "result");

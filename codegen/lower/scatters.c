@@ -47,7 +47,7 @@ void sum_ahead(Nest *nest, Point *point, const Value *reduction) {
     return;
   ARRAY_EACH (loop, point->pending)
     if (loop->kind < LOOP_UNROLLED && loop->kind != LOOP_LANE && runs_along(loop, ~nested)) return;
-  run_nested_reduction(nest, point, reduction);
+  run_nested_reductions(nest, point, (Values){&reduction, 1, 1});
   ARRAY_COPY(nest->arena, point->summed, point->summed);
   ARRAY_PUSH(nest->arena, point->summed, reduction);
 }

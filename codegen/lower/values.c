@@ -140,6 +140,8 @@ Instruction *lower_load(Nest *nest, const Point *point, const Value *load) {
   made->non_temporal = !nest->kir->lanes && nest->schedule->non_temporal &&
                        !access_is_broadcast(nest->schedule, load) &&
                        !made->args[0]->operand->written;
+  if (nest->body->weighted && storage_of(nest, load)->prefetched)
+    prefetch_coming_terms(nest, load, made);
   return made;
 }
 
@@ -222,8 +224,7 @@ static Instruction *lower_value(Nest *nest, const Point *point, const Value *val
   return made;
 }
 
-// By value: whether the job needs it, and it is not yet in scope.
-static const bool *find_needed(const Nest *nest, const Point *point, const Job *job) {
+const bool *find_needed(const Nest *nest, const Point *point, const Job *job) {
   bool *needed = NEW_ARRAY(nest->arena, bool, nest->body->values.count);
   ARRAY_EACH (goal, job->goals) needed[(*goal)->id] = true;
   ARRAY_EACH (reduction, job->reductions)
@@ -232,8 +233,9 @@ static const bool *find_needed(const Nest *nest, const Point *point, const Job *
   for (int id = nest->body->values.count - 1; id >= 0; id--) {
     const Value *value = nest->body->values.items[id];
     needed[id] &= !point->values[id] && !value->is_carry;
-    bool is_known = nest->kept[id].filled ||
-                    (value->kind == VALUE_REDUCE && !reduces_nested(nest->body, value));
+    bool is_known =
+        nest->kept[id].filled || (value->kind == VALUE_REDUCE &&
+                                  (!reduces_nested(nest->body, value) || is_summed(point, value)));
     for (int i = 0; needed[id] && !is_known && i < value->arg_count; i++)
       needed[value->args[i]->id] = true;
   }

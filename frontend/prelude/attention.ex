@@ -113,13 +113,18 @@ def F.scaled_dot_product_attention(
   scores = _scores(q, k, scale)
   if is_causal { scores = _masked(scores, _past(q, k, 0), q, k) }
   if ~_given(attn_mask) { return _attended(softmax(scores), q, k, v) }
-  if _same(_dtype(attn_mask), bool) { scores = _masked(scores, attn_mask, q, k) }
+  _ = _beside_scores(attn_mask, scores, q, k)
+  if _rank(attn_mask) == 0 { attn_mask = attn_mask[None] }
+  if _same(_dtype(attn_mask), bool) {
+    is_blind = ~any(attn_mask, -1, true)
+    scores = _masked(scores, attn_mask | is_blind, q, k)
+  }
   if ~_same(_dtype(attn_mask), bool) {
     require _same(_dtype(attn_mask), _dtype(q)) | _same(_dtype(attn_mask), f32), (
       "attn_mask must be bool, f32 or of the dtype of {}, but it is {}"
     ), q, attn_mask
-    scores = scores + _beside_scores(_wide(attn_mask), scores, q, k)
+    is_blind = all(attn_mask == -inf, -1, true)
+    scores = scores + _beside_scores(where(is_blind, 0, _wide(attn_mask)), scores, q, k)
   }
-  is_blind = _peak(scores, -1) == -inf
-  return _attended(where(is_blind, 0, softmax(where(is_blind, 0, scores))), q, k, v)
+  return where(is_blind, 0, _attended(softmax(scores), q, k, v))
 }

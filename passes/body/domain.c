@@ -8,7 +8,7 @@ Domain domain_of(Algebra *algebra, const int64_t *dims, const Shape *anchor,
   for (int axis = 0; axis < anchor->rank; axis++)
     if (!expr_is(anchor->sizes[axis], 1))
       domain.axes[domain.count++] =
-          (Axis){anchor->sizes[axis], axis, reduced_axes >> axis & 1, false};
+          (Axis){anchor->sizes[axis], axis, .reduced = reduced_axes >> axis & 1};
   return domain;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
   int anchor_axis;
   bool reduced;
   bool unrolled; // The body is written out for each of its values, and has no such axis.
+  bool weighted; // As in Body.
 } Axis;
 
 typedef struct {

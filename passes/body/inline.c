@@ -247,6 +247,9 @@ static const Value *inline_reduction(Inliner *inliner, const Node *node, const I
   if (!reduction.over && !ranks) return value_combine(builder, node->op, reduction.terms);
   reduction.axes = over ? (VARIABLE(domain->count) - 1) & ~over & ~unrolled
                         : reduction.terms.items[0]->axes & ~reduction.over;
+  Variables needed = 0;
+  ARRAY_EACH (term, reduction.terms) needed |= (*term)->axes;
+  reduction.axes &= needed | ~builder->body->weighted;
   return value_cast(builder, value_reduce(builder, &reduction), node->dtype);
 }
 

@@ -95,6 +95,7 @@ static Body *empty_body(Arena *arena, const Domain *domain) {
     const Axis *axis = &domain->axes[slot];
     AxisList *list = axis->reduced ? &body->reduced : &body->parallel;
     body->extents[slot] = axis->extent;
+    if (axis->weighted) body->weighted = VARIABLE(slot);
     if (!axis->unrolled) list->slots[list->count++] = (signed char)slot;
   }
   body->ranks = domain_ranks(domain);
@@ -184,6 +185,11 @@ static Refusal check_selections(const Body *body) {
              : NOT_REFUSED;
 }
 
+static bool has_other_loops(const Body *body) {
+  return body->scans || body->block || body->ragged || body->ordered || body_selects(body) ||
+         body_reduces(body, reduces_across_rows);
+}
+
 // Lists the reductions that an effect needs, and blanks the loads that none does, which would
 // otherwise have a say in the schedule.
 static void find_live_values(Lowering *lowering, Body *body) {
@@ -245,6 +251,10 @@ static const Body *lower_in_domain(Lowering *lowering, Domain *domain, const Nod
     lowering->refusal = REFUSED_SCAN_WITH_OTHER_LOOPS;
     return NULL;
   }
+  if (body->weighted && has_other_loops(body)) {
+    lowering->refusal = REFUSED_DIFFERENT_AXES;
+    return NULL;
+  }
   if ((lowering->refusal = check_selections(body))) return NULL;
   mark_large_accesses(planner, body);
   return body;
@@ -268,11 +278,14 @@ static const Body *lower_anchored(Lowering *lowering, const Node *reduction, con
     domain.selected = reduction->shape->sizes[__builtin_ctz(reduction->as.axes)];
   const Body *body = lower_improving(lowering, &domain, anchor);
   if (!body) return NULL;
-  Variables short_axes = short_axes_to_unroll(planner, &domain, body);
+  Variables short_axes = body->weighted ? 0 : short_axes_to_unroll(planner, &domain, body);
   Domain unrolled = domain;
-  for (int slot = 0; slot < domain.count; slot++)
+  // Once the weighted axis is known, the reductions that do not need it can do without.
+  for (int slot = 0; slot < domain.count; slot++) {
     unrolled.axes[slot].unrolled |= short_axes >> slot & 1;
-  if (!short_axes && !tile_registers(planner, &unrolled, body)) return body;
+    unrolled.axes[slot].weighted = body->weighted >> slot & 1;
+  }
+  if (!short_axes && !tile_registers(planner, &unrolled, body) && !body->weighted) return body;
   body = lower_improving(lowering, &unrolled, anchor);
   return body ? body : lower_improving(lowering, &domain, anchor);
 }

@@ -4,6 +4,7 @@
 #include "passes/body/reductions.h"
 
 #include <math.h>
+#include <string.h>
 
 static const Reducer reducers[OP_COUNT] = {
     [OP_SUM] = REDUCER_SUM,
@@ -47,12 +48,16 @@ static const Value *sum_behind_mean(const Value *mean, const Expr *count) {
   return scaled ? mean->args[0] : NULL;
 }
 
+static bool is_exponential(const Value *value) {
+  return is_op(value, OP_EXP) || is_op(value, OP_EXP_NONPOSITIVE);
+}
+
 // Whether the terms are exp(x - max(x)) or (x - mean(x))^2. If so, returns the inner reduction.
 static const Value *match_online(const Reduction *reduction, Reducer online) {
   const Value *inner = NULL;
   for (int i = 0; i < reduction->terms.count; i++) {
     const Value *term = reduction->terms.items[i];
-    bool shaped = online == REDUCER_SOFTMAX ? is_op(term, OP_EXP) || is_op(term, OP_EXP_NONPOSITIVE)
+    bool shaped = online == REDUCER_SOFTMAX ? is_exponential(term)
                                             : is_op(term, OP_MUL) && term->args[0] == term->args[1];
     if (!shaped || !is_op(term->args[0], OP_SUB)) return NULL;
     const Value *x = term->args[0]->args[0], *centre = term->args[0]->args[1];
@@ -73,6 +78,74 @@ static const Value *real_constant(Builder *builder, DType type, double value) {
 static const Value *mean_of(Builder *builder, const Value *sum, const Expr *count) {
   return VALUE_OP_OF(builder, OP_DIV, sum,
                      value_cast(builder, value_index(builder, DTYPE_I64, count), sum->type));
+}
+
+// If it is exp(x - max(x)) along these axes, returns x.
+static const Value *softmax_input(const Value *exponential, Variables over) {
+  const Reduction sum = {.over = over, .terms = {&exponential, 1, 1}};
+  const Value *maximum = match_online(&sum, REDUCER_SOFTMAX);
+  return maximum ? maximum->args[0] : NULL;
+}
+
+static bool is_total(const Value *total, const Value *exponential, Variables over) {
+  return total->over == over && total->arg_count == 1 && !total->is_carry &&
+         (total->reducer == REDUCER_SUM ? total->args[0] == exponential
+                                        : total->reducer == REDUCER_SOFTMAX &&
+                                              total->args[0] == softmax_input(exponential, over));
+}
+
+// What is divided by its own total along these axes to give the value, or NULL.
+static const Value *before_normalising(const Value *value, Variables over) {
+  bool divides = is_op(value, OP_DIV) ||
+                 (value->kind == VALUE_CALL && strcmp(value->callee, "divide_by_f32") == 0);
+  if (divides) return is_total(value->args[1], value->args[0], over) ? value->args[0] : NULL;
+  for (int i = 0; i < 2 && is_op(value, OP_MUL); i++) {
+    const Value *inverse = value->args[i];
+    if (is_op(inverse, OP_DIV) && inverse->args[0]->kind == VALUE_CONSTANT &&
+        inverse->args[0]->constant.real == 1 && is_total(inverse->args[1], value->args[!i], over))
+      return value->args[!i];
+  }
+  return NULL;
+}
+
+// The sum of `factor * other` in one sweep, or NULL. The factor must be a softmax, or its
+// exponentials, and the same all along some axis of the other.
+static const Value *weighted_sum(Builder *builder, const Reduction *reduction, const Value *factor,
+                                 const Value *other) {
+  Body *body = builder->body;
+  const Value *unnormalised = before_normalising(factor, reduction->over);
+  const Value *x = softmax_input(unnormalised ? unnormalised : factor, reduction->over);
+  Variables lacked = x ? reduction->axes & other->axes & ~x->axes : 0;
+  if (body->weighted) lacked &= body->weighted;
+  if (!lacked || other->phase > x->phase) return NULL;
+  body->weighted = VARIABLE(31 - __builtin_clz(lacked));
+  Value softmax = {.kind = VALUE_REDUCE,
+                   .type = x->type,
+                   .narrow = x->type,
+                   .axes = reduction->axes & ~body->weighted,
+                   .arg_count = 1,
+                   .args = &x,
+                   .reducer = REDUCER_SOFTMAX,
+                   .over = reduction->over},
+        weight = softmax, sum = softmax;
+  const Value *total = value_add(builder, softmax);
+  weight.kind = VALUE_WEIGHT;
+  weight.axes |= reduction->over;
+  weight.over = 0;
+  weight.constant.integer = total->id;
+  sum.reducer = REDUCER_DOT;
+  sum.axes = reduction->axes;
+  sum.arg_count = 2;
+  const Value *terms[] = {value_add(builder, weight), other};
+  sum.args = terms;
+  const Value *result = value_add(builder, sum);
+  // The total is NaN if every term is -inf, as the exponentials would have been, or there are none.
+  result = unnormalised ? VALUE_OP_OF(builder, OP_DIV, result, total)
+                        : VALUE_OP_OF(builder, OP_SELECT, VALUE_OP_OF(builder, OP_ISNAN, total),
+                                      total, result);
+  return VALUE_OP_OF(builder, OP_SELECT,
+                     value_test(builder, expr_plus(builder->algebra, reduction->count, -1)), result,
+                     real_constant(builder, result->type, 0));
 }
 
 static const Value *reduce_terms(Builder *builder, const Reduction *reduction) {
@@ -103,6 +176,12 @@ static const Value *reduce_terms(Builder *builder, const Reduction *reduction) {
 
   bool products = float_sum && reduction->owns_products;
   ARRAY_EACH (term, reduction->terms) products &= is_op(*term, OP_MUL);
+  for (int i = 0; i < 2 && products && reduction->terms.count == 1; i++) {
+    const Value *sum = reduces_row(builder->body, &value)
+                           ? weighted_sum(builder, reduction, first->args[i], first->args[!i])
+                           : NULL;
+    if (sum) return sum;
+  }
   Values args = {0};
   for (int i = 0; i < reduction->terms.count; i++) {
     const Value *term = reduction->terms.items[i];

@@ -61,8 +61,32 @@ static void unroll_last(Domain *domain, Side side, int64_t trips) {
   domain->axes[side.slot].unrolled = true;
 }
 
+// Rows that weight the same terms go a few at a time, as the queries that share a key do.
+static bool tile_weighted_sums(const Target *target, Domain *domain, const Body *body) {
+  enum { MOST_ROWS = 8, OF_MANY_ROWS = 4, OF_MANY_VECTORS = 2 };
+  Variables sharing = axes_set(body->parallel);
+  int64_t sums = 0;
+  ARRAY_EACH (sum, body->reductions) {
+    if (!weighted_by(body, *sum)) continue;
+    sharing &= ~(*sum)->args[1]->axes;
+    sums++;
+  }
+  Side rows = side_among(body, sharing);
+  // A CPU's lanes will lie across many rows, so that each of the tile's is a whole vector.
+  int64_t trips = rows.extent <= MOST_ROWS      ? MOST_ROWS
+                  : target->kind == TARGET_CUDA ? OF_MANY_ROWS
+                                                : OF_MANY_VECTORS;
+  trips = larger(1, smaller(trips / larger(1, sums), LARGEST_TILED_BODY / body->values.count));
+  while (rows.extent % trips) trips--;
+  unroll_last(domain, rows, trips);
+  return trips > 1;
+}
+
 bool tile_registers(const Planner *planner, Domain *domain, const Body *body) {
   const Target *target = planner->options->target;
+  if (body->weighted)
+    return domain->count + body->nested.count < MAX_AXES &&
+           tile_weighted_sums(target, domain, body);
   const Value *streamed = streamed_operand(planner, body);
   if (!streamed || domain->count + 2 > MAX_AXES) return false;
   Variables parallel = axes_set(body->parallel), reduced = axes_set(body->reduced), common = 0;

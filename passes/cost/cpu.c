@@ -221,7 +221,13 @@ static void count_value(Counter *counter, const Value *value, Trips trips) {
       terms = 2 * __builtin_ctz((unsigned)counter->part->schedule.width);
     count_reducing(counter, CPU_ACCUMULATE, value, terms * trips.vectors);
     count_reducing(counter, CPU_MASKED_ACCUMULATE, value, trips.masked);
-    if (nested > 1) count_reducing(counter, CPU_NESTED_ACCUMULATE, value, trips.vectors);
+    // Down a column, a step's nested sums share a loop and hide each other's waits.
+    bool side_by_side = counter->part->schedule.vectors_across_rows &&
+                        !counter->part->body->ragged &&
+                        loops_find(counter->sweep->loops, LOOP_UNROLLED)->trips > 1 &&
+                        counter->part->storage[value->id].first_sweep >= 0;
+    if (nested > 1 && !side_by_side)
+      count_reducing(counter, CPU_NESTED_ACCUMULATE, value, trips.vectors);
     break;
   }
   default: count(counter, CPU_ARITHMETIC, value_instructions(value) * trips.vectors);
@@ -299,6 +305,32 @@ static void count_sweep(Counter *counter, const Sweep *sweep, Trips trips, doubl
   count_loop(counter, sweep, rest, trips, runs);
 }
 
+// Each value is computed only in the loops that it varies in. A step's sums hide each other's
+// waits.
+static void count_weighted_sweep(Counter *counter, const Sweep *sweep) {
+  const Part *part = counter->part;
+  const Body *body = part->body;
+  const int64_t *dims = counter->planner->options->dims;
+  ARRAY_EACH (each, sweep->each) {
+    const Value *value = *each;
+    Variables loops = schedule_axes(&part->schedule) & ~(body->weighted & ~value->axes);
+    double vectors = axes_points(body, loops & ~counter->run, dims);
+    if (loops & counter->run) vectors *= ceil(run_length(counter) / part->schedule.width);
+    if (value->kind != VALUE_REDUCE) {
+      Counter own = *counter;
+      if (value->axes & axes_set(body->nested) && loops_find(part->schedule.nested, LOOP_LANE))
+        own.run = 0;
+      count_value(&own, value, (Trips){.vectors = vectors});
+      counter->counts = own.counts;
+      continue;
+    }
+    count_reducing(counter, CPU_ACCUMULATE, value,
+                   vectors * nested_trips(counter->planner, part, value->axes | value->over));
+    if (reduces_nested(body, value) && loops_find(part->schedule.nested, LOOP_LANE))
+      count_reducing(counter, CPU_MERGE_LANES, value, vectors);
+  }
+}
+
 CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
   const Schedule *schedule = &part->schedule;
   const Body *body = part->body;
@@ -321,7 +353,7 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
       if (partials)
         count_reducing(&counter, CPU_PARTIAL, value,
                        each_row.vectors * (double)planned_value(planner, partials->count));
-      if (is_recomputed_in_sweeps(part, value))
+      if (is_recomputed_in_sweeps(part, value) && !body->weighted)
         count_value(&counter, value, trips_of(schedule, runs, length, 1));
       else if (value->kind == VALUE_REDUCE && !reduces_nested(body, value))
         count_reducing(&counter, columns ? CPU_COLUMN_STATE : CPU_MERGE_LANES, value,
@@ -332,6 +364,10 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
     }
     if (number) between_sweeps += spent(&counter) - before;
     if (!sweep->each.count) continue;
+    if (body->weighted) {
+      count_weighted_sweep(&counter, sweep);
+      continue;
+    }
     // Where a mask is settled, a sweep does next to nothing. That is taken to be half of each row.
     count_sweep(
         &counter, sweep,

@@ -42,6 +42,16 @@ static void count_value(const Planner *planner, Part *part, const Value *value, 
   part->cost.special_instructions += special * lanes;
 }
 
+// Each thread of a team computes what lacks the weighted axis, and shuffles to merge nested sums.
+static void count_for_teams(const Planner *planner, Part *part, const Value *value,
+                            double elements) {
+  int team = schedule_team(&part->schedule)->trips;
+  double lanes = elements * team / axes_points(part->body, part->body->weighted, NULL);
+  count_value(planner, part, value, lanes);
+  if (reduces_nested(part->body, value))
+    part->cost.instructions += 2 * __builtin_ctz((unsigned)team) * lanes;
+}
+
 void count_gpu_instructions(const Planner *planner, Part *part) {
   const Schedule *schedule = &part->schedule;
   const int64_t *dims = planner->options->dims;
@@ -60,7 +70,12 @@ void count_gpu_instructions(const Planner *planner, Part *part) {
     }
     ARRAY_EACH (value, sweep->each) {
       bool per_vector = (*value)->kind != VALUE_REDUCE && !((*value)->axes & innermost);
-      count_value(planner, part, *value, elements / (per_vector ? schedule->width : 1));
+      if (part_tabulates(part, *value))
+        count_value(planner, part, *value, elements / (double)schedule_rows_per_block(schedule));
+      else if (part->body->weighted & ~(*value)->axes)
+        count_for_teams(planner, part, *value, elements);
+      else
+        count_value(planner, part, *value, elements / (per_vector ? schedule->width : 1));
     }
     if (sweep->each.count) part->cost.instructions += ROW_OVERHEAD * row_lanes;
   }

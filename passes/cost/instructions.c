@@ -2,7 +2,8 @@
 
 int value_instructions(const Value *value) {
   switch (value->kind) {
-  case VALUE_CONSTANT: return 0;
+  case VALUE_CONSTANT:
+  case VALUE_WEIGHT: return 0;
   case VALUE_OP:
     if (value->op == OP_CAST) return dtype_is_narrow(value->narrow) ? 2 : 1;
     return value->coarse ? op_info(value->op)->instructions * 2 / 3

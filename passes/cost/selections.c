@@ -45,6 +45,11 @@ double nested_trips(const Planner *planner, const Part *part, Variables axes) {
   const Body *body = part->body;
   const int64_t *dims = planner->options->dims;
   double trips = axes_points(body, axes & axes_set(body->nested) & ~body->ranks, dims);
+  ARRAY_EACH (loop, part->schedule.nested) {
+    double terms = axes_points(body, axes_set(loop->dimension.axes), dims);
+    if (body->weighted && loop_is_hardware(loop) && axes_set(loop->dimension.axes) & axes)
+      trips *= ceil(terms / loop->trips) / fmax(1, terms);
+  }
   if (!(axes & body->ranks)) return trips;
   return trips * ceil(axes_points(body, body->ranks, dims) / schedule_team(&part->schedule)->trips);
 }

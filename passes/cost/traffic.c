@@ -45,17 +45,18 @@ static double times_fetched(const Planner *planner, const Body *body, const Sche
                             const Value *load, double cache_bytes, Wave wave) {
   const int64_t *dims = planner->options->dims;
   AxisList loops = axes_join(schedule->rows, schedule->along);
-  Variables inside = axes_set(body->nested);
+  Variables inside = axes_set(body->nested) | body->weighted;
   double times = 1;
   for (int i = loops.count - 1; i >= 0; inside |= VARIABLE(loops.slots[i--])) {
     Variables axis = VARIABLE(loops.slots[i]);
-    if (load->axes & axis || !(load->axes & inside)) continue;
-    double inner_rows = axes_points(body, inside & axes_set(schedule->rows), dims);
+    if ((load->axes | inside) & axis || !(load->axes & inside)) continue;
+    Variables walked = inside & ~body->weighted;
+    double inner_rows = axes_points(body, walked & axes_set(schedule->rows), dims);
     double step = i < schedule->rows.count ? fmax(1, rows_in_step(schedule) / inner_rows) : 1;
     // Without a reduction, every axis is spread over the blocks.
     bool is_parallel = i < schedule->rows.count || !body_reduces(body, reduces_row);
     double together =
-        is_parallel ? wave.points / axes_points(body, inside & schedule_axes(schedule), dims) : 0;
+        is_parallel ? wave.points / axes_points(body, walked & schedule_axes(schedule), dims) : 0;
     if (together < step || wave.request_bytes / together > 2 * cache_bytes) together = step;
     double trips = ceil(axes_points(body, axis, dims) / together), fixed = 0, moving = 0;
     if (trips <= 1) continue;
@@ -186,8 +187,8 @@ static void count_access(Counter *counter, const Value *value, int sweep, bool f
     reading->times =
         fmax(reading->times, times_gathered(bytes, node_bytes(planner, value->node), cache_bytes));
   // A cache's worth of traffic passes between two fetches, so a 64th of that hardly adds to it.
-  bool held_along_rows =
-      part->storage[value->id].place && !(axes_set(schedule->rows) & ~value->axes);
+  bool held_along_rows = part->storage[value->id].place &&
+                         !(axes_set(schedule->rows) & ~value->axes & ~part->body->weighted);
   if (!access_is_broadcast(schedule, value) || held_along_rows ||
       bytes <= fmin(SMALL_OPERAND_BYTES, cache_bytes / 64))
     return;

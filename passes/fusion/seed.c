@@ -90,7 +90,7 @@ void seed_plan(Planner *planner, Arena *scratch, FuseLevel level) {
       Traits own = operators[node->origin->id];
       bool inside = passed.read && !passed.many_operators && passed.reader == node->origin;
       planner->stored[id] =
-          planner->pinned[id] ||
+          planner->pinned[id] || planner->seeded[id] ||
           (!inside && !always_inlines(level, node, &passed, own, groups[passed.root->id]));
       if (planner->stored[id]) {
         passed = (Reading){.root = node, .read = true};

@@ -1,7 +1,7 @@
 #include "passes/graph/legalize.h"
 
 #include "passes/graph/compulsory_traffic.h"
-#include "passes/graph/matrix.h"
+#include "passes/graph/products.h"
 #include "passes/graph/scatters.h"
 
 enum { WIDEST_CONCAT = 32, DEEPEST_VIEW = 12, MOST_RESHAPES = 4, VECTOR_MULTIPLE = 16 };
@@ -14,9 +14,10 @@ typedef struct {
 
 typedef struct {
   Planner planner;
+  const Graph *old;
   Graph *graph;
   const Expr **dim_forms; // What each dynamic dim is taken to be, or NULL.
-  Nodes pinned;
+  Nodes pinned, seeded;
   const Operator *origin;
   const Ownership *ownerships; // By old node.
   ARRAY(Expansion) expansions;
@@ -44,11 +45,6 @@ static GraphBuilder builder_of(Legalizer *legalizer) {
                         &legalizer->pinned};
 }
 
-static const Node *cast(Legalizer *legalizer, const Node *node, DType dtype) {
-  GraphBuilder builder = builder_of(legalizer);
-  return graph_cast(&builder, node, dtype);
-}
-
 static const Node *pin(Legalizer *legalizer, const Node *node) {
   ARRAY_PUSH(legalizer->graph->arena, legalizer->pinned, node);
   return node;
@@ -63,138 +59,27 @@ static const Node *copy(Legalizer *legalizer, const Node *node, Span span) {
   return pin(legalizer, made);
 }
 
-static const Node *swap_last_axes(Legalizer *legalizer, const Node *node) {
-  GraphBuilder builder = builder_of(legalizer);
-  int last = (int)node->shape->rank - 1;
-  return graph_swap_axes(&builder, node, last - 1, last);
-}
-
-// With a side of 1 there is no reuse for a library to exploit, and a sum of products can fuse.
-static const Node *thin_matmul(Legalizer *legalizer, const Node *left, const Node *right,
-                               Shape result) {
-  DType dtype = left->dtype, wide = dtype_computed(dtype);
-  int column = (int)result.rank - 1, row = column - 1, summed = -1;
-  Shape products = result;
-  const Node *factors[] = {cast(legalizer, left, wide), cast(legalizer, right, wide)};
-  if (!expr_is(left->shape->sizes[column], 1)) {
-    int vector = expr_is(result.sizes[column], 1);
-    summed = vector ? column : row;
-    products = *factors[!vector]->shape;
-    factors[vector] = swap_last_axes(legalizer, factors[vector]);
-  }
-  for (int i = 0; i < 2; i++) factors[i] = view(legalizer, OP_BROADCAST, factors[i], products);
-  Attributes as = {.slice = {0}};
-  const Node *total = add(legalizer, OP_MUL, wide, products, as, 2, factors);
-  if (summed >= 0) {
-    as.axes = 1U << summed;
-    total = add(legalizer, OP_SUM, wide, result, as, 1, &total);
-  }
-  return cast(legalizer, total, dtype);
-}
-
-// The sum over the last axis of products [..., M, N, K].
-static const Node *sum_of_products(Legalizer *legalizer, const Node *left, const Node *right,
-                                   Shape result) {
-  const Expr *one = expr_constant(legalizer->graph->algebra, 1);
-  DType dtype = left->dtype, wide = dtype_computed(dtype);
-  int depth = (int)result.rank;
-  Shape products = shape_with(result, depth, left->shape->sizes[depth - 1]);
-  products.rank++;
-  const Node *factors[] = {left, right};
-  for (int i = 0; i < 2; i++) {
-    const Node *factor = cast(legalizer, factors[i], wide);
-    factor = view(legalizer, OP_RESHAPE, i ? swap_last_axes(legalizer, factor) : factor,
-                  shape_with(products, depth - 1 - i, one));
-    factors[i] = view(legalizer, OP_BROADCAST, factor, products);
-  }
-  Attributes as = {.slice = {0}};
-  const Node *terms = add(legalizer, OP_MUL, wide, products, as, 2, factors);
-  as.axes = 1U << depth;
-  const Node *total = add(legalizer, OP_SUM, wide, shape_with(products, depth, one), as, 1, &terms);
-  return cast(legalizer, view(legalizer, OP_RESHAPE, total, result), dtype);
-}
-
-static const Node *library_operand(Legalizer *legalizer, const Node *node) {
-  const Node *base = behind_views(node);
-  MatrixView unused;
-  bool viewable = base->shape->rank && matrix_view(legalizer->graph->algebra, node, &unused);
-  if (!viewable) return copy(legalizer, node, legalizer->origin->span);
-  pin(legalizer, base);
-  return node;
-}
-
-// The first of a batch of equal matrices, or NULL if a dynamic batch may have none to take.
-static const Node *first_matrix(Legalizer *legalizer, const Node *batch) {
-  Algebra *algebra = legalizer->graph->algebra;
-  int row = (int)batch->shape->rank - 2;
-  const Node *node = batch->op == OP_BROADCAST ? batch->args[0] : batch;
-  Shape first = *node->shape;
-  for (int axis = 0; axis < row; axis++) {
-    if (!expr_is_constant(first.sizes[axis])) return NULL;
-    if (expr_is(first.sizes[axis], 1)) continue;
-    first.sizes[axis] = expr_constant(algebra, 1);
-    node = add(legalizer, OP_SLICE, node->dtype, first,
-               (Attributes){.slice = {expr_constant(algebra, 0), 1, axis}}, 1, &node);
-  }
-  first.sizes[row] = batch->shape->sizes[row];
-  first.sizes[row + 1] = batch->shape->sizes[row + 1];
-  return view(legalizer, OP_BROADCAST, node, first);
-}
-
-static const Node *matmul(Legalizer *legalizer, const Node *left, const Node *right, Shape result) {
-  Algebra *algebra = legalizer->graph->algebra;
-  int column = (int)result.rank - 1, row = column - 1;
-  const Expr *depth = left->shape->sizes[column];
-  if (expr_is(depth, 0) || expr_is(shape_elements(algebra, &result), 0)) {
-    Shape ones = result;
-    for (int axis = 0; axis <= column; axis++) ones.sizes[axis] = expr_constant(algebra, 1);
-    const Node *zero =
-        add(legalizer, OP_CONSTANT, left->dtype, (Shape){0}, (Attributes){.slice = {0}}, 0, NULL);
-    return view(legalizer, OP_BROADCAST, view(legalizer, OP_RESHAPE, zero, ones), result);
-  }
-  const Node *shared =
-      row > 0 && matrix_is_shared(algebra, right) ? first_matrix(legalizer, right) : NULL;
-  if (shared) {
-    Shape tall = {2, {expr_constant(algebra, 1), depth}};
-    for (int axis = 0; axis <= row; axis++)
-      tall.sizes[0] = expr_mul(algebra, tall.sizes[0], result.sizes[axis]);
-    right = view(legalizer, OP_RESHAPE, shared, (Shape){2, {depth, result.sizes[column]}});
-    const Node *product = matmul(legalizer, view(legalizer, OP_RESHAPE, left, tall), right,
-                                 (Shape){2, {tall.sizes[0], result.sizes[column]}});
-    return view(legalizer, OP_RESHAPE, product, result);
-  }
-  if (expr_is(depth, 1) || expr_is(result.sizes[row], 1) || expr_is(result.sizes[column], 1))
-    return thin_matmul(legalizer, left, right, result);
-  const Planner *planner = &legalizer->planner;
-  Skinniness skinny =
-      result.rank == MAX_RANK
-          ? 0
-          : skinniness(planned_value(planner, result.sizes[row]),
-                       planned_value(planner, result.sizes[column]), planned_value(planner, depth));
-  legalizer->planner.skinny_products |= skinny;
-  if (skinny & legalizer->generated) return sum_of_products(legalizer, left, right, result);
-  DType dtype = left->dtype;
-  DType used =
-      legalizer->planner.options->target->kind == TARGET_CPU ? dtype_computed(dtype) : dtype;
-  const Node *args[] = {library_operand(legalizer, cast(legalizer, left, used)),
-                        library_operand(legalizer, cast(legalizer, right, used))};
-  return cast(
-      legalizer,
-      pin(legalizer, add(legalizer, OP_MATMUL, used, result, (Attributes){.slice = {0}}, 2, args)),
-      dtype);
+static bool is_output(const Graph *graph, const Node *node) {
+  ARRAY_EACH (output, graph->outputs)
+    if (behind_views(output->node) == node) return true;
+  return false;
 }
 
 // An operator starts out as one kernel, which does not suit one with a product among its other
-// reductions. So the product's result is stored, and its smaller operand, as for a library.
-static const Node *product_of(Legalizer *legalizer, const Node *const *args, Shape result) {
-  const Node *product = matmul(legalizer, args[0], args[1], result);
+// reductions. So fusion starts with the product's result stored, and its smaller operand.
+static const Node *product_of(Legalizer *legalizer, const Node *old, const Node *const *args,
+                              Shape result) {
+  GraphBuilder builder = builder_of(legalizer);
+  const Node *product = legalize_product(
+      &builder, (Product){args[0], args[1], result, is_output(legalizer->old, old)},
+      legalizer->generated, &legalizer->planner.skinny_products);
   if (legalizer->reductions[legalizer->origin->id] == 1) return product;
   const int64_t *dims = legalizer->planner.options->dims;
   const Node *lesser = args[shape_count(args[1]->shape, dims) < shape_count(args[0]->shape, dims)];
   const Node *ends[] = {behind_views(lesser), behind_views(product)};
   for (int i = 0; i < COUNT_OF(ends); i++)
     if (ends[i]->origin == legalizer->origin && (i || ends[i]->op != OP_CAST))
-      pin(legalizer, ends[i]);
+      ARRAY_PUSH(legalizer->graph->arena, legalizer->seeded, ends[i]);
   return product;
 }
 
@@ -301,7 +186,7 @@ static const Node *legalize_node(Legalizer *legalizer, const Node *old,
   legalizer->origin = old->origin;
   if (op_is(node.op, CLASS_VIEW) && node.origin && is_too_deep(args[0]))
     args[0] = copy(legalizer, args[0], node.origin->span);
-  const Node *made = node.op == OP_MATMUL   ? product_of(legalizer, args, shape)
+  const Node *made = node.op == OP_MATMUL   ? product_of(legalizer, old, args, shape)
                      : node.op == OP_CONCAT ? concat(legalizer, &node, args, node.arg_count)
                      : op_is(node.op, CLASS_SCATTER) ? put(legalizer, &node)
                                                      : graph_add(legalizer->graph, &node);
@@ -345,6 +230,7 @@ Planner planner_for(const Graph *graph, const PlanOptions *options, Skinniness g
                                      .drafts = arena_child(scratch),
                                      .algebra = graph->algebra,
                                      .options = options},
+                         .old = graph,
                          .graph = graph_successor(graph),
                          .generated = generated,
                          .dim_forms = NEW_ARRAY(scratch, const Expr *, graph->dims.count + 1),
@@ -369,6 +255,7 @@ Planner planner_for(const Graph *graph, const PlanOptions *options, Skinniness g
   planner.uses = NEW_ARRAY(scratch, int, count);
   planner.output = NEW_ARRAY(scratch, int, count);
   planner.pinned = NEW_ARRAY(scratch, bool, count);
+  planner.seeded = NEW_ARRAY(scratch, bool, count);
   planner.stored = NEW_ARRAY(scratch, bool, count);
   planner.homes = find_homes(scratch, planner.graph);
   planner.flops = share_flops(&legalizer, scratch);
@@ -380,6 +267,7 @@ Planner planner_for(const Graph *graph, const PlanOptions *options, Skinniness g
     planner.uses[fillers.items[port]->id]++;
   }
   ARRAY_EACH (node, legalizer.pinned) planner.pinned[(*node)->id] = true;
+  ARRAY_EACH (node, legalizer.seeded) planner.seeded[(*node)->id] = true;
   for (int id = count - 1; id >= 0; id--) {
     const Node *node = planner.graph->nodes.items[id];
     for (int i = 0; planner.uses[id] && i < node->arg_count; i++) planner.uses[node->args[i]->id]++;

@@ -25,15 +25,35 @@ static void describe_threads(const Schedule *schedule, bool reduces, Text *out) 
   if (schedule->width > 1) text_format(out, ", %d elements at a time", schedule->width);
 }
 
+static void describe_weighted_sums(const Planner *planner, const Part *part, Text *out) {
+  const Schedule *schedule = &part->schedule;
+  const Loop *team = schedule_team(schedule);
+  int last = schedule->rows.count - 1, rows = 0;
+  ARRAY_EACH (reduction, part->body->reductions)
+    rows += weighted_by(part->body, *reduction) != NULL;
+  const Expr *count =
+      axes_extent(planner->algebra, part->body, axes_range(schedule->rows, 0, last));
+  text_format(out, "%s weighted sums of %s vectors of %s, each riding on a running softmax",
+              expr_string(planner->arena, expr_times(planner->algebra, count, rows)),
+              extent_text(planner, part, schedule->along),
+              extent_text(planner, part, axes_range(schedule->rows, last, 1)));
+  if (rows > 1) text_format(out, "; %d share each read", rows);
+  text_format(out, "; %d %s %s", team->trips, schedule_is_simd(schedule) ? "lanes" : "threads",
+              axes_set(team->dimension.axes) == part->body->weighted ? "share a vector"
+                                                                     : "take a sum each");
+}
+
 static void describe_part(const Planner *planner, const Part *part, Text *out) {
   const Schedule *schedule = &part->schedule;
   const Body *body = part->body;
   int sweeps = part_sweep_count(part);
-  bool reduces = false, online = false, splits = false, merges = false, tiled = false;
+  bool reduces = false, online = false, splits = false, merges = false, tiled = false,
+       tabulates = false;
   const Partials *across = NULL;
   Variables nested = 0;
   ARRAY_EACH (value, body->values) {
     const Storage *storage = &part->storage[(*value)->id];
+    tabulates |= part_tabulates(part, *value);
     tiled |= part_transposes(part, *value);
     if (!storage->live || (*value)->kind != VALUE_REDUCE) continue;
     nested |= (*value)->over & axes_set(body->nested);
@@ -50,16 +70,19 @@ static void describe_part(const Planner *planner, const Part *part, Text *out) {
     text_format(out, "merges the partial results of %s %s%s", count, line, plural);
     return;
   }
-  if (reduces)
+  if (body->weighted)
+    describe_weighted_sums(planner, part, out);
+  else if (reduces)
     text_format(out, "%s %s%s of %s", count, line, plural,
                 extent_text(planner, part, schedule->along));
   else
     text_format(out, "%s elements",
                 extent_text(planner, part, axes_join(schedule->rows, schedule->along)));
   if (tiled) text_put(out, ", transposed in tiles");
-  if (schedule_is_simd(schedule))
+  if (tabulates) text_put(out, "; what they all need is first put in shared memory");
+  if (!body->weighted && schedule_is_simd(schedule))
     text_format(out, "; vectors of %d", schedule->width);
-  else
+  else if (!body->weighted)
     describe_threads(schedule, reduces, out);
   if (schedule->peeled_for) text_put(out, " from the first aligned one");
   if (merges) text_put(out, "; first merges the last kernel's partial results");
@@ -67,7 +90,7 @@ static void describe_part(const Planner *planner, const Part *part, Text *out) {
     text_format(out, "; held in %s for %d passes", place_name(schedule->residence), sweeps);
   else if (sweeps > 1)
     text_format(out, "; read %d times", sweeps);
-  if (online) text_put(out, "; two reductions share one online pass");
+  if (online && !body->weighted) text_put(out, "; two reductions share one online pass");
   if (body->scans)
     text_put(out, body->scans == SCANS_FORWARDS ? "; scanned in order" : "; scanned from the end");
   ARRAY_EACH (reduction, body->reductions)

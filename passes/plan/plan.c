@@ -10,6 +10,7 @@
 #include "passes/plan/attribution.h"
 #include "passes/plan/buffers.h"
 #include "passes/plan/describe.h"
+#include "passes/plan/library_overhead.h"
 #include "passes/schedule/compile_group.h"
 #include "passes/schedule/schedule.h"
 
@@ -19,7 +20,7 @@ typedef struct {
   Arena *scratch;
   Attribution attribution;
   Buffer **buffers; // By node.
-  Map guards, touched;
+  Map guards, touched, overheads;
 } Assembler;
 
 static void add_guard(Assembler *assembler, const Expr *guard) {
@@ -195,6 +196,11 @@ static Launch library_launch(Assembler *assembler, const Node *node) {
                                   shape_count(tensors[i]->shape, planner->options->dims);
   }
   if (!gpu) launch.cost.instructions += planner->flops[node->id] * dtype_bytes(node->dtype) / 8;
+  double bytes = launch.cost.bytes_read + launch.cost.bytes_written;
+  if (gpu && bytes > 0)
+    launch.cost.efficiency =
+        bytes / (bytes + library_overhead_bytes(planner, assembler->scratch, &assembler->overheads,
+                                                matmul));
   return launch;
 }
 

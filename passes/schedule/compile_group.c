@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "passes/schedule/schedule.h"
+#include "passes/schedule/weighted_sums.h"
 
 Cost kernel_cost(const Kernel *kernel) {
   Cost total = {.footprint = kernel->parts.items[0].cost.footprint};
@@ -65,8 +65,9 @@ CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots, Alterna
                                .alternative = alternative};
   for (; !made.refusal && context.number < lowered.bodies.count; context.number++) {
     context.body = lowered.bodies.items[context.number];
-    Candidate candidate =
-        (target->kind == TARGET_CUDA ? schedule_for_cuda : schedule_for_cpu)(&context);
+    Candidate candidate = context.body->weighted        ? schedule_weighted_sums(&context)
+                          : target->kind == TARGET_CUDA ? schedule_for_cuda(&context)
+                                                        : schedule_for_cpu(&context);
     if (!candidate.parts.count) made.refusal = candidate.refusal;
     ARRAY_EACH (guard, candidate.guards) ARRAY_PUSH(arena, made.guards, *guard);
     for (int stage = 0; stage < candidate.parts.count; stage++) {

@@ -33,8 +33,9 @@ static int narrowest_load(const Body *body) {
   return bytes;
 }
 
-static Tiling merging(const Body *body, Schedule *schedule) {
+static Tiling merging(const Body *body, Schedule *schedule, int64_t states) {
   (void)body;
+  (void)states;
   schedule->vectors_across_rows = true;
   return (Tiling){cpu_columns, 1, .strip = 8 * schedule->width};
 }
@@ -246,12 +247,15 @@ static Candidate columns(SchedulingContext *context, Schedule schedule) {
   if (body->reductions.count > 2)
     widest = smaller(
         widest, larger(NARROWEST, 3 * cpu->l1_bytes / 16 / body->reductions.count - NARROWEST));
-  Tiling tiling = {cpu_columns,
-                   most_height >= COLUMN_UNROLL && !body->scans
-                       ? (int)altered_unroll(context, COLUMN_UNROLL)
-                       : 1,
-                   .batch = most_height > LONGEST_SUM * COLUMN_UNROLL / 2 ? LONGEST_SUM : 0,
-                   .strip = divide_up(clamped(breadth, 1, widest), NARROWEST) * NARROWEST};
+  Tiling tiling = {
+      cpu_columns,
+      most_height >= COLUMN_UNROLL && !body->scans
+          ? (int)altered_unroll(
+                context,
+                COLUMN_UNROLL * (body->nested.count && !body->ragged && most_height >= 64 ? 2 : 1))
+          : 1,
+      .batch = most_height > LONGEST_SUM * COLUMN_UNROLL / 2 ? LONGEST_SUM : 0,
+      .strip = divide_up(clamped(breadth, 1, widest), NARROWEST) * NARROWEST};
 
   int sweeps = 0;
   ARRAY_EACH (effect, body->effects)

@@ -36,14 +36,15 @@ static int streaming_unroll(SchedulingContext *context, const Body *body, const 
                                     schedule->width);
 }
 
-static Tiling merging(const Body *body, Schedule *schedule) {
+static Tiling merging(const Body *body, Schedule *schedule, int64_t states) {
+  enum { FEW_STATES = 8 };
   int64_t widest = 1;
   ARRAY_EACH (reduction, body->reductions)
     widest = larger(widest, reduction_state_bytes(*reduction, false));
   *schedule = (Schedule){
       .rows = schedule->rows, .vectored = schedule->rows, .vectors_across_rows = true, .width = 1};
   return (Tiling){gpu_columns, (int)clamped(USUAL_HELD_BYTES / widest, 1, MOST_UNROLLED),
-                  .threads = 8, .block_threads = BLOCK};
+                  .threads = states <= FEW_STATES ? BLOCK : 8, .block_threads = BLOCK};
 }
 
 // The widest vectors in which a transposed load can be read along its own contiguous axis.
@@ -71,11 +72,33 @@ static void place_tiles(SchedulingContext *context, Part *part) {
   }
 }
 
+// What every column of a block would work out for itself, the block works out once.
+static void place_tables(SchedulingContext *context, Part *part) {
+  enum { TABLE_BYTES = 16 << 10 };
+  Algebra *algebra = context->planner->algebra;
+  const Expr *length = axes_extent(algebra, part->body, part->schedule.along);
+  int64_t room = context->shares_launch || !expr_is_constant(length) ? 0 : TABLE_BYTES;
+  ARRAY_EACH (each, part->sweeps.items[0].each) {
+    const Value *sum = *each;
+    Storage *storage = &part->storage[sum->id];
+    if (!room || !reduces_nested(part->body, sum) || sum->axes != axes_set(part->schedule.along) ||
+        storage->place || part->body->ragged || part->body->scans ||
+        length->constant * dtype_bytes(sum->type) > room)
+      continue;
+    room -= length->constant * dtype_bytes(sum->type);
+    storage->place = PLACE_SHARED;
+    storage->loops = table_filling_loops(context->arena, algebra, part);
+    // Every thread must reach the barrier.
+    ((Loop *)loops_find(part->schedule.outer, LOOP_THREAD))->tail = TAIL_CLAMP;
+  }
+}
+
 Candidate with_gpu_parts(SchedulingContext *context, Candidate candidate, const Body *body,
                          Schedule schedule, Tiling tiling, StoragePolicy policy) {
   add_parts(context, &candidate, body, schedule, tiling, policy, merging);
   ARRAY_EACH (part, candidate.parts) {
     if (tiling.layout == gpu_tiles) place_tiles(context, part);
+    if (tiling.layout == gpu_columns && !schedule.residence) place_tables(context, part);
     part->schedule.shared_bytes = part_candidate_bytes(context->planner->algebra, part);
     if (part->schedule.shared_bytes > gpu_of(context)->shared_bytes_per_sm - RESERVED_SHARED_BYTES)
       return (Candidate){.refusal = REFUSED_TOO_MANY_CANDIDATES};

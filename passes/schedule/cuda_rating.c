@@ -59,12 +59,13 @@ static double bytes_per_wait(const Planner *planner, const Part *part, RegisterF
   }
   // With no sweep over the elements, it waits once for each batch of partial states.
   int64_t waits = 0;
-  ARRAY_EACH (reduction, part->body->reductions) {
-    const Storage *storage = &part->storage[(*reduction)->id];
-    if (storage->live && storage->partials_in)
-      waits += divide_up(planned_value(planner, storage->partials_in->count),
-                         storage->loops.items[0].step);
-  }
+  ARRAY_EACH (sweep, part->sweeps)
+    ARRAY_EACH (value, sweep->before) {
+      const Storage *storage = &part->storage[(*value)->id];
+      if (part_merge_leader(part, sweep->before, *value) == *value)
+        waits += divide_up(planned_value(planner, storage->partials_in->count),
+                           storage->loops.items[0].step);
+    }
   double threads = (double)planned_value(planner, part->blocks) *
                    schedule_trips(schedule, LOOP_THREAD, EITHER_WAY);
   return (part->cost.bytes_read + 1) / fmax(1, threads * (double)larger(1, waits));

@@ -164,7 +164,7 @@ void cpu_columns(LoopBuilder *builder, const Tiling *tiling) {
   LOOP("i", LOOP_SERIAL, run, width, .tail = TAIL_REMAINDER);
   LOOP("lane", LOOP_LANE, run, 1, width);
   LOOP("u", LOOP_UNROLLED, along, 1, tiling->unroll, .groups_terms = true,
-       .spread = !builder->body->scans);
+       .spread = !builder->body->scans && !builder->body->nested.count);
 }
 
 void cpu_tiles(LoopBuilder *builder, const Tiling *tiling) {
@@ -172,6 +172,65 @@ void cpu_tiles(LoopBuilder *builder, const Tiling *tiling) {
   LOOP("k", LOOP_SERIAL, part_of(builder, false, -1), 1);
   begin_branch(builder);
   add_run(builder, tiling);
+}
+
+// A team of threads lies along the weighted axis. A block's teams have a row each, or share one.
+void gpu_weighted_sums(LoopBuilder *builder, const Tiling *tiling) {
+  Dimension rows = part_of(builder, false, 1), weighted = part_of(builder, false, -1),
+            along = along_of(builder);
+  int width = builder->schedule->width, team = tiling->threads,
+      groups = (int)tiling->rows_per_group, down = tiling->block_threads / team / groups;
+  if (tiling->chunk) LOOP("chunk", LOOP_GRID, along, tiling->chunk);
+  LOOP(groups > 1 ? "block" : "row", LOOP_GRID, rows, groups);
+  LOOP("group", LOOP_THREAD, rows, 1, groups, team);
+  begin_branch(builder);
+  if (tiling->batch) LOOP("batch", LOOP_SERIAL, along, tiling->batch, .subtotal = true);
+  LOOP("step", LOOP_SERIAL, along, tiling->unroll * down, .tail = TAIL_REMAINDER);
+  LOOP("down", LOOP_THREAD, along, tiling->unroll, down, team);
+  LOOP("t", LOOP_UNROLLED, along, 1, tiling->unroll);
+  LOOP("part", LOOP_UNROLLED, weighted, team * width,
+       (int)weighted.extent->constant / (team * width));
+  LOOP("across", LOOP_THREAD, weighted, width, team, 1);
+  LOOP("v", LOOP_VECTOR, weighted, 1, width);
+}
+
+// A step's terms go into each sum together, so that the sums can wait in L1.
+void cpu_weighted_sums(LoopBuilder *builder, const Tiling *tiling) {
+  Dimension weighted = part_of(builder, false, -1), along = along_of(builder),
+            run = run_of(builder);
+  int width = builder->schedule->width;
+  bool rows_in_lanes = !dimension_equal(run, weighted);
+  if (tiling->chunk) LOOP("chunk", LOOP_GRID, along, tiling->chunk);
+  LOOP("row", LOOP_GRID, part_of(builder, false, 1 + rows_in_lanes), 1);
+  if (rows_in_lanes) LOOP("strip", LOOP_GRID, run, width);
+  begin_branch(builder);
+  if (tiling->batch) LOOP("batch", LOOP_SERIAL, along, tiling->batch, .subtotal = true);
+  LOOP("step", LOOP_SERIAL, along, tiling->unroll, .tail = TAIL_REMAINDER);
+  if (rows_in_lanes) LOOP("lane", LOOP_LANE, run, 1, width);
+  LOOP("i", LOOP_SERIAL, weighted, rows_in_lanes ? 1 : width,
+       .tail = rows_in_lanes ? TAIL_GUARD : TAIL_REMAINDER);
+  if (!rows_in_lanes) LOOP("lane", LOOP_LANE, run, 1, width);
+  LOOP("u", LOOP_UNROLLED, along, 1, tiling->unroll, .groups_terms = true);
+}
+
+// The loop of the lanes or threads that lie along the weighted axis, or NULL.
+static const Loop *weighted_team(const LoopBuilder *builder) {
+  const Loop *team = schedule_team(builder->schedule);
+  return team && builder->schedule->along.count &&
+                 axes_set(team->dimension.axes) == builder->body->weighted
+             ? team
+             : NULL;
+}
+
+// They all need the nested sum, so each takes a share of its terms.
+static void add_shares(LoopBuilder *builder, const Loop *team, Dimension dimension) {
+  int width = team->kind == LOOP_LANE ? 1 : builder->schedule->width, step = team->trips * width;
+  if (team->kind == LOOP_LANE)
+    LOOP("n", LOOP_SERIAL, dimension, step, .tail = TAIL_REMAINDER);
+  else
+    LOOP("n", LOOP_UNROLLED, dimension, step, (int)dimension.extent->constant / step);
+  LOOP(team->name, team->kind, dimension, width, team->trips, team->thread_stride);
+  if (team->kind == LOOP_THREAD) LOOP("v", LOOP_VECTOR, dimension, 1, width);
 }
 
 // The lanes or threads that shared a row share out these instead.
@@ -195,9 +254,12 @@ static void add_nested(LoopBuilder *builder, int place) {
   }
   int64_t bound = expr_is_constant(dimension.extent) ? dimension.extent->constant : INT64_MAX;
   for (int64_t step = LONGEST_SUM * LONGEST_SUM; step > 1; step /= LONGEST_SUM)
-    if (bound > step) LOOP("batch", LOOP_SERIAL, dimension, step, .subtotal = true);
-  if (!(axes_set(axis) & builder->body->ragged) && bound && bound <= longest_unrolled &&
-      expr_is_constant(copies) && copies->constant <= 2 * longest_unrolled)
+    if (bound > step && !(weighted_team(builder) && !schedule_is_simd(builder->schedule)))
+      LOOP("batch", LOOP_SERIAL, dimension, step, .subtotal = true);
+  if (weighted_team(builder))
+    add_shares(builder, weighted_team(builder), dimension);
+  else if (!(axes_set(axis) & builder->body->ragged) && bound && bound <= longest_unrolled &&
+           expr_is_constant(copies) && copies->constant <= 2 * longest_unrolled)
     LOOP("n", builder->schedule->nested_vectors ? LOOP_VECTOR : LOOP_UNROLLED, dimension, 1,
          (int)bound);
   else
@@ -227,6 +289,16 @@ Loops tile_filling_loops(Arena *arena, Algebra *algebra, const Part *part, int w
     add_gpu_tile(builder, along, across, width,
                  schedule_trips(&part->schedule, LOOP_THREAD, EITHER_WAY));
   }
+  return loops;
+}
+
+Loops table_filling_loops(Arena *arena, Algebra *algebra, const Part *part) {
+  Loops loops = {0};
+  LoopBuilder *builder =
+      &(LoopBuilder){arena, algebra, part->body, (Schedule *)&part->schedule, &loops};
+  int threads = schedule_trips(&part->schedule, LOOP_THREAD, EITHER_WAY);
+  LOOP("entries", LOOP_SERIAL, along_of(builder), threads);
+  LOOP("filler", LOOP_THREAD, along_of(builder), 1, threads, 1);
   return loops;
 }
 

@@ -29,6 +29,7 @@ struct Tiling {
 };
 
 Layout gpu_rows, gpu_columns, gpu_tiles, cpu_rows, cpu_columns, cpu_tiles;
+Layout gpu_weighted_sums, cpu_weighted_sums;
 
 // The schedule, with the tiling's loops.
 Schedule lay_out(Arena *arena, Algebra *algebra, const Body *body, Schedule schedule,
@@ -36,6 +37,8 @@ Schedule lay_out(Arena *arena, Algebra *algebra, const Body *body, Schedule sche
 
 // The branch that fills the tile of a transposed load, `width` elements at a time.
 Loops tile_filling_loops(Arena *arena, Algebra *algebra, const Part *part, int width);
+// The branch in which a block's threads fill a table along the row.
+Loops table_filling_loops(Arena *arena, Algebra *algebra, const Part *part);
 // The branch that leaves a selection's keys for the next launch, or takes them from the last.
 Loops candidate_loops(Arena *arena, Algebra *algebra, const Part *part, const Expr *count);
 // The branch that merges an earlier launch's states. A GPU thread loads `batch` at a time.

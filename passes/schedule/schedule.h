@@ -61,7 +61,7 @@ int64_t size_bound(SchedulingContext *context, Candidate *candidate, const Expr 
 
 // Adds one part, or, where the tiling cuts reductions into chunks or runs them across rows, a part
 // for each launch. `merging` tiles a launch that only merges states down the schedule's columns.
-typedef Tiling Merging(const Body *body, Schedule *schedule);
+typedef Tiling Merging(const Body *body, Schedule *schedule, int64_t states);
 void add_parts(SchedulingContext *context, Candidate *candidate, const Body *body,
                Schedule schedule, Tiling tiling, StoragePolicy policy, Merging *merging);
 

@@ -50,6 +50,7 @@ static const Partials *new_partials(const Splitter *splitter, const Value *reduc
   Algebra *algebra = context->planner->algebra;
   bool across = reduces_across_rows(splitter->body, reduction);
   AxisList results = across ? schedule->along : schedule->rows;
+  results.count -= (splitter->body->weighted & ~reduction->axes) != 0; // It is the last.
   if (reduction->selected) count = expr_mul(algebra, count, reduction->selected);
   const Expr *states = expr_mul(algebra, axes_extent(algebra, splitter->body, results), count);
   Buffer buffer = {
@@ -65,10 +66,15 @@ static const Partials *new_partials(const Splitter *splitter, const Value *reduc
 
 // A thread loads as many states as it unrolls vectors, if there are so many.
 static int merge_batch(const Part *part, const Partials *partials) {
+  enum { MOST_STATES = 32 };
   int64_t batch = schedule_trips(&part->schedule, LOOP_UNROLLED, ALONG_ROWS);
   // With several results to a thread, a whole batch would cost the rest of the kernel its
   // occupancy.
   if (part->schedule.vectors_across_rows && part->schedule.width > 1) batch = smaller(batch, 2);
+  int64_t together = 0;
+  ARRAY_EACH (reduction, part->body->reductions)
+    together += !reduces_nested(part->body, *reduction) && !weighted_by(part->body, *reduction);
+  batch = clamped(MOST_STATES / larger(1, together), 1, batch);
   if (!expr_is_constant(partials->count)) return (int)batch;
   int threads = schedule_trips(&part->schedule, LOOP_THREAD, ALONG_ROWS);
   return (int)clamped(divide_up(partials->count->constant, threads), 1, batch);
@@ -95,6 +101,16 @@ static Part arranged_part(Splitter *splitter, Schedule schedule, const Tiling *t
   return part;
 }
 
+static Tiling merging_tiling(const Splitter *splitter, Schedule *schedule) {
+  int64_t states = 0;
+  ARRAY_EACH (reduction, splitter->body->reductions) {
+    const Partials *partials = splitter->finished[(*reduction)->id];
+    if (partials)
+      states = larger(states, planned_value(splitter->context->planner, partials->count));
+  }
+  return splitter->merging(splitter->body, schedule, states);
+}
+
 // Reductions among the goals leave `count` states for each result.
 static void add_part(Splitter *splitter, Schedule schedule, Tiling tiling, Values goals,
                      const Expr *count) {
@@ -103,7 +119,7 @@ static void add_part(Splitter *splitter, Schedule schedule, Tiling tiling, Value
   if (!part_sweep_count(&part) && (tiling.chunk || tiling.outer_chunk)) {
     if (schedule.vectors_across_rows) {
       schedule.along.count = 0;
-      tiling = splitter->merging(splitter->body, &schedule);
+      tiling = merging_tiling(splitter, &schedule);
     }
     tiling.chunk = tiling.outer_chunk = tiling.cluster = 0;
     part = arranged_part(splitter, schedule, &tiling, goals);
@@ -124,7 +140,7 @@ static void add_merging_part(Splitter *splitter, AxisList columns, Values goals)
   if (!goals.count) return;
   Schedule schedule = {
       .rows = columns, .vectored = splitter->schedule.vectored, .width = splitter->schedule.width};
-  Tiling tiling = splitter->merging(splitter->body, &schedule);
+  Tiling tiling = merging_tiling(splitter, &schedule);
   add_part(splitter, schedule, tiling, goals,
            expr_constant(splitter->context->planner->algebra, 1));
 }

@@ -124,11 +124,12 @@ static bool is_worth_hoisting(const Part *part, const Value *value) {
   ARRAY_EACH (loop, part->schedule.nested) {
     const Expr *extent = loop->dimension.extent;
     bool fits = simd ? expr_is_constant(extent) && extent->constant <= MOST_HOISTED
-                     : loop->kind >= LOOP_UNROLLED;
+                     : loop->kind != LOOP_SERIAL;
     if (axes_set(loop->dimension.axes) & value->axes && !fits) return false;
   }
   return __builtin_popcount(value->axes & axes_set(part->body->nested)) == 1 &&
-         (value->kind != VALUE_LOAD || value->axes & axes_set(part->schedule.vectored));
+         (value->kind != VALUE_LOAD || value->axes & axes_set(part->schedule.vectored) ||
+          (part->body->weighted && (!simd || dtype_is_narrow(value->narrow))));
 }
 
 // A value needs an array if it outlives loops that it varies in.

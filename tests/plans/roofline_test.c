@@ -73,6 +73,27 @@ static void a_batch_climbs_past_the_ridge(void **arena) {
   assert_int_equal(predicted(large).bound, BOUND_COMPUTE);
 }
 
+// One row is fusec's own kernel, and more are a library call.
+static void a_larger_unfused_batch_is_never_quicker(void **arena) {
+  static const char *const cards[] = {"t4", "a100", "h100"}, *const weights[] = {"w", "w.T"};
+  for (int card = 0; card < COUNT_OF(cards); card++)
+    for (int layout = 0; layout < COUNT_OF(weights); layout++) {
+      double slowest = 0;
+      for (int batch = 1; batch <= 1024; batch += batch < 4 ? 1 : batch) {
+        const char *text = arena_format(
+            *arena, "input x: f16[%d, 4096]; input w: f16[4096, 4096]; output y = x @ %s", batch,
+            weights[layout]);
+        const Plan *plan = plan_for(program_from(*arena, text), cards[card], FUSE_NONE);
+        double seconds = 0;
+        ARRAY_EACH (launch, plan->launches)
+          seconds += predict(plan->options.target, &launch->cost).seconds;
+        if (seconds < slowest)
+          fail_msg("%g s after %g on %s, for %s", seconds, slowest, cards[card], text);
+        slowest = seconds;
+      }
+    }
+}
+
 static void fourteen_gigabytes_of_weights_allow_145_tokens_a_second(void **arena) {
   const Plan *plan = plan_for(program_from(*arena, layer(*arena, 1, 1709056)), "a100", FUSE_FULL);
   assert_float_equal(plan->floor_bytes / 1e9, 14, 0.01);
@@ -92,6 +113,7 @@ int main(void) {
       ARENA_TEST(a_bf16_matmul_meets_the_tensor_ceiling),
       ARENA_TEST(one_token_is_bound_by_its_weights),
       ARENA_TEST(a_batch_climbs_past_the_ridge),
+      ARENA_TEST(a_larger_unfused_batch_is_never_quicker),
       ARENA_TEST(fourteen_gigabytes_of_weights_allow_145_tokens_a_second),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

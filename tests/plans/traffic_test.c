@@ -110,6 +110,7 @@ static void every_kind_of_schedule(void **arena) {
       "input x: f32[64, 2048]; output y = x[:, 1:] - x[:, :-1]",
       "input x: f32[64, 2048]; output y = x[:, ::2] * x[:, 1::2]",
       "input x: f32[2000, 1, 16]; input c: f32[32, 16]; output y = argmin(sum((x-c)**2, -1), -1)",
+      "input q: f32[8, 1, 32]; input k, v: f32[2, 1100, 32]; output y = attention(q, k, v)",
       "input x: f32[256, 512]; y = x * mean(x, -1, true); output y; output z = sum(y, 0)",
   };
   for (int i = 0; i < COUNT_OF(programs); i++) compare_on_each_card(*arena, programs[i], 1);

@@ -126,6 +126,8 @@ static const Recipe recipes[] = {
     {2, "attention($f, {$f, $f|-$f, $f[..., 1:]}{|, causal=true|, scale=quarter})"},
     {1, "attention({stack([$f, -$f], -3)|$f[..., None, -1:, :]}, $f[..., None, :, :], $f[..., "
         "None, :, :]{|, true|, mask=iota(size($x, -2)) % 3 != 1})"},
+    {2, "{softmax($f)|softmax($f * $y)|exp($f - max($f, axis=-1, keepdims=true))|softmax(where($b, "
+        "$f, -inf))} @ {$m|transpose($f)}"},
     {2, "{smoothed($f, $y)|swirled($f, $y)|swirled($f, $y, k=2)}"},
 };
 

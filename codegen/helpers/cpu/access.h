@@ -88,7 +88,17 @@ INLINE vi64 read_64(const void *from) {
 
 INLINE vu8 read_one_8(const void *from) { return UNALIGNED(unsigned char, from) - (vu8){0}; }
 INLINE vu16 read_one_16(const void *from) { return UNALIGNED(unsigned short, from) - (vu16){0}; }
-INLINE vi32 read_one_32(const void *from) { return splat_i32(UNALIGNED(int, from)); }
+// As a float, since on AMD's cores an integer's broadcast takes an arithmetic unit too.
+INLINE vi32 read_one_32(const void *from) {
+  const float x = UNALIGNED(float, from);
+#if LANES == 8
+  return (vi32)(vf32){x, x, x, x, x, x, x, x};
+#elif LANES == 16
+  return (vi32)(vf32){x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x};
+#else
+  return (vi32)(vf32){x, x, x, x};
+#endif
+}
 INLINE vi64 read_one_64(const void *from) { return splat_i64(UNALIGNED(long long, from)); }
 
 INLINE void write_8(void *to, vu8 x) { UNALIGNED(vu8, to) = x; }

@@ -1,5 +1,6 @@
+# kernels: 1
 # traffic: 1.05
-# sizes: N=301 K=40
+# sizes: N=301 K=40; N=2000 K=300
 dim N = 500000
 dim K = 256
 input x: f32[N, 16]
