@@ -1,6 +1,7 @@
 # An added mask does not hide what lies under it. The first row of `a` sees only its 0, and is
 # spoiled by the masked NaNs. That of `b` gives all its weight to the masked 2e9s.
-# given a = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, nan
+# given a = 0, 1, 2, nan
+# want added = nan
 # given b = 0, 1, 2e9, -1, 3, 0.5, 2
 dim S = 160
 input a, b: f32[S, S]
