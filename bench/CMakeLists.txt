@@ -14,3 +14,5 @@ add_executable(shape-sweep EXCLUDE_FROM_ALL cliffs/main.c cliffs/map.c cliffs/me
 target_link_libraries(shape-sweep PRIVATE launch_records)
 target_compile_options(shape-sweep PRIVATE ${FUSEC_WARNINGS})
 add_dependencies(shape-sweep fusec-sim)
+# The simulator is looked for beside the program.
+set_target_properties(shape-sweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

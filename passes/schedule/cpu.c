@@ -4,7 +4,6 @@
 #include "passes/schedule/cpu.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "ir/access.h"
 #include "ir/staging.h"
@@ -246,7 +245,7 @@ static Candidate rows(SchedulingContext *context, Schedule schedule) {
   split_row(context, &tiling, planned_value(planner, outer), most_outer,
             planned_value(planner, run), most_run, across ? 0 : larger(1, row_count));
   // A core's share of the last cache still serves a second visit far sooner than memory does.
-  if (!getenv("NOL3")) fits |= row_bytes <= (double)cpu->last_cache_bytes / LAST_CACHE_SHARES;
+  fits |= row_bytes <= (double)cpu->last_cache_bytes / LAST_CACHE_SHARES;
   bool resident = fits && !tiling.chunk && !tiling.outer_chunk;
   schedule.residence = resident ? PLACE_CACHE : PLACE_NONE;
   // One sweep beats two even from the cache, once the row has outgrown L1 and is not needed again.
@@ -361,11 +360,6 @@ Candidate schedule_for_cpu(SchedulingContext *context) {
   Candidate best = direct(context, schedule);
   const Candidate others[] = {schedule_cpu_staged(context, schedule),
                               schedule_cpu_flattened(context, schedule)};
-  if (getenv("STAGE")) {
-    int k = atoi(getenv("STAGE"));
-    if (!k) return best;
-    if (others[k - 1].parts.count) return pick_cheaper(planner, (Candidate){0}, others[k - 1]);
-  }
   for (int i = 0; i < COUNT_OF(others); i++)
     if (others[i].parts.count) best = pick_cheaper(planner, best, others[i]);
   SchedulingContext folded = *context;

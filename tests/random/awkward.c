@@ -31,7 +31,7 @@ static Tensor shape_from(Chance *chance, const char *kinds) {
 Tensor awkward_shape(Chance *chance) {
   // An axis is tiny, small, medium, large or huge.
   static const char *const families[] = {
-      "s",   "l",   "h",   "ss",  "ss",  "sm",  "sm",  "sm",  "ms",  "ms",   "mm",   "mm",
+      "s",   "l",   "h",   "ss",  "lst", "sm",  "sm",  "lss", "ms",  "ms",   "mm",   "mm",
       "sl",  "sl",  "sl",  "tl",  "ls",  "ls",  "th",  "th",  "ht",  "hs",   "lm",   "ml",
       "sss", "sss", "ssm", "tsm", "sms", "mss", "tmm", "tsl", "tls", "ssss", "tssm", "tsttts"};
   Tensor shape;

@@ -64,6 +64,11 @@ enum {
   ACROSS,
   ONLINE,
   SIDE_BY_SIDE,
+  STAGED_ON_GPU,
+  STAGED_ROWS,
+  STAGED_COLUMNS,
+  FLATTENED,
+  FOLDED,
   FEATURES
 };
 
@@ -74,6 +79,11 @@ static void count_features(const Plan *plan, int *counts) {
     ARRAY_EACH (part, launch->kernel->parts) {
       counts[COLUMNS] += part->schedule.vectors_across_rows;
       counts[PEELED] += part->schedule.peeled_for != NULL;
+      counts[!schedule_is_simd(&part->schedule)   ? STAGED_ON_GPU
+             : part->schedule.vectors_across_rows ? STAGED_ROWS
+                                                  : STAGED_COLUMNS] += part->schedule.staged;
+      counts[FLATTENED] += part->schedule.flattened.count != 0;
+      counts[FOLDED] += part->body->folded.count != 0;
       counts[CLUSTERED] += launch->cluster > 1;
       counts[BLOCKS] += part->body->block != 0;
       counts[NESTED] += part->body->nested.count != 0;
@@ -101,8 +111,9 @@ static void the_graphs_reach_every_op_dtype_and_schedule(void **state) {
     Target cpu = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
     options.target = &cpu;
     options.fuse = FUSE_NONE;
-    const Graph *planned = (seed <= 200 ? plan_graph(program->graph, &options) : plan)->graph;
-    ARRAY_EACH (node, planned->nodes) ops[(*node)->op]++;
+    const Plan *cpu_plan = seed <= 200 ? plan_graph(program->graph, &options) : plan;
+    ARRAY_EACH (node, cpu_plan->graph->nodes) ops[(*node)->op]++;
+    count_features(cpu_plan, features);
     ARRAY_EACH (input, program->written->inputs) dtypes[input->node->dtype]++;
     count_features(plan, features);
     arena_free(&arena);

@@ -1,0 +1,113 @@
+// Which layout a short axis gets, and the paths through them that only large tensors take.
+#include "driver/check.h"
+#include "driver/draw.h"
+#include "ir/kernel.h"
+#include "tests/plans/plans.h"
+
+static const Plan *cpu_plan(Arena *arena, const char *text) {
+  const Program *program = program_from(arena, text);
+  Target target = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
+  PlanOptions options = {.target = arena_copy(arena, &target, sizeof target),
+                         .fuse = FUSE_FULL,
+                         .dims = program->dims};
+  return plan_graph(program->graph, arena_copy(arena, &options, sizeof options));
+}
+
+static const Part *first_part(const Plan *plan) {
+  return plan->launches.items[0].kernel->parts.items;
+}
+
+static void only_short_rows_are_staged(void **arena) {
+  const char *text = "input x: f32[301, %d]; output y = log_softmax(x)";
+  assert_true(first_part(cpu_plan(*arena, arena_format(*arena, text, 10)))->schedule.staged);
+  assert_false(first_part(cpu_plan(*arena, arena_format(*arena, text, 100)))->schedule.staged);
+}
+
+static void a_bias_does_not_shorten_the_run(void **arena) {
+  for (int length = 3; length <= 5; length += 2) {
+    const Part *part = first_part(cpu_plan(
+        *arena, arena_format(*arena, "input x: bf16[1003, %d]; input b: bf16[%d]; output y = x + b",
+                             length, length)));
+    assert_int_equal(part->schedule.flattened.count, 1);
+  }
+}
+
+static void the_channels_of_a_group_are_folded(void **arena) {
+  const char *text = "input x: f32[2, 4096, 32, 5]; output y = x - mean(x, [1, 3], true)";
+  assert_int_equal(first_part(cpu_plan(*arena, text))->body->folded.count, 1);
+  assert_int_equal(
+      first_part(plan_for(program_from(*arena, text), "h100", FUSE_FULL))->body->folded.count, 1);
+}
+
+static void a_long_row_is_visited_again_in_the_cache(void **arena) {
+  const Plan *plan = cpu_plan(*arena, "input x: f32[256, 128256]; output y = softmax(x)");
+  assert_int_equal(first_part(plan)->schedule.residence, PLACE_CACHE);
+}
+
+// Plans for the target, runs on the device, and holds the results to the language's bounds.
+static Run checked_run(Arena *arena, const Device *device, const Target *target, const char *text) {
+  Diagnostics diagnostics = {.arena = arena};
+  const Program *program = program_from(arena, text);
+  const Port *port = program->graph->inputs.items;
+  Tensor input = tensor_like(port->node, program->dims);
+  input.data = host_alloc(arena, tensor_bytes(&input), &diagnostics);
+  draw_tensor(arena, &input, &port->distribution, program->dims, 1, 0);
+  PlanOptions options = {target, FUSE_FULL, .dims = program->dims};
+  Compiled compiled = {.plan =
+                           plan_graph(program->graph, arena_copy(arena, &options, sizeof options))};
+  Code code = compile_code(arena, compiled.plan);
+  compiled.executable = device_load(arena, device, compiled.plan, &code, &diagnostics);
+  Run run;
+  Checked checked;
+  Checker checker = {arena, device, program, .inputs = &input};
+  assert_succeeded(compiled.executable &&
+                       run_once(arena, device, compiled, &input, &run, &diagnostics) &&
+                       check_run(arena, &checker, &run, NULL, &checked, &diagnostics),
+                   &diagnostics);
+  assert_true(check_is_convincing(&checked));
+  return run;
+}
+
+static void tiles_of_a_large_tensor_are_right(void **arena) {
+  static const char *const texts[] = {
+      "input x: f32[1003, 5]; output y = softmax(x)",
+      "input x: f32[12301, 5]; output y = softmax(x, 0)",
+  };
+  const Device *device = open_device(*arena, (DeviceOptions){.kind = DEVICE_CPU});
+  Target target = *device_target(device);
+  target.cpu.l1_bytes = 32 << 10;
+  target.cpu.last_cache_bytes = 1; // So stores bypass it.
+  for (int i = 0; i < COUNT_OF(texts); i++) {
+    const Plan *plan = checked_run(*arena, device, &target, texts[i]).compiled.plan;
+    const Schedule *last = &ARRAY_LAST(plan->launches).kernel->parts.items[0].schedule;
+    assert_true(target.cpu.lanes < 8 || (last->staged && last->non_temporal));
+  }
+}
+
+static void a_gpu_uses_whole_sectors(void **arena) {
+  static const char *const texts[] = {
+      "input x: f32[4100, 3]; output y = transpose(x)",
+      "input x: bf16[6, 4112]; output y = transpose(x)",
+      "input x: bf16[2051, 10]; output y = cumsum(softmax(x), reverse=true)",
+      "input x: bf16[1, 1030, 32, 3]; output y = sum(x, [1, 3])",
+  };
+  const Device *device = open_device(*arena, (DeviceOptions){.kind = DEVICE_SIM});
+  Target target = *device_target(device);
+  target.gpu.sm_count = 1;
+  for (int i = 0; i < COUNT_OF(texts); i++) {
+    Run run = checked_run(*arena, device, &target, texts[i]);
+    assert_true(run.counters->sector_efficiency > 0.9);
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      ARENA_TEST(only_short_rows_are_staged),
+      ARENA_TEST(a_bias_does_not_shorten_the_run),
+      ARENA_TEST(the_channels_of_a_group_are_folded),
+      ARENA_TEST(a_long_row_is_visited_again_in_the_cache),
+      ARENA_TEST(tiles_of_a_large_tensor_are_right),
+      ARENA_TEST(a_gpu_uses_whole_sectors),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
