@@ -48,7 +48,8 @@ static double slowdown(Arena *arena, uint64_t seed, FILE *record) {
   Target rates;
   if (record && !device_rates(arena, device, false, &rates, &diagnostics)) return NAN;
   for (int fused = 0; record && fused < 2; fused++)
-    record_launches(arena, &runs[fused], &rates, arena_format(arena, "%d", (int)seed), record);
+    record_launches(arena, &runs[fused], &rates, best[fused], arena_format(arena, "%d", (int)seed),
+                    record);
   if (best[1] > NOTABLE_LOSS * best[0])
     printf("seed %d: %.3g us unfused, %.3g us fused, %.2f times slower\n", (int)seed, 1e6 * best[0],
            1e6 * best[1], best[1] / best[0]);

@@ -1,9 +1,11 @@
 #include "bench/launch_records.h"
 
+#include <math.h>
+
 #include "passes/cost/cpu.h"
 
-void record_launches(Arena *arena, const Run *run, const Target *rates, const char *name,
-                            FILE *file) {
+void record_launches(Arena *arena, const Run *run, const Target *rates, double best,
+                     const char *name, FILE *file) {
   const double seconds = 0.003;
   const Plan *plan = run->compiled.plan;
   PlanTimings timings;
@@ -23,7 +25,7 @@ void record_launches(Arena *arena, const Run *run, const Target *rates, const ch
     moving.instructions = moving.flops = 0;
     double unit = 2 * rates->cpu.lanes / rates->f32_flops_per_second;
     fprintf(file, "%s:%s %d %g %g", name, launch->name, rates->cpu.lanes,
-            timings.launches[i].seconds / unit,
+            timings.launches[i].seconds * fmin(1, best / timings.whole.seconds) / unit,
             (predict(rates, &moving).seconds - rates->launch_seconds) / unit);
     for (int k = 0; k < CPU_OPERATIONS; k++) fprintf(file, " %g", total.of[k]);
     fputc('\n', file);

@@ -8,8 +8,9 @@
 
 #include "driver/run.h"
 
-// The run must be on one thread.
-void record_launches(Arena *arena, const Run *run, const Target *rates, const char *name,
-                     FILE *file);
+// The run must be on one thread. `best` is the best time that the whole plan has shown, which the
+// launches' times are scaled down to.
+void record_launches(Arena *arena, const Run *run, const Target *rates, double best,
+                     const char *name, FILE *file);
 
 #endif

@@ -3,14 +3,7 @@
 #ifndef FUSEC_BENCH_CLIFFS_FAMILIES_H
 #define FUSEC_BENCH_CLIFFS_FAMILIES_H
 
-#include <stdint.h>
-
-typedef struct {
-  const char *name, *dtypes, *program;
-  // The same operators on `x`, `y` and `z` of T[R, N], along the rows. They give the arithmetic
-  // floor, and have no awkward layout for a cliff to hide in.
-  const char *operators;
-} Family;
+#include "bench/cliffs/measure.h"
 
 static const Family families[] = {
     {"gated", "f32 bf16", "input x: T[R, 2 * N]; output o = silu(x[:, :N]) * x[:, N:]",
@@ -56,7 +49,7 @@ static const Family families[] = {
     {"vector_matrix", "f32", "input x: T[R, N]; input v: T[R]; output o = v @ x", "sum(x * y, -1)"},
 };
 
-static const int64_t lengths[] = {1,  2,  3,  4,  5,   7,    8,    10,    15,     16,     17,
+static const int64_t lengths[] = {1,  2,  3,  4,   5,   7,    8,    10,    15,     16,     17,
                                   24, 33, 64, 100, 255, 1024, 4099, 32768, 131101, 1048576};
 
 #endif

@@ -35,15 +35,10 @@ static bool parse_count(const char *text, char **rest, int64_t *count) {
 }
 
 static bool parse_options(Arena *arena, int count, char **words, Options *options) {
-  static const struct option known[] = {{"only", 1, NULL, 'o'},
-                                        {"lengths", 1, NULL, 'l'},
-                                        {"elements", 1, NULL, 'e'},
-                                        {"threads", 1, NULL, 't'},
-                                        {"sim", 0, NULL, 's'},
-                                        {"check", 0, NULL, 'c'},
-                                        {"map", 1, NULL, 'm'},
-                                        {"record", 1, NULL, 'r'},
-                                        {0}};
+  static const struct option known[] = {
+      {"only", 1, NULL, 'o'},    {"lengths", 1, NULL, 'l'}, {"elements", 1, NULL, 'e'},
+      {"threads", 1, NULL, 't'}, {"sim", 0, NULL, 's'},     {"check", 0, NULL, 'c'},
+      {"map", 1, NULL, 'm'},     {"record", 1, NULL, 'r'},  {0}};
   for (int option; (option = getopt_long(count, words, "", known, NULL)) != -1;) {
     char *rest = NULL;
     int64_t number = 0;
@@ -66,7 +61,9 @@ static bool parse_options(Arena *arena, int count, char **words, Options *option
     default: return false;
     }
   }
-  return optind == count;
+  // The fit is to one core's times.
+  return optind == count &&
+         (!options->record || (options->device.kind == DEVICE_CPU && options->device.threads == 1));
 }
 
 // An H100 in proportion, so small that a tensor that is quick to simulate is large for it.
@@ -84,35 +81,42 @@ static const Target *small_card(Arena *arena) {
 static bool report_failure(Arena *arena, const char *where, const Diagnostics *diagnostics) {
   Text text = {.arena = arena};
   diag_render(diagnostics, &text, false);
-  fprintf(stderr, "\nshape-sweep: %s:\n%s", where, text_string(&text));
+  fprintf(stderr, "shape-sweep: %s:\n%s", where, text_string(&text));
   return false;
 }
 
-static bool sweep_series(Arena *arena, const Options *options, const Family *family,
-                         const char *dtype, Series *series) {
-  const Sweeper *sweeper = &options->sweeper;
+static bool sweep_series(Arena *arena, const Options *options, const Family *family, DType dtype,
+                         Series *series) {
+  ARRAY_EACH (length, options->lengths)
+    ARRAY_PUSH(arena, series->points, (Point){.length = *length});
   Arena *own = arena_child(arena);
   Diagnostics diagnostics = {.arena = own};
-  Floors floors;
-  if (!measure_floors(own, sweeper, family->operators, dtype, &floors, &diagnostics))
-    return report_failure(arena, series->name, &diagnostics);
+  int64_t failed = 0;
+  if (!measure_series(own, &options->sweeper, family, dtype, series, &failed, &diagnostics))
+    return report_failure(arena,
+                          failed
+                              ? arena_format(arena, "%s, N = %lld", series->name, (long long)failed)
+                              : series->name,
+                          &diagnostics);
   arena_free(own);
   printf("%-20s", series->name);
-  ARRAY_EACH (length, options->lengths) {
-    own = arena_child(arena);
-    Point point = {.length = *length};
-    diagnostics = (Diagnostics){.arena = own};
-    if (!measure_point(own, sweeper, family->name, family->program, dtype, floors, &point,
-                       &diagnostics))
-      return report_failure(
-          arena, arena_format(arena, "%s, N = %lld", series->name, (long long)*length),
-          &diagnostics);
-    arena_free(own);
-    ARRAY_PUSH(arena, series->points, point);
-    printf(" %4.1f", over_floor(&point));
-    fflush(stdout);
-  }
+  ARRAY_EACH (point, series->points) printf(" %4.1f", over_floor(point));
   putchar('\n');
+  fflush(stdout);
+  return true;
+}
+
+// A ceiling is the best that any try shows.
+static bool measure_rates(Arena *arena, Sweeper *sweeper, Diagnostics *diagnostics) {
+  enum { TRIES = 3 };
+  Target *best = &sweeper->rates, rates;
+  for (int try = 0; try < (sweeper->checks ? 1 : TRIES); try++) {
+    if (!device_rates(arena, sweeper->device, true, try ? &rates : best, diagnostics)) return false;
+    if (!try) continue;
+    best->f32_flops_per_second = fmax(best->f32_flops_per_second, rates.f32_flops_per_second);
+    best->cpu.cache_bytes_per_second =
+        fmax(best->cpu.cache_bytes_per_second, rates.cpu.cache_bytes_per_second);
+  }
   return true;
 }
 
@@ -192,8 +196,7 @@ static bool sweep(Arena *arena, Options *options, const regex_t *only) {
   for (int i = 0, given = options->lengths.count; !given && i < COUNT_OF(lengths); i++)
     if (lengths[i] <= sweeper->elements) ARRAY_PUSH(arena, options->lengths, lengths[i]);
   sweeper->device = device_open(arena, options->device, &diagnostics);
-  if (!sweeper->device ||
-      !device_rates(arena, sweeper->device, true, &sweeper->rates, &diagnostics))
+  if (!sweeper->device || !measure_rates(arena, sweeper, &diagnostics))
     return report_failure(arena, "the device", &diagnostics);
 
   printf("%-20s", "N");
@@ -207,7 +210,9 @@ static bool sweep(Arena *arena, Options *options, const regex_t *only) {
       rest += strlen(dtype);
       Series series = {.name = arena_format(arena, "%s %s", family->name, dtype)};
       if (regexec(only, series.name, 0, NULL, 0)) continue;
-      if (!sweep_series(arena, options, family, dtype, &series)) return false;
+      DType type = DTYPE_F32;
+      dtype_parse(dtype, &type);
+      if (!sweep_series(arena, options, family, type, &series)) return false;
       ARRAY_PUSH(arena, results, series);
     }
   if (!results.count) {

@@ -6,8 +6,8 @@
 #include "driver/check.h"
 #include "driver/draw.h"
 
-enum { ROUNDS = 3, WARP = 32 };
-static const double ROUND_SECONDS = 0.002;
+enum { ROUNDS = 6, WARP = 32 };
+static const double ROUND_SECONDS = 0.001;
 
 static bool is_simulated(const Sweeper *sweeper) {
   return device_kind(sweeper->device) == DEVICE_SIM;
@@ -48,18 +48,6 @@ static bool start(Arena *arena, const Sweeper *sweeper, const char *text, FuseLe
          run_once(arena, sweeper->device, compiled, checker->inputs, run, diagnostics);
 }
 
-static double best_time(Arena *arena, Run *run, Diagnostics *diagnostics) {
-  double best = NAN;
-  PlanTimings timings;
-  for (int round = 0; round < ROUNDS; round++) {
-    if (!context_time(arena, run->context, &run->arguments,
-                      (TimingOptions){ROUND_SECONDS, .whole_only = true}, &timings, diagnostics))
-      return NAN;
-    best = fmin(best, timings.whole.seconds);
-  }
-  return best;
-}
-
 // A bank conflict takes a turn as an instruction does.
 static double issued(const FusecSimCounters *counters) {
   return WARP * (double)(counters->warp_instructions + counters->bank_conflicts);
@@ -81,46 +69,6 @@ static void read_counters(const Sweeper *sweeper, const Run *run, Point *point) 
   point->sector_efficiency = used / touched;
 }
 
-static double seconds_per_element(Arena *arena, const Sweeper *sweeper, const char *operators,
-                           DType type, Diagnostics *diagnostics) {
-  enum { ROW_BYTES = 4096, SIMULATED_ROWS = 32 };
-  int length = ROW_BYTES / dtype_bytes(type), rows = is_simulated(sweeper) ? SIMULATED_ROWS : 1;
-  const char *text =
-      arena_format(arena, "%sdim N = %d; input x, y, z: %s[%d, N]; output o = %s",
-                   is_simulated(sweeper) ? "" : "dynamic ", length, dtype_name(type), rows, operators);
-  Run run;
-  if (!start(arena, sweeper, text, FUSE_NONE, &(Checker){0}, &run, diagnostics)) return NAN;
-  if (is_simulated(sweeper)) {
-    Point point = {0};
-    read_counters(sweeper, &run, &point);
-    return point.instructions / issue_rate(sweeper) / (rows * length);
-  }
-  // The difference between two lengths leaves out what a call and a row cost.
-  double whole = best_time(arena, &run, diagnostics);
-  run.arguments.dims = &(int64_t){length / 4};
-  return (whole - best_time(arena, &run, diagnostics)) / (0.75 * length) /
- sweeper->rates.cpu.threads;
-}
-
-static double seconds_per_byte(Arena *arena, const Sweeper *sweeper, DType type,
-                               Diagnostics *diagnostics) {
-  if (is_simulated(sweeper)) return 1 / sweeper->rates.bytes_per_second;
-  const char *text = arena_format(arena, "input x: f32[%lld]; output o = -x",
-                                  (long long)(sweeper->elements * dtype_bytes(type) + 3) / 4);
-  Run run;
-  if (!start(arena, sweeper, text, FUSE_FULL, &(Checker){0}, &run, diagnostics)) return NAN;
-  return best_time(arena, &run, diagnostics) / run.compiled.plan->floor_bytes;
-}
-
-bool measure_floors(Arena *arena, const Sweeper *sweeper, const char *operators, const char *dtype,
-                    Floors *floors, Diagnostics *diagnostics) {
-  DType type = DTYPE_F32;
-  dtype_parse(dtype, &type);
-  floors->per_byte = seconds_per_byte(arena, sweeper, type, diagnostics);
-  floors->per_element = seconds_per_element(arena, sweeper, operators, type, diagnostics);
-  return !isnan(floors->per_byte + floors->per_element);
-}
-
 static bool is_right(Arena *arena, Checker *checker, const Run *run, Diagnostics *diagnostics) {
   Checked checked;
   if (!check_run(arena, checker, run, NULL, &checked, diagnostics)) return false;
@@ -129,30 +77,101 @@ static bool is_right(Arena *arena, Checker *checker, const Run *run, Diagnostics
   return !diagnostics->errors;
 }
 
-bool measure_point(Arena *arena, const Sweeper *sweeper, const char *name, const char *program,
-                   const char *dtype, Floors floors, Point *point,
-                   Diagnostics *diagnostics) {
-  long long length = point->length, rows = (sweeper->elements + length - 1) / length;
-  const char *text = arena_format(arena, "dim R = %lld; dim N = %lld; type T = %s\n%s\n", rows,
-                                  length, dtype, program);
-  Checker checker;
+typedef struct {
   Run run;
-  if (!start(arena, sweeper, text, FUSE_FULL, &checker, &run, diagnostics) ||
-      (sweeper->checks && !is_right(arena, &checker, &run, diagnostics)))
-    return false;
-  const Plan *plan = run.compiled.plan;
-  point->bytes = plan->floor_bytes;
-  point->memory_floor = floors.per_byte * point->bytes;
-  point->arithmetic_floor = floors.per_element * (double)(rows * length);
-  if (is_simulated(sweeper)) {
-    read_counters(sweeper, &run, point);
-    return true;
+  double seconds; // Its best so far.
+} Trial;
+
+// They take turns, so that a point and its floors meet the same noise.
+static bool time_in_turns(Arena *arena, Trial *trials, int count, Diagnostics *diagnostics) {
+  for (int turn = 0; turn < ROUNDS * count; turn++) {
+    Trial *trial = &trials[turn % count];
+    PlanTimings timings;
+    if (!context_time(arena, trial->run.context, &trial->run.arguments,
+                      (TimingOptions){ROUND_SECONDS, .whole_only = true}, &timings, diagnostics))
+      return false;
+    if (turn < count || timings.whole.seconds < trial->seconds)
+      trial->seconds = timings.whole.seconds;
   }
-  ARRAY_EACH (launch, plan->launches)
-    point->predicted_seconds += predict(&sweeper->rates, &launch->cost).seconds;
-  point->seconds = best_time(arena, &run, diagnostics);
-  if (sweeper->record)
-    record_launches(arena, &run, &sweeper->rates,
-                    arena_format(arena, "%s/%s/%lld", name, dtype, length), sweeper->record);
-  return !isnan(point->seconds);
+  return true;
+}
+
+// The trials that come before the points'. The memory floor is a plain copy of as many elements as
+// a point has. The arithmetic floor is the unfused operators on a long row, which on a CPU lies in
+// L1, less the same on a quarter of it, which leaves out what a call and a row cost.
+enum { COPY, LONG_ROW, QUARTER_ROW, FLOOR_TRIALS };
+enum { ROW_BYTES = 4096, SIMULATED_ROWS = 32 };
+
+static bool start_floors(Arena *arena, const Sweeper *sweeper, const char *operators, DType dtype,
+                         Trial *trials, Diagnostics *diagnostics) {
+  int length = ROW_BYTES / dtype_bytes(dtype);
+  const char *copy = arena_format(arena, "input x: f32[%lld]; output o = -x",
+                                  (long long)(sweeper->elements * dtype_bytes(dtype) + 3) / 4);
+  const char *row = arena_format(arena, "%sdim N = %d; input x, y, z: %s[%d, N]; output o = %s",
+                                 is_simulated(sweeper) ? "" : "dynamic ", length, dtype_name(dtype),
+                                 is_simulated(sweeper) ? SIMULATED_ROWS : 1, operators);
+  if (!start(arena, sweeper, copy, FUSE_FULL, &(Checker){0}, &trials[COPY].run, diagnostics) ||
+      !start(arena, sweeper, row, FUSE_NONE, &(Checker){0}, &trials[LONG_ROW].run, diagnostics))
+    return false;
+  int64_t quarter = length / 4;
+  trials[QUARTER_ROW] = trials[LONG_ROW];
+  trials[QUARTER_ROW].run.arguments.dims = arena_copy(arena, &quarter, sizeof quarter);
+  return true;
+}
+
+static void set_floors(const Sweeper *sweeper, const Trial *trials, DType dtype, double elements,
+                       Point *point) {
+  double rows = elements * dtype_bytes(dtype) / ROW_BYTES;
+  if (is_simulated(sweeper)) {
+    Point counted = {0};
+    read_counters(sweeper, &trials[LONG_ROW].run, &counted);
+    point->memory_floor = point->bytes / sweeper->rates.bytes_per_second;
+    point->arithmetic_floor = rows / SIMULATED_ROWS * counted.instructions / issue_rate(sweeper);
+    return;
+  }
+  point->memory_floor =
+      point->bytes / trials[COPY].run.compiled.plan->floor_bytes * trials[COPY].seconds;
+  point->arithmetic_floor = rows * (trials[LONG_ROW].seconds - trials[QUARTER_ROW].seconds) / 0.75 /
+                            sweeper->rates.cpu.threads;
+}
+
+static int64_t rows_of(const Sweeper *sweeper, const Point *point) {
+  return (sweeper->elements + point->length - 1) / point->length;
+}
+
+bool measure_series(Arena *arena, const Sweeper *sweeper, const Family *family, DType dtype,
+                    Series *series, int64_t *failed, Diagnostics *diagnostics) {
+  int count = FLOOR_TRIALS + series->points.count;
+  Trial *trials = NEW_ARRAY(arena, Trial, count), *trial = trials + FLOOR_TRIALS;
+  if (!start_floors(arena, sweeper, family->operators, dtype, trials, diagnostics)) return false;
+  ARRAY_EACH (point, series->points) {
+    const char *text = arena_format(arena, "dim R = %lld; dim N = %lld; type T = %s\n%s\n",
+                                    (long long)rows_of(sweeper, point), (long long)point->length,
+                                    dtype_name(dtype), family->program);
+    Checker checker;
+    *failed = point->length;
+    if (!start(arena, sweeper, text, FUSE_FULL, &checker, &trial->run, diagnostics) ||
+        (sweeper->checks && !is_right(arena, &checker, &trial->run, diagnostics)))
+      return false;
+    trial++;
+  }
+  if (!is_simulated(sweeper) && !time_in_turns(arena, trials, count, diagnostics)) return false;
+
+  trial = trials + FLOOR_TRIALS;
+  ARRAY_EACH (point, series->points) {
+    const Plan *plan = trial->run.compiled.plan;
+    point->bytes = plan->floor_bytes;
+    point->seconds = trial->seconds;
+    set_floors(sweeper, trials, dtype, (double)(rows_of(sweeper, point) * point->length), point);
+    if (is_simulated(sweeper)) read_counters(sweeper, &trial->run, point);
+    ARRAY_EACH (launch, plan->launches)
+      point->predicted_seconds += predict(&sweeper->rates, &launch->cost).seconds;
+    if (sweeper->record)
+      record_launches(arena, &trial->run, &sweeper->rates, point->seconds,
+                      arena_format(arena, "%s/%s/%lld", family->name, dtype_name(dtype),
+                                   (long long)point->length),
+                      sweeper->record);
+    trial++;
+  }
+  return true;
 }

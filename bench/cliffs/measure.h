@@ -1,4 +1,4 @@
-// One point of the sweep, and its floors.
+// The points of one series, and their floors.
 #ifndef FUSEC_BENCH_CLIFFS_MEASURE_H
 #define FUSEC_BENCH_CLIFFS_MEASURE_H
 
@@ -6,6 +6,13 @@
 #include <stdio.h>
 
 #include "runtime/device.h"
+
+typedef struct {
+  const char *name, *dtypes, *program;
+  // The same operators on `x`, `y` and `z` of T[R, N], along the rows. They give the arithmetic
+  // floor, and have no awkward layout for a cliff to hide in.
+  const char *operators;
+} Family;
 
 typedef struct {
   const Device *device;
@@ -35,17 +42,9 @@ static inline double over_floor(const Point *point) {
   return point->seconds / fmax(point->memory_floor, point->arithmetic_floor);
 }
 
-typedef struct {
-  double per_byte; // In a plain copy of as many elements as a point has.
-  // The sum of the operators' times for one element of a long row, which on a CPU lies in L1.
-  double per_element;
-} Floors;
-
-bool measure_floors(Arena *arena, const Sweeper *sweeper, const char *operators, const char *dtype,
-                    Floors *floors, Diagnostics *diagnostics);
-
-bool measure_point(Arena *arena, const Sweeper *sweeper, const char *name, const char *program,
-                   const char *dtype, Floors floors, Point *point,
-                   Diagnostics *diagnostics);
+// Fills in the series' points, whose lengths are given. On failure, `diagnostics` says why and
+// `failed` is the length, or 0 for a floor.
+bool measure_series(Arena *arena, const Sweeper *sweeper, const Family *family, DType dtype,
+                    Series *series, int64_t *failed, Diagnostics *diagnostics);
 
 #endif

@@ -60,11 +60,13 @@ Candidate schedule_cpu_staged(SchedulingContext *context, Schedule schedule) {
                           (Tiling){cpu_rows, 1, breadth, .chunk = chunk});
   }
   // Beside the tiles, L1 holds what the sweeps keep and the lines that are on their way.
-  int64_t fitting = l1_bytes / 2 / (breadth * (bytes + 4));
+  int64_t fitting = l1_bytes / 2 / (breadth * (bytes + 4)), most = MOST_ROWS;
+  // With one sweep, it matters more that the accesses which are not staged move long pieces.
+  if (!body->reductions.count) most *= 2, fitting = larger(2 * fitting, 2 * FEWEST_ROWS);
   schedule.residence = PLACE_CACHE;
   return with_cpu_parts(context, (Candidate){0}, body, schedule,
                         (Tiling){cpu_columns, body->scans ? 1 : terms_in_step(breadth),
-                                 .strip = clamped(fitting / unit * unit, unit, MOST_ROWS)});
+                                 .strip = clamped(fitting / unit * unit, unit, most)});
 }
 
 static bool can_be_compacted(Algebra *algebra, const Schedule *schedule, const Value *value) {
@@ -77,12 +79,12 @@ Candidate schedule_cpu_flattened(SchedulingContext *context, Schedule schedule) 
   const Planner *planner = context->planner;
   Algebra *algebra = planner->algebra;
   const Body *body = context->body;
+  if (!body_is_elementwise(body) || body->nested.count) return (Candidate){0};
   AxisList all = axes_join(body->parallel, body->reduced);
   int count = longest_run(algebra, body, all);
   AxisList outer = axes_range(all, 0, all.count - count);
   schedule.flattened = axes_range(all, outer.count, count);
-  if (!body_is_elementwise(body) || body->nested.count || !outer.count ||
-      !axes_are_short(algebra, body, schedule.flattened, BROADEST))
+  if (!outer.count || !axes_are_short(algebra, body, schedule.flattened, BROADEST))
     return (Candidate){0};
   schedule.vectored = all;
   schedule.rows = choose_run(&schedule, count + longest_run(algebra, body, outer));

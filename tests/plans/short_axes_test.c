@@ -33,7 +33,7 @@ static void a_bias_does_not_shorten_the_run(void **arena) {
 }
 
 static void the_channels_of_a_group_are_folded(void **arena) {
-  const char *text = "input x: f32[2, 4096, 32, 5]; output y = x - mean(x, [1, 3], true)";
+  const char *text = "input x: f32[2, 65536, 32, 5]; output y = x - mean(x, [1, 3], true)";
   assert_int_equal(first_part(cpu_plan(*arena, text))->body->folded.count, 1);
   assert_int_equal(
       first_part(plan_for(program_from(*arena, text), "h100", FUSE_FULL))->body->folded.count, 1);
@@ -48,7 +48,7 @@ static void a_long_row_is_visited_again_in_the_cache(void **arena) {
 static Run checked_run(Arena *arena, const Device *device, const Target *target, const char *text) {
   Diagnostics diagnostics = {.arena = arena};
   const Program *program = program_from(arena, text);
-  const Port *port = program->graph->inputs.items;
+  const Input *port = program->graph->inputs.items;
   Tensor input = tensor_like(port->node, program->dims);
   input.data = host_alloc(arena, tensor_bytes(&input), &diagnostics);
   draw_tensor(arena, &input, &port->distribution, program->dims, 1, 0);
@@ -93,10 +93,14 @@ static void a_gpu_uses_whole_sectors(void **arena) {
   };
   const Device *device = open_device(*arena, (DeviceOptions){.kind = DEVICE_SIM});
   Target target = *device_target(device);
+  // So that small tensors are large for it.
+  target.bytes_per_second /= target.gpu.sm_count;
+  target.f32_flops_per_second /= target.gpu.sm_count;
   target.gpu.sm_count = 1;
   for (int i = 0; i < COUNT_OF(texts); i++) {
     Run run = checked_run(*arena, device, &target, texts[i]);
-    assert_true(run.counters->sector_efficiency > 0.9);
+    if (!(run.counters->sector_efficiency > 0.9))
+      fail_msg("%s: %.2f of its sectors are used", texts[i], run.counters->sector_efficiency);
   }
 }
 

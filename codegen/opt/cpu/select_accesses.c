@@ -156,7 +156,10 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
     const Expr *start = kir_substitute(kir, base, pairing, expr_constant(algebra, 0));
     return load_member(kir, load, start, 2, expr_sub(algebra, base, start));
   }
-  if (moves_first_lanes(kir, load) && kir->lanes * dtype_bytes(load->narrow) <= PIECE_BYTES)
+  // A count or a slot steers loops and addresses, so its spare lanes must be 0.
+  bool may_steer = load->narrow == DTYPE_I32;
+  if (moves_first_lanes(kir, load) && !may_steer &&
+      kir->lanes * dtype_bytes(load->narrow) <= PIECE_BYTES)
     return load_first_lanes(kir, load, base);
   AccessSpan span = span_of(kir, load);
   if (span.count > 1 && dtype_bytes(load->type) == 4)
