@@ -4,7 +4,8 @@
 #include <cmocka.h>
 #include <dlfcn.h>
 
-// Both sides are vi32, over the lane numbers i, and j = i + LANES.
+// Both sides are vi32, over the lane numbers i, and j = i + LANES. The elements of `bytes` and
+// `shorts` count up from 0.
 static const struct {
   const char *got, *want;
 } identities[] = {
@@ -22,6 +23,23 @@ static const struct {
     {"i + any_lane(first_lanes(0))", "i"},
     {"i + any_lane(not_bool(first_lanes(LANES - 1)))", "i + 1"},
     {"i32_from_f32(round_clean_bf16(x + 256))", "i32_from_f32(round_bf16(x + 256))"},
+    {"read_zipped_16(&shorts, (short *)&shorts + LANES)", "i | j << 16"},
+    {"load_u8_as_shorts(&bytes)", "shorts"},
+    {"load_i8_as_shorts((vi32[]){~bytes})", "~shorts"},
+    {"bytes_of_shorts(~shorts, ~(shorts + LANES * 0x20002))", "~bytes"},
+    {"join_bytes(i, j, i + 2 * LANES, j + 2 * LANES, 0)", "bytes"},
+    {"join_f8e4m3(f8e4m3_of_bits(i), f8e4m3_of_bits(j), f8e4m3_of_bits(i + 2 * LANES), "
+     "f8e4m3_of_bits(j + 2 * LANES), 0)",
+     "bytes"},
+    {"join_f8e4m3(f8e4m3_of_bits(~(2 * i)), f8e4m3_of_bits(~(2 * i + 1)), f8e4m3_of_bits(~(2 * "
+     "j)), f8e4m3_of_bits(~(2 * j + 1)), 1)",
+     "~bytes"},
+    {"maximum_packed_u8(bytes, ~bytes) - minimum_packed_u8(bytes, ~bytes)", "~bytes - bytes"},
+    {"maximum_packed_i8(bytes, ~bytes) - minimum_packed_i8(bytes, ~bytes)", "bytes - ~bytes"},
+    {"maximum_packed_u16(shorts, ~shorts) - minimum_packed_u16(shorts, ~shorts)",
+     "~shorts - shorts"},
+    {"maximum_packed_i16(shorts, ~shorts) - minimum_packed_i16(shorts, ~shorts)",
+     "shorts - ~shorts"},
 };
 
 static const char kernels[] =
@@ -75,6 +93,7 @@ int main(void) {
   text_open(&text, "void sides(const int *zeros, int got[][16], int want[][16])");
   text_line(&text, "vi32 i = lane_numbers() + load_i32(zeros), j = i + LANES;");
   text_line(&text, "vf32 x = f32_from_i32(i), y = f32_from_i32(j);");
+  text_line(&text, "vi32 bytes = i * 0x04040404 + 0x03020100, shorts = i * 0x20002 + 0x10000;");
   for (int i = 0; i < COUNT_OF(identities); i++)
     text_line(&text, "store_i32(got[%d], %s), store_i32(want[%d], %s);", i, identities[i].got, i,
               identities[i].want);
