@@ -15,6 +15,7 @@ from torch import Tensor
 import fusec
 
 HERE = Path(__file__).parent
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STORED_AS = {32: "f32", 16: "bf16", 8: "i8", 4: "u8"}
 GROUP = 32  # Weights that share a scale.
 SUPPORTED = {
@@ -112,6 +113,11 @@ class Llama:
                 tokens = self.run_head(x, *self.head)
                 yield tokens
 
+    def tokens_a_second(self, batch: int, count: int) -> float:
+        start = time.perf_counter()
+        list(self.generate(torch.arange(batch)[:, None] % len(self.embedding), count))
+        return batch * count / (time.perf_counter() - start)
+
 
 def read_bandwidth() -> float:
     """The best of ten sums of 512 MiB, which is more than a cache holds."""
@@ -131,11 +137,8 @@ def benchmark(config: Config, weights: dict[str, Tensor], options: argparse.Name
     for bits in options.bits or (16, 8, 4):
         model = Llama(config, weights, bits)
         for batch in options.batch:
-            prompts = torch.arange(batch)[:, None] % len(model.embedding)
-            for _ in range(2):  # The first round compiles.
-                start = time.perf_counter()
-                list(model.generate(prompts, options.tokens))
-                rate = batch * options.tokens / (time.perf_counter() - start)
+            model.tokens_a_second(batch, options.tokens)  # This compiles.
+            rate = model.tokens_a_second(batch, options.tokens)
             bound = batch * bandwidth / model.bytes
             figures = f"{model.bytes / 1e6:12.1f} {rate:9.1f} {bound:9.1f} {rate / bound:6.0%}"
             print(f"{bits:4} {batch:6} {figures}", flush=True)
@@ -169,7 +172,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("prompt", nargs="?", default="Why is the sky blue?")
-    add("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a hub name or a folder")
+    add("--model", default=DEFAULT_MODEL, help="a hub name or a folder")
     add("--bits", type=int, choices=STORED_AS, action="append", help="of each weight")
     add("--tokens", type=positive, default=128, help="how many to generate")
     add("--bench", action="store_true", help="print tokens a second, and no text")

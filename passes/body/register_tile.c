@@ -8,6 +8,8 @@ enum {
   FEWEST_TERMS = 32,
   LARGEST_TILED_BODY = 600, // Values.
   ROWS_PER_SM = 8,
+  MOST_STREAMS = 4,
+  FEWEST_BYTES_OF_ROWS = 128 << 10, // For a tile that has no batch.
 };
 
 // One side of the tile.
@@ -50,13 +52,22 @@ static bool varies(const Value *value, Side side) {
   return side.slot >= 0 && value->axes & VARIABLE(side.slot);
 }
 
-static void unroll_last(Domain *domain, Side side, int64_t trips) {
+// Whether it is of the operand that many of the streamed operand's rows are multiplied by.
+static bool is_shared(const Body *body, const Value *value, Side batch) {
+  return batch.slot < 0 ? !(value->axes & axes_set(body->parallel)) : varies(value, batch);
+}
+
+typedef enum { NEIGHBOURS, FAR_APART } Spacing;
+
+static void unroll(Domain *domain, Side side, int64_t trips, Spacing spacing) {
   if (trips == 1) return;
   if (trips < side.extent) {
     domain->request.kind = REQUEST_SPLIT;
-    domain->request.slot = side.slot++;
-    domain->request.inner = expr_constant(domain->algebra, trips);
+    domain->request.slot = side.slot;
+    domain->request.inner =
+        expr_constant(domain->algebra, spacing == FAR_APART ? side.extent / trips : trips);
     domain_grant_request(domain);
+    side.slot += spacing == NEIGHBOURS;
   }
   domain->axes[side.slot].unrolled = true;
 }
@@ -73,12 +84,13 @@ static bool tile_weighted_sums(const Target *target, Domain *domain, const Body 
   }
   Side rows = side_among(body, sharing);
   // A CPU's lanes will lie across many rows, so that each of the tile's is a whole vector.
-  int64_t trips = rows.extent <= MOST_ROWS      ? MOST_ROWS
-                  : target->kind == TARGET_CUDA ? OF_MANY_ROWS
-                                                : OF_MANY_VECTORS;
+  bool gpu = target->kind == TARGET_CUDA;
+  int64_t trips = rows.extent <= (gpu ? 4 : 1) * MOST_ROWS ? MOST_ROWS
+                  : gpu                                    ? OF_MANY_ROWS
+                                                           : OF_MANY_VECTORS;
   trips = larger(1, smaller(trips / larger(1, sums), LARGEST_TILED_BODY / body->values.count));
   while (rows.extent % trips) trips--;
-  unroll_last(domain, rows, trips);
+  unroll(domain, rows, trips, NEIGHBOURS);
   return trips > 1;
 }
 
@@ -91,10 +103,13 @@ bool tile_registers(const Planner *planner, Domain *domain, const Body *body) {
   if (!streamed || domain->count + 2 > MAX_AXES) return false;
   Variables parallel = axes_set(body->parallel), reduced = axes_set(body->reduced), common = 0;
   Side batch = side_among(body, parallel & ~streamed->axes);
-  if (batch.slot < 0) return false;
+  bool gpu = target->kind == TARGET_CUDA;
+  if (batch.slot < 0 && (gpu || node_bytes(planner, streamed->node) < FEWEST_BYTES_OF_ROWS))
+    return false;
   ARRAY_EACH (value, body->values)
-    if ((*value)->kind == VALUE_LOAD && (*value)->axes & reduced && varies(*value, batch))
+    if ((*value)->kind == VALUE_LOAD && (*value)->axes & reduced && is_shared(body, *value, batch))
       common |= (*value)->axes;
+  if (!common) return false;
   // Vectors that lie across the results share the other operands already.
   bool across = false;
   for (Variables left = parallel & streamed->axes; left; left &= left - 1) {
@@ -104,14 +119,17 @@ bool tile_registers(const Planner *planner, Domain *domain, const Body *body) {
   Side rows = side_among(body, across ? 0 : parallel & ~common);
   ARRAY_EACH (each, body->values) {
     const Value *value = *each;
-    if (!(value->axes & reduced) || varies(value, batch) == varies(value, rows)) continue;
-    bool unpacks = value->kind == VALUE_LOAD && domain_unrolled(domain) && varies(value, batch);
-    (varies(value, batch) ? &batch : &rows)->work += value_instructions(value) + 2 * unpacks;
+    bool shared = is_shared(body, value, batch);
+    if (!(value->axes & reduced) || shared == varies(value, rows)) continue;
+    bool unpacks = value->kind == VALUE_LOAD && domain_unrolled(domain) && shared;
+    (shared ? &batch : &rows)->work += value_instructions(value) + 2 * unpacks;
   }
 
   // A CPU's states are in L1 where vectors lie across them, and otherwise in registers.
-  bool gpu = target->kind == TARGET_CUDA;
-  int64_t states = gpu || across ? 16 : target->cpu.lanes == 16 ? 24 : 12;
+  int64_t states = gpu || across             ? 16
+                   : batch.slot < 0          ? MOST_STREAMS
+                   : target->cpu.lanes == 16 ? 24
+                                             : 12;
   int64_t most = smaller(states / larger(1, body->reductions.count),
                          LARGEST_TILED_BODY / larger(1, body->values.count) * 3);
   double results = axes_points(body, parallel, planner->options->dims), least_work = INFINITY;
@@ -125,8 +143,10 @@ bool tile_registers(const Planner *planner, Domain *domain, const Body *body) {
       if (work < least_work) least_work = work, tile[0] = b, tile[1] = r;
     }
   // Splitting an axis renumbers those after it.
-  if (rows.slot > batch.slot) unroll_last(domain, rows, tile[1]);
-  unroll_last(domain, batch, tile[0]);
-  if (rows.slot < batch.slot) unroll_last(domain, rows, tile[1]);
+  // A CPU's memory serves a few long streams better than many short ones.
+  Spacing spacing = gpu ? NEIGHBOURS : FAR_APART;
+  if (rows.slot > batch.slot) unroll(domain, rows, tile[1], spacing);
+  unroll(domain, batch, tile[0], NEIGHBOURS);
+  if (rows.slot < batch.slot) unroll(domain, rows, tile[1], spacing);
   return tile[0] * tile[1] > 1;
 }

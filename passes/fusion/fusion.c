@@ -1,6 +1,6 @@
 // There are two moves: merge two groups, and stop storing a value so that its readers compute it.
 // Moves wait in a queue, those with the most bytes at stake first, and one is made if the real
-// schedules of its groups come out quicker. No move knows what a softmax is.
+// schedules of its groups come out quicker.
 #include "passes/fusion/fusion.h"
 
 #include <math.h>
@@ -94,6 +94,13 @@ static void set_stored(Planner *planner, Nodes nodes, bool stored) {
 
 typedef enum { IF_QUICKER, AT_ANY_COST } Condition;
 
+// A softmax that joins its product pays off most once the exponents' producer has joined them too.
+static double lenience_for(const Fuser *fuser, const Group *merged, const Group *a,
+                           const Group *b) {
+  bool starts_riding = merged->weighted && !a->weighted && !b->weighted;
+  return starts_riding && fuser->lenience > 1 ? 2 : fuser->lenience;
+}
+
 static Refusal merge(Fuser *fuser, Group *a, Group *b, Condition condition) {
   Planner *planner = fuser->planner;
   Grouping *grouping = &fuser->grouping;
@@ -116,7 +123,8 @@ static Refusal merge(Fuser *fuser, Group *a, Group *b, Condition condition) {
   Group *merged = group_new(grouping, roots);
   Refusal refusal = appraise(fuser, merged);
   if (!refusal && condition == IF_QUICKER &&
-      merged->seconds >= (a->seconds + b->seconds) * (dropped.count ? fuser->lenience : 1))
+      merged->seconds >=
+          (a->seconds + b->seconds) * (dropped.count ? lenience_for(fuser, merged, a, b) : 1))
     refusal = REFUSED_SLOWER_MERGED;
   if (refusal) {
     set_stored(planner, dropped, true);

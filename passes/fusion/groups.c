@@ -29,6 +29,7 @@ void group_cost(Grouping *grouping, Group *group) {
   if (twin) {
     group->seconds = twin->seconds;
     group->refusal = twin->refusal;
+    group->weighted = twin->weighted;
     return;
   }
   *map_slot(grouping->arena, &grouping->costed, group->signature, sizeof group->signature) = group;
@@ -36,6 +37,7 @@ void group_cost(Grouping *grouping, Group *group) {
       compile_group(grouping->planner, grouping->scratch, group->roots, ALTERNATIVE_NONE);
   group->seconds = made.seconds;
   group->refusal = made.refusal;
+  group->weighted = made.weighted;
   arena_clear(grouping->scratch);
 }
 

@@ -15,6 +15,7 @@ struct Group {
   bool elementwise, library;
   uint64_t signature[2]; // Equal for groups that cost the same.
   double seconds;
+  bool weighted; // As in CompiledGroup.
   Refusal refusal;
   int64_t level; // Higher than that of every group that it reads.
   bool retired;

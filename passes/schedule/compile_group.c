@@ -68,6 +68,7 @@ CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots, Alterna
     Candidate candidate = context.body->weighted        ? schedule_weighted_sums(&context)
                           : target->kind == TARGET_CUDA ? schedule_for_cuda(&context)
                                                         : schedule_for_cpu(&context);
+    made.weighted |= context.body->weighted != 0;
     if (!candidate.parts.count) made.refusal = candidate.refusal;
     ARRAY_EACH (guard, candidate.guards) ARRAY_PUSH(arena, made.guards, *guard);
     for (int stage = 0; stage < candidate.parts.count; stage++) {

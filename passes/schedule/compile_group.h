@@ -8,6 +8,7 @@ typedef struct {
   ARRAY(Kernel) kernels;
   ARRAY(const Expr *) guards;
   double seconds;
+  bool weighted;   // It has sums that ride on a running softmax.
   Refusal refusal; // Why there are no such kernels.
 } CompiledGroup;
 
