@@ -9,3 +9,14 @@ for i in range(STEPS) {
   y = y * 0.5 + x
 }
 output y
+
+#: lesson 2
+#: title A chain of growing length
+#: question What does one more operator cost?
+#: choice Another trip through memory, fused or not
+#: answer Fused, nothing until the arithmetic catches up
+#: flags --sweep STEPS=1..128
+#: text Read down `before` and `after`. Unfused, each operator is another trip through memory.
+#:   Fused, the chain moves **128 MB** whatever its length, and the arithmetic hides behind the wait
+#:   until it catches up. That happens before the ridge, because the peak rate counts a fused
+#:   multiply-add as two FLOPs, and these are separate instructions.
