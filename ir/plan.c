@@ -20,11 +20,28 @@ bool plan_suits(const Plan *plan, const int64_t *dims) {
   return plan_serves(plan, dims);
 }
 
+// Microbenchmarks of recent cards put L2 at about twice the rate of memory.
+static const double l2_speedup = 2;
+
+static double cpu_l2_rate(const Target *target) {
+  const double bytes_per_cycle = 32;
+  return bytes_per_cycle * (target->f32_flops_per_second / (4 * target->cpu.lanes));
+}
+
+CacheLevel cache_holding(const Target *target, double footprint) {
+  if (target->has_only_rates) return (CacheLevel){0};
+  if (target->kind == TARGET_CUDA && footprint <= (double)target->gpu.l2_bytes / 2)
+    return (CacheLevel){"L2", l2_speedup * target->bytes_per_second * target->copy_efficiency};
+  if (target->kind == TARGET_CPU && footprint <= (double)target->cpu.l2_bytes)
+    return (CacheLevel){"L2", cpu_l2_rate(target)};
+  if (target->kind == TARGET_CPU && footprint <= (double)target->cpu.last_cache_bytes)
+    return (CacheLevel){"last cache", target->cpu.cache_bytes_per_second};
+  return (CacheLevel){0};
+}
+
 static double gpu_memory_seconds(const Target *target, const Cost *cost) {
   // Times are for a cold L2, so only what an earlier launch of the plan left there is quicker.
-  // Microbenchmarks of recent cards put L2 at about twice the rate of memory.
-  const double l2_speedup = 2;
-  double cached = cost->footprint <= (double)target->gpu.l2_bytes / 2 ? cost->bytes_reread : 0;
+  double cached = cache_holding(target, cost->footprint).name ? cost->bytes_reread : 0;
   double bytes = cost->bytes_read + cost->bytes_written - cached + cached / l2_speedup;
   bytes = fmax(bytes, (cost->bytes_read + cost->bytes_written + cost->bytes_cached) / l2_speedup);
   return bytes / (target->bytes_per_second * target->copy_efficiency);
@@ -43,16 +60,13 @@ static double with_misses(double seconds, double slower, const Cost *cost, int64
 }
 
 static double cpu_memory_seconds(const Target *target, const Cost *cost) {
-  const double l2_bytes_per_cycle = 32;
   const CpuTraits *cpu = &target->cpu;
   double bytes = cost->bytes_read + cost->bytes_written, all = bytes + cost->bytes_cached;
-  double cycles_per_second = target->f32_flops_per_second / (4 * cpu->lanes);
   double uncached = fmax(fmax(cost->bytes_read / cpu->read_bytes_per_second,
                               cost->bytes_written / cpu->write_bytes_per_second),
                          bytes / target->bytes_per_second);
   // What L1 serves costs only its instructions.
-  double seconds =
-      with_misses(0, all / (l2_bytes_per_cycle * cycles_per_second), cost, cpu->l1_bytes);
+  double seconds = with_misses(0, all / cpu_l2_rate(target), cost, cpu->l1_bytes);
   seconds = with_misses(seconds, all / cpu->cache_bytes_per_second, cost, cpu->l2_bytes);
   return with_misses(seconds, uncached, cost, cpu->last_cache_bytes);
 }
@@ -63,6 +77,19 @@ ArithmeticUnit matmul_unit(const PlanOptions *options, DType dtype) {
   return options->fast_math && options->target->tf32_flops_per_second > 0 ? UNIT_TF32 : UNIT_F32;
 }
 
+static Prediction plain_roofline(const Target *target, const Cost *cost, double flops_per_second) {
+  double moving = (cost->bytes_read + cost->bytes_written) / target->bytes_per_second;
+  double computing = cost->flops / flops_per_second, launching = target->launch_seconds;
+  Bound bound = fmax(moving, computing) < launching ? BOUND_LAUNCH
+                : computing > moving                ? BOUND_COMPUTE
+                                                    : BOUND_MEMORY;
+  return (Prediction){
+      launching + fmax(moving, computing),
+      bound,
+      flops_per_second,
+      {launching, moving, computing, .shape_share = 1, .core_share = 1, .thread_share = 1}};
+}
+
 Prediction predict(const Target *target, const Cost *cost) {
   bool gpu = target->kind == TARGET_CUDA;
   Prediction prediction = {
@@ -71,10 +98,12 @@ Prediction predict(const Target *target, const Cost *cost) {
                           : cost->unit == UNIT_F64  ? target->f64_flops_per_second
                                                     : target->f32_flops_per_second,
   };
+  if (target->has_only_rates) return plain_roofline(target, cost, prediction.flops_per_second);
   // The FP32 ceiling counts an FMA as two. A special function or a division has an eighth of that
   // rate on a GPU, and about the same on a CPU.
   double issue_rate = target->f32_flops_per_second / 2;
-  double issuing = fmax(cost->instructions, 8 * cost->special_instructions) / issue_rate;
+  double instructions = fmax(cost->instructions, 8 * cost->special_instructions);
+  double issuing = instructions / issue_rate;
   double computing = cost->flops / prediction.flops_per_second;
   double moving = gpu ? gpu_memory_seconds(target, cost) : cpu_memory_seconds(target, cost);
   double intensity = cost->flops / fmax(1, cost->bytes_read + cost->bytes_written);
@@ -92,6 +121,9 @@ Prediction predict(const Target *target, const Cost *cost) {
   else
     prediction.bound = moving >= issuing ? BOUND_MEMORY : BOUND_INSTRUCTIONS;
   prediction.seconds = target->launch_seconds + working;
+  prediction.working =
+      (Working){target->launch_seconds, moving,           computing,         issuing,
+                instructions,           cost->efficiency, cost->parallelism, 1};
   if (gpu) return prediction;
   // A CPU core hides most of its arithmetic behind its misses, but not all. A launch that is not
   // worth waking the threads for is a plain call.
@@ -100,8 +132,17 @@ Prediction predict(const Target *target, const Cost *cost) {
   double shared = cbrt(pow(moving, 3) + pow(fmax(issuing, computing), 3));
   double alone =
       threads * cbrt(pow(moving, 3) + pow(fmax(issuing * cost->parallelism, computing), 3));
-  prediction.seconds =
-      fmin(target->launch_seconds + shared, threads > 1 ? call_seconds + alone : INFINITY);
+  prediction.seconds = target->launch_seconds + shared;
+  if (threads <= 1 || prediction.seconds <= call_seconds + alone) return prediction;
+  prediction.seconds = call_seconds + alone;
+  prediction.working = (Working){call_seconds,
+                                 threads * moving,
+                                 threads * computing,
+                                 threads * instructions / issue_rate,
+                                 instructions,
+                                 cost->efficiency,
+                                 1,
+                                 1.0 / threads};
   return prediction;
 }
 

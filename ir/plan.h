@@ -103,10 +103,20 @@ typedef struct {
 
 typedef enum { BOUND_MEMORY, BOUND_COMPUTE, BOUND_INSTRUCTIONS, BOUND_LAUNCH } Bound;
 
+// The times that a prediction is made of, and what the last three were worked out from.
+typedef struct {
+  double launching, moving, computing, issuing;
+  double instructions; // A special function counts as several.
+  double shape_share;  // Of the memory's rate, which the launch's shape can draw.
+  double core_share;   // Of the cores, which it keeps busy.
+  double thread_share; // Of all the rates: below 1 if a CPU runs it on one thread.
+} Working;
+
 typedef struct {
   double seconds;
   Bound bound;
   double flops_per_second; // The ceiling of the unit that the launch computes on.
+  Working working;
 } Prediction;
 
 // A value that another --fuse level would store, and this launch keeps out of memory.
@@ -168,6 +178,14 @@ int plan_tuned_groups(const Plan *plan);
 
 // Where the library does a matmul's arithmetic.
 ArithmeticUnit matmul_unit(const PlanOptions *options, DType dtype);
+
+typedef struct {
+  const char *name; // NULL if there is none.
+  double bytes_per_second;
+} CacheLevel;
+
+// The quickest cache that limits a plan with this footprint, if one holds it.
+CacheLevel cache_holding(const Target *target, double footprint);
 
 // `target` is the plan's, perhaps with measured rates in place of the typical ones.
 Prediction predict(const Target *target, const Cost *cost);

@@ -43,6 +43,22 @@ const Target *target_named(const char *name) {
   return NULL;
 }
 
+static const char *const STAND_IN = "h100";
+
+Target target_of_rates(void) {
+  return (Target){.kind = TARGET_CUDA,
+                  .f32_flops_per_second = 1,
+                  .f64_flops_per_second = 0.5,
+                  .tensor_flops_per_second = 1,
+                  .copy_efficiency = 1,
+                  .has_only_rates = true,
+                  .gpu = target_named(STAND_IN)->gpu};
+}
+
+const Target *target_planned_as(const Target *target) {
+  return target && target->has_only_rates ? target_named(STAND_IN) : target;
+}
+
 void target_borrow_tensor_rates(Target *card, const Target *model) {
   enum { FIRST_WITH_TF32 = 80, FIRST_WITH_FP8 = 89 };
   double scale = card->tensor_flops_per_second / model->tensor_flops_per_second;

@@ -2,6 +2,7 @@
 #ifndef FUSEC_IR_TARGET_H
 #define FUSEC_IR_TARGET_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum { TARGET_CUDA, TARGET_CPU } TargetKind;
@@ -35,6 +36,8 @@ typedef struct {
   // The share of bytes_per_second that a copy gets: 1 if that figure was measured with a copy.
   double copy_efficiency;
   double launch_seconds; // What one more kernel costs, however little it does.
+  // Nothing but its rates is known, so it has the plain roofline's times and another GPU's plans.
+  bool has_only_rates;
   GpuTraits gpu;
   CpuTraits cpu;
 } Target;
@@ -42,6 +45,11 @@ typedef struct {
 // The GPU models, with their vendor's peak figures. NULL past the last, or for an unknown name.
 const Target *target_model(int index);
 const Target *target_named(const char *name);
+
+// The family of devices that have only rates: no tensor cores, and FP64 at half the FP32 rate.
+Target target_of_rates(void);
+// The GPU whose plans a target gets, which is itself unless it has only rates.
+const Target *target_planned_as(const Target *target);
 
 // Gives a card the model's TF32, FP8 and INT8 rates, in proportion to their 16-bit rates, for the
 // types that its architecture has.
