@@ -102,6 +102,37 @@ const char *describe_kernel(const Planner *planner, const Kernel *kernel) {
   return text_string(&out);
 }
 
+static Refusal why_not_generated(const Planner *planner, const Matmul *matmul) {
+  if (planner->options->fuse != FUSE_FULL) return REFUSED_LIBRARY_CALL;
+  return skinniness(planned_value(planner, matmul->m), planned_value(planner, matmul->n),
+                    planned_value(planner, matmul->k))
+             ? REFUSED_LIBRARY_QUICKER
+             : REFUSED_LARGE_PRODUCT;
+}
+
+const char *describe_library_call(const Planner *planner, const Matmul *matmul) {
+  Refusal why = why_not_generated(planner, matmul);
+  return arena_format(planner->arena, "one call to %s%s",
+                      planner->options->target->kind == TARGET_CUDA ? "cuBLAS" : "CBLAS",
+                      why == REFUSED_LIBRARY_QUICKER
+                          ? "; generating it is predicted to make the plan slower"
+                      : why == REFUSED_LARGE_PRODUCT ? "; it is too large to be generated"
+                                                     : "");
+}
+
+const Refusal *library_refusals(Arena *arena, const Planner *planner, const Plan *plan) {
+  Refusal *refusals = NEW_ARRAY(arena, Refusal, plan->graph->nodes.count);
+  ARRAY_EACH (launch, plan->launches) {
+    if (!launch->matmul) continue;
+    Refusal why = why_not_generated(planner, launch->matmul);
+    // Of two products beside a value, one that cannot be generated is the firmer reason.
+    ARRAY_EACH (operand, launch->operands)
+      if (refusals[operand->buffer->node->id] != REFUSED_LARGE_PRODUCT)
+        refusals[operand->buffer->node->id] = why;
+  }
+  return refusals;
+}
+
 Boundary describe_boundary(const Node *node, Refusal refusal) {
   static const Boundary wordings[] = {
 #define REFUSAL(name, reason, advice) [REFUSED_##name] = {NULL, reason, advice},

@@ -6,6 +6,10 @@
 
 const char *describe_kernel(const Planner *planner, const Kernel *kernel);
 
+const char *describe_library_call(const Planner *planner, const Matmul *matmul);
+
+// By node: why the library call that reads or writes it was kept, if there is one.
+const Refusal *library_refusals(Arena *arena, const Planner *planner, const Plan *plan);
 Boundary describe_boundary(const Node *node, Refusal refusal);
 
 #endif

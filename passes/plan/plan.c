@@ -171,12 +171,7 @@ static Launch library_launch(Assembler *assembler, const Node *node) {
       .cost = {.efficiency = 1, .parallelism = 1, .bytes_written = node_bytes(planner, node)}};
   bool gpu = planner->options->target->kind == TARGET_CUDA;
   launch.cost.unit = matmul_unit(planner->options, node->dtype);
-  bool had_choice = planner->options->fuse == FUSE_FULL &&
-                    skinniness(planned_value(planner, matmul->m), planned_value(planner, matmul->n),
-                               planned_value(planner, matmul->k));
-  launch.schedule =
-      arena_format(planner->arena, "one call to %s%s", gpu ? "cuBLAS" : "CBLAS",
-                   had_choice ? "; generating it is predicted to make the plan slower" : "");
+  launch.schedule = describe_library_call(planner, matmul);
   const Node *tensors[] = {node->args[0], node->args[1], node};
   MatrixView *views[] = {&matmul->left, &matmul->right, &matmul->result};
   for (int i = 0; i < 3; i++) {
@@ -224,11 +219,13 @@ static void add_launches(Assembler *assembler, const Group *group, int number) {
 
 static void add_boundaries(Assembler *assembler, const Fusion *fusion) {
   const Planner *planner = &assembler->planner;
+  const Refusal *by_library = library_refusals(assembler->scratch, planner, assembler->plan);
   ARRAY_EACH (group, fusion->groups) {
     ARRAY_EACH (root, (*group)->roots) {
       if (planner->output[(*root)->id] >= 0) continue;
       Refusal refusal =
           planner->options->fuse == FUSE_NONE ? REFUSED_UNFUSED : fusion->refusals[(*root)->id];
+      if (refusal == REFUSED_LIBRARY_CALL) refusal = by_library[(*root)->id];
       ARRAY_PUSH(planner->arena, assembler->plan->boundaries,
                  describe_boundary(*root, refusal ? refusal : REFUSED_TOO_LARGE));
     }
