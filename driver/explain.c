@@ -139,8 +139,10 @@ static void suggest_dtype(Advisor *advisor) {
                 arena_format(arena, "A narrower dtype: -D %s=%s", *aliases, dtype_name(narrow))))
       return;
   suggest(advisor, replan(arena, advisor->job, narrow_ports).seconds,
-          arena_format(arena, "A narrower dtype: store the %s inputs and outputs as %s",
-                       dtype_name(wide), dtype_name(narrow)));
+          arena_format(
+              arena,
+              "A narrower dtype: store the %s inputs and outputs as %s, and cast them to compute",
+              dtype_name(wide), dtype_name(narrow)));
 }
 
 // The batch is taken to be the dim that leads the first input to have a dim, if one does.
@@ -154,8 +156,9 @@ static void suggest_batch(Advisor *advisor) {
     int64_t size = expr_value(input->node->shape->sizes[0], advisor->program->dims);
     const char *value = arena_format(arena, "%" PRId64, size * BATCH_GROWTH);
     double seconds = predicted_with(advisor, (Define){dim, value});
-    if (size > 0)
-      suggest(advisor, seconds / BATCH_GROWTH,
+    // A bigger batch that is predicted to take less time in all owes that to another plan.
+    if (size > 0 && !isnan(seconds))
+      suggest(advisor, fmax(seconds, advisor->report->fused.predicted_seconds) / BATCH_GROWTH,
               arena_format(arena, "A bigger batch, counting the time for each item: -D %s=%s", dim,
                            value));
     return;

@@ -57,6 +57,7 @@ typedef struct {
   enum { FIELD_DOUBLE, FIELD_INT, FIELD_INT64 } type;
   int offset; // In a Target.
   bool required;
+  bool needs_arch; // It means nothing to the plain roofline.
 } Field;
 
 #define TYPE_OF(x) _Generic(x, double : FIELD_DOUBLE, int : FIELD_INT, int64_t : FIELD_INT64)
@@ -65,19 +66,19 @@ typedef struct {
 static const Field fields[] = {
     {"bytes_per_second", 1e8, 1e16, MEMBER(bytes_per_second), .required = true},
     {"flops_per_second", 1e8, 1e19, MEMBER(f32_flops_per_second), .required = true},
-    {"sm_count", 1, 4096, MEMBER(gpu.sm_count), .required = true},
+    {"sm_count", 1, 4096, MEMBER(gpu.sm_count), .required = true, .needs_arch = true},
     {"f64_flops_per_second", 1e6, 1e19, MEMBER(f64_flops_per_second)},
     {"tensor_flops_per_second", 1e8, 1e20, MEMBER(tensor_flops_per_second)},
     {"tf32_flops_per_second", 1e8, 1e20, MEMBER(tf32_flops_per_second)},
     {"fp8_flops_per_second", 1e8, 1e20, MEMBER(fp8_flops_per_second)},
     {"int8_ops_per_second", 1e8, 1e20, MEMBER(int8_ops_per_second)},
-    {"copy_efficiency", 0.01, 1, MEMBER(copy_efficiency)},
+    {"copy_efficiency", 0.01, 1, MEMBER(copy_efficiency), .needs_arch = true},
     {"launch_seconds", 1e-9, 1e-2, MEMBER(launch_seconds)},
-    {"bytes_in_flight_per_sm", 1 << 10, 1 << 20, MEMBER(gpu.bytes_in_flight)},
-    {"shared_bytes_per_sm", 64 << 10, 1 << 20, MEMBER(gpu.shared_bytes_per_sm)},
-    {"threads_per_sm", 1024, 4096, MEMBER(gpu.threads_per_sm)},
-    {"l2_bytes", 1 << 18, 0x1p36, MEMBER(gpu.l2_bytes)},
-    {"memory_bytes", 1 << 20, 0x1p48, MEMBER(gpu.memory_bytes)},
+    {"bytes_in_flight_per_sm", 1 << 10, 1 << 20, MEMBER(gpu.bytes_in_flight), .needs_arch = true},
+    {"shared_bytes_per_sm", 64 << 10, 1 << 20, MEMBER(gpu.shared_bytes_per_sm), .needs_arch = true},
+    {"threads_per_sm", 1024, 4096, MEMBER(gpu.threads_per_sm), .needs_arch = true},
+    {"l2_bytes", 1 << 18, 0x1p36, MEMBER(gpu.l2_bytes), .needs_arch = true},
+    {"memory_bytes", 1 << 20, 0x1p48, MEMBER(gpu.memory_bytes), .needs_arch = true},
 };
 
 static bool read_field(json_t *card, const Field *field, Target *target, const char *path,
@@ -85,6 +86,10 @@ static bool read_field(json_t *card, const Field *field, Target *target, const c
   json_t *json = json_object_get(card, field->key);
   double value = json_number_value(json);
   bool integral = field->type != FIELD_DOUBLE;
+  if (field->needs_arch && target->has_only_rates)
+    return !json || diag_error(diagnostics, NOWHERE,
+                               "%s has \"%s\", so it needs an \"arch\", such as \"sm_86\"", path,
+                               field->key);
   if (!json)
     return !field->required ||
            diag_error(diagnostics, NOWHERE, "%s lacks \"%s\"", path, field->key);
@@ -144,6 +149,8 @@ static const Target *gpu_from_file(Arena *arena, const char *path, Diagnostics *
   const char *name = json_string_value(json_object_get(card, "name"));
   const char *arch = json_string_value(json_object_get(card, "arch"));
   Target *target = arch ? family_of(arena, arch) : NULL;
+  if (!json_object_get(card, "arch"))
+    target = arena_copy(arena, (Target[]){target_of_rates()}, sizeof *target);
   if (!card) {
     diag_error(diagnostics, NOWHERE, "%s:%d: %s", path, error.line, valid_text(arena, error.text));
   } else if (!is_plain_name(name)) {
@@ -176,8 +183,10 @@ const char *gpu_description(Arena *arena, const Target *target) {
   char *name = arena_format(arena, "%.*s", LONGEST_NAME, target->name);
   for (char *at = name; *(at += strspn(at, plain));) *at = '_';
   Text text = {.arena = arena};
-  text_format(&text, "{\"name\": \"%s\", \"arch\": \"sm_%d\"", name, target->gpu.arch);
+  text_format(&text, "{\"name\": \"%s\"", name);
+  if (!target->has_only_rates) text_format(&text, ", \"arch\": \"sm_%d\"", target->gpu.arch);
   for (const Field *field = fields; field < fields + COUNT_OF(fields); field++) {
+    if (field->needs_arch && target->has_only_rates) continue;
     const void *member = (const char *)target + field->offset;
     double value = field->type == FIELD_DOUBLE ? *(const double *)member
                    : field->type == FIELD_INT  ? *(const int *)member

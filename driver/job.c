@@ -194,6 +194,21 @@ static bool time_plan(Trial *trial, int which) {
   return true;
 }
 
+// On a busy machine a short run can be slow for a whole timing, with a small spread. A long one
+// spans many turns on a core, so both plans lose alike.
+static bool time_plan_again(Trial *trial, int which) {
+  const double longest_run = 0.02, budget = 0.05;
+  Run *run = &trial->runs[which];
+  PlanReport *plan = side(trial->report, which);
+  if (!plan->measured.whole.samples || plan->predicted_seconds > longest_run) return true;
+  PlanTimings again;
+  if (!context_time(trial->scratch, run->context, &run->arguments, (TimingOptions){budget, true},
+                    &again, trial->diagnostics))
+    return false;
+  plan->repeated = again.whole;
+  return true;
+}
+
 static bool try_plans(Trial *trial) {
   const Job *job = trial->job;
   int errors = trial->diagnostics->errors;
@@ -202,9 +217,12 @@ static bool try_plans(Trial *trial) {
                outputs_agree(trial->scratch, trial->program->written, job->options.fast_math,
                              trial->runs[UNFUSED].outputs, trial->runs[trial->count - 1].outputs);
   if (!agree && !check_plans(trial)) return false;
-  bool timed = job->bench && device_kind(job->device) != DEVICE_SIM;
-  for (int i = 0; timed && trial->diagnostics->errors == errors && i < trial->count; i++)
+  if (!job->bench || device_kind(job->device) == DEVICE_SIM || trial->diagnostics->errors > errors)
+    return true;
+  for (int i = 0; i < trial->count; i++)
     if (!time_plan(trial, i)) return false;
+  for (int i = 0; i < trial->count; i++)
+    if (!time_plan_again(trial, i)) return false;
   return true;
 }
 
@@ -221,9 +239,23 @@ static Report *report_new(Arena *arena, const Job *job) {
   return report;
 }
 
+static bool count_items(Report *report, const char *dim, const Program *program,
+                        Diagnostics *diagnostics) {
+  ARRAY_EACH (input, program->written->inputs)
+    for (int axis = 0; axis < input->node->shape->rank; axis++) {
+      if (!input->axis_dims[axis] || strcmp(input->axis_dims[axis], dim) != 0) continue;
+      report->rate_dim = dim;
+      report->rate_count = (double)expr_value(input->node->shape->sizes[axis], program->dims);
+      return true;
+    }
+  return diag_fail(diagnostics, STATUS_USAGE,
+                   "--rate takes a dim that is a whole axis of an input, and '%s' is none", dim);
+}
+
 Report *job_report(Arena *arena, const Job *job, const Program *program, Diagnostics *diagnostics) {
   if (!inputs_suit(arena, program, &job->given, false, diagnostics)) return NULL;
   Report *report = report_new(arena, job);
+  if (job->rate_dim && !count_items(report, job->rate_dim, program, diagnostics)) return NULL;
   int count = job->options.fuse == FUSE_NONE ? 1 : PLANS;
   report->ran = job->check || job->bench || job->tune;
   if (report->ran) {

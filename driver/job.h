@@ -21,6 +21,7 @@ typedef struct {
 
   bool check, bench, tune; // These need a device.
   Tolerance tolerance;
+  const char *rate_dim; // The dim whose items the report counts for each second, or NULL.
 
   // Told what is about to take a while. May be NULL.
   void (*progress)(void *context, const char *step);
@@ -56,6 +57,7 @@ static inline Checker job_checker(Arena *arena, const Job *job, const Program *p
 
 static inline PlanOptions job_options(const Job *job, const Program *program, FuseLevel fuse) {
   PlanOptions options = job->options;
+  options.target = target_planned_as(options.target);
   options.dims = program->dims;
   options.fuse = fuse;
   return options;

@@ -25,7 +25,7 @@ static void put_ceilings(Text *out, const char *name, const Target *target) {
   bool gpu = target->kind == TARGET_CUDA;
   double bandwidth = target->bytes_per_second, tensor = target->tensor_flops_per_second;
   text_line(out, "  %s %-6s %7s %7s %7s %7s %9s %9s", padded(arena, name, 14),
-            gpu ? arena_format(arena, "sm_%d", target->gpu.arch) : "-",
+            gpu && !target->has_only_rates ? arena_format(arena, "sm_%d", target->gpu.arch) : "-",
             show_number(arena, bandwidth / 1e9),
             show_number(arena, target->f32_flops_per_second / 1e12),
             show_number(arena, target->f64_flops_per_second / 1e12),
@@ -84,7 +84,7 @@ static void put_table(Command *command, Findings findings, const Target *card) {
   text_put(out, "\nTheir tensor cores, TFLOP/s by operand type\n");
   text_line(out, "  %-14s %7s %7s %7s %7s", "name", "TF32", "16-bit", "FP8", "INT8");
   for (int i = 0; target_model(i); i++) put_tensor_rates(out, target_model(i));
-  if (card) put_tensor_rates(out, card);
+  if (card && !card->has_only_rates) put_tensor_rates(out, card);
 }
 
 // Each GPU as a description that --gpu reads.

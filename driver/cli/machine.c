@@ -6,6 +6,11 @@
 #include "driver/gpu.h"
 #include "driver/rates.h"
 
+static bool only_predicts(const Options *options) {
+  return !options->run && !options->check && !options->bench && !options->export_folder &&
+         options->emit == EMIT_NOTHING && options->device.kind == DEVICE_AUTO;
+}
+
 static bool find_named_gpu(Command *command, const Target **named) {
   const Options *options = &command->options;
   const Target *by_arch = NULL;
@@ -14,6 +19,10 @@ static bool find_named_gpu(Command *command, const Target **named) {
     return false;
   *named = options->gpu ? gpu_named(command->arena, options->gpu, command->diagnostics) : by_arch;
   if (options->gpu && !*named) return false;
+  if (*named && (*named)->has_only_rates && (by_arch || !only_predicts(options)))
+    return diag_fail(command->diagnostics, STATUS_USAGE,
+                     "%s has no \"arch\", so it gives predictions, but no code to write or run",
+                     options->gpu);
   if (!by_arch || by_arch->gpu.arch == (*named)->gpu.arch) return true;
   return diag_fail(command->diagnostics, STATUS_USAGE,
                    "%s is sm_%d, so --arch %s contradicts --gpu", (*named)->name,

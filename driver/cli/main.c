@@ -31,6 +31,7 @@ static bool compile_and_act(Command *command) {
   job->bench = options->bench;
   job->tune = options->tune;
   job->tolerance = options->tolerance;
+  job->rate_dim = options->rate;
 
   job->source = read_text_file(command->arena, command->options.program, command->diagnostics);
   if (!job->source || !inputs_find(command->arena, job->source, options->inputs.items,

@@ -167,10 +167,12 @@ static const Option table[] = {
      "directory", STORED(output), .letter = 'o', .heading = "Output"},
     {"name", "NAME", "the prefix of the kernels and symbols that --emit and --export write",
      .read = read_name},
+    {"rate", "DIM", "add how many of this dim go through in a second", STORED(rate)},
     {"json", NULL, "print the report as JSON", STORED(json)},
     {"csv", NULL, "print the report's totals, or a sweep, as CSV", STORED(csv)},
     {"html", "FILE", "write the report as one self-contained page", STORED(html)},
-    {"svg", "FILE", "write the roofline picture", STORED(svg)},
+    {"svg", "FILE", "write the roofline picture, with a sweep's path", STORED(svg)},
+    {"traffic", "FILE", "write the picture of kernels and memory traffic", STORED(traffic)},
 };
 // clang-format on
 
@@ -229,13 +231,18 @@ static bool refuse_option(Parser *parser, int code, const char *argument) {
 
 bool options_want_report(const Options *o) {
   return o->check || o->bench || o->explain || o->sweep.name || o->json || o->csv || o->html ||
-         o->svg;
+         o->svg || o->traffic || o->rate;
 }
 
 static bool is_same_file(const char *a, const char *b) {
   struct stat one, other;
   return a && b && stat(a, &one) == 0 && stat(b, &other) == 0 && S_ISREG(one.st_mode) &&
          one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+static bool is_same_output(const char *a, const char *b) {
+  struct stat existing;
+  return is_same_file(a, b) || (a && b && strcmp(a, b) == 0 && stat(a, &existing) != 0);
 }
 
 // The first rule that the options break, or NULL.
@@ -261,10 +268,14 @@ static const char *conflict(const Options *o) {
        "--name goes with --export, or with --emit cuda, ptx, cubin or c"},
       {o->backward && o->run, "--run takes no --backward; call grad in the program"},
       {o->sweep.name && o->run, "--run takes one set of sizes, so it cannot be swept"},
-      {o->sweep.name && (o->explain || o->svg), "--explain and --svg show one plan, not a sweep"},
+      {o->sweep.name && (o->explain || o->traffic),
+       "--explain and --traffic show one plan, not a sweep"},
       {is_same_file(o->program, o->output) || is_same_file(o->program, o->html) ||
-           is_same_file(o->program, o->svg),
+           is_same_file(o->program, o->svg) || is_same_file(o->program, o->traffic),
        "the output would overwrite the program"},
+      {is_same_output(o->html, o->svg) || is_same_output(o->html, o->traffic) ||
+           is_same_output(o->svg, o->traffic),
+       "--html, --svg and --traffic each need a file of their own"},
       {o->json && o->csv, "choose one of --json and --csv"},
       {o->explain && o->csv, "--explain has no CSV form"},
       {(o->tolerance.has_rtol || o->tolerance.has_atol) && !o->check,

@@ -33,7 +33,7 @@ typedef struct {
   Tolerance tolerance;
 
   bool json, csv;
-  const char *output, *html, *svg;
+  const char *output, *html, *svg, *traffic, *rate;
 } Options;
 
 bool options_parse(Arena *arena, int count, char **arguments, Options *options,

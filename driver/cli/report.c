@@ -17,11 +17,8 @@ static bool write_page(Command *command, const Job *job, const Program *program,
                       command->diagnostics);
 }
 
-static bool write_picture(Command *command, const Report *report) {
-  Text picture = {.arena = command->arena};
-  render_svg(&picture, report);
-  return replace_file(command->arena, command->options.svg, picture.data, picture.length,
-                      command->diagnostics);
+static bool write_picture(Command *command, const char *path, const Text *picture) {
+  return replace_file(command->arena, path, picture->data, picture->length, command->diagnostics);
 }
 
 bool command_report(Command *command, const Program *program) {
@@ -36,11 +33,16 @@ bool command_report(Command *command, const Program *program) {
   } else if (options->csv) {
     render_sweep_csv(out, (Sweep){(const Report *[]){report}, 1, 1});
   } else {
-    if (!options->explain || options->check || options->bench) render_table(out, report);
+    if (!options->explain || options->check || options->bench || options->rate)
+      render_table(out, report);
     if (options->explain && out->length) text_put(out, "\n");
     if (options->explain) render_explanation(out, report);
   }
-  return (!options->svg || write_picture(command, report)) &&
+  Text roofline = {.arena = command->arena}, traffic = roofline;
+  if (options->svg) render_svg(&roofline, report);
+  if (options->traffic) render_traffic_svg(&traffic, report);
+  return (!options->svg || write_picture(command, options->svg, &roofline)) &&
+         (!options->traffic || write_picture(command, options->traffic, &traffic)) &&
          (!options->html || write_page(command, &command->job, program, report, (Sweep){0}));
 }
 
@@ -52,6 +54,9 @@ bool command_sweep(Command *command) {
   if (options->json && !render_sweep_json(&command->out, sweep)) return out_of_memory(command);
   if (options->csv) render_sweep_csv(&command->out, sweep);
   if (!options->json && !options->csv) render_sweep_table(&command->out, sweep);
+  Text roofline = {.arena = command->arena};
+  if (options->svg) render_sweep_svg(&roofline, sweep);
+  if (options->svg && !write_picture(command, options->svg, &roofline)) return false;
   if (!options->html) return true;
 
   // Below its curve, the page details the last value.

@@ -8,11 +8,8 @@
 static const Box PLOT = {72, 34, 470, 290};
 
 static double seconds_of(const Report *report, Marker marker) {
-  const PlanReport *plan = marker.fused ? &report->fused : &report->unfused;
-  return marker.measured ? plan->measured.whole.seconds : plan->predicted_seconds;
+  return plan_seconds(marked_plan(report, marker), marker.measured);
 }
-
-static Marker series(int index) { return (Marker){index & 1, index & 2}; }
 
 // Positive numbers lie on a logarithmic axis. Anything else, such as dtypes, is evenly spaced.
 static double *positions(Arena *arena, Sweep sweep) {
@@ -35,8 +32,7 @@ static double *positions(Arena *arena, Sweep sweep) {
 
 static void draw_series(Canvas *canvas, Sweep sweep, const double *xs, LogAxis up, Marker marker) {
   Arena *arena = canvas->arena;
-  const char *class = arena_format(arena, "curve %s %s", marker.fused ? "after" : "before",
-                                   marker.measured ? "measured" : "predicted");
+  const char *class = arena_format(arena, "curve %s", marker_class(arena, marker));
   for (int i = sweep.count - 1; i >= 0; i--) {
     double seconds = seconds_of(sweep.items[i], marker);
     if (seconds == 0) continue;
@@ -56,8 +52,8 @@ void draw_sweep(Text *out, Sweep sweep) {
   const char *name = ARRAY_LAST(sweep.items[0]->defines).name;
   double least = 1, most = 0;
   ARRAY_EACH (report, sweep)
-    for (int i = 0; i < 4; i++) {
-      double seconds = seconds_of(*report, series(i));
+    for (int i = 0; i < MARKER_KINDS; i++) {
+      double seconds = seconds_of(*report, marker_kind(i));
       if (seconds > 0) least = fmin(least, seconds);
       most = fmax(most, seconds);
     }
@@ -65,17 +61,23 @@ void draw_sweep(Text *out, Sweep sweep) {
   const double *xs = positions(arena, sweep);
 
   Canvas canvas =
-      canvas_open(out, 480, timed ? 385 : 365, arena_format(arena, "Time against %s", name), NULL);
+      canvas_open(out, 480, timed ? 403 : 383, arena_format(arena, "Time against %s", name), NULL);
   canvas_label(&canvas, (Point){10, PLOT.top - 22}, ALIGN_LEFT, "plain", "time for one run");
-  canvas_label(&canvas, (Point){(PLOT.left + PLOT.right) / 2, PLOT.bottom + 37}, ALIGN_CENTRE,
+  canvas_label(&canvas, (Point){(PLOT.left + PLOT.right) / 2, PLOT.bottom + 55}, ALIGN_CENTRE,
                "plain", clipped(arena, name, 40));
   canvas_y_grid(&canvas, PLOT, up, show_seconds);
-  for (int i = 0; i < sweep.count; i++) {
+  // The last values are the longest, so they choose first. One with no room takes a second row.
+  for (int i = sweep.count - 1; i >= 0; i--) {
     canvas_line(&canvas, (Point){xs[i], PLOT.top}, (Point){xs[i], PLOT.bottom}, "grid");
-    canvas_label(&canvas, (Point){xs[i], PLOT.bottom + 18}, ALIGN_CENTRE, "quiet",
-                 arena_format(arena, " %s", ARRAY_LAST(sweep.items[i]->defines).value));
+    const char *value = arena_format(arena, " %s", ARRAY_LAST(sweep.items[i]->defines).value);
+    for (int row = 1; row <= 2; row++) {
+      Point at = {xs[i], PLOT.bottom + 18 * row}, corner = {PLOT.right + 10, at.y};
+      if (canvas_label(&canvas, at, ALIGN_CENTRE, "quiet", value) ||
+          (i == sweep.count - 1 && canvas_label(&canvas, corner, ALIGN_RIGHT, "quiet", value)))
+        break;
+    }
   }
-  canvas_legend(&canvas, (Point){24, PLOT.bottom + 61}, timed);
-  for (int i = 0; i < 4; i++) draw_series(&canvas, sweep, xs, up, series(i));
+  canvas_legend(&canvas, (Point){24, PLOT.bottom + 79}, timed);
+  for (int i = 0; i < MARKER_KINDS; i++) draw_series(&canvas, sweep, xs, up, marker_kind(i));
   canvas_close(&canvas);
 }

@@ -145,13 +145,24 @@ static void draw_box(Diagram *diagram, int index, bool fused) {
                arena_format(arena, "moves %s", show_bytes(arena, kernel->bytes)));
 }
 
-void draw_plan(Text *out, const PlanReport *plan, bool fused) {
-  int boxes = plan->kernels.count < MOST_BOXES ? plan->kernels.count : MOST_BOXES;
-  int rest = plan->kernels.count - boxes;
-  Diagram diagram = {canvas_open(out, WIDTH, top_of(boxes) + (rest || !boxes ? 20 : -12),
-                                 fused ? "The kernels after fusion" : "The kernels before fusion",
-                                 NULL),
-                     .plan = plan};
+const char *plan_title(Arena *arena, const PlanReport *plan, bool fused) {
+  return arena_format(arena, "%s: %s, %s", fused ? "After" : "Before",
+                      show_count(arena, plan->kernels.count, "kernel"),
+                      show_bytes(arena, plan->bytes));
+}
+
+static int boxes_of(const PlanReport *plan) {
+  return plan->kernels.count < MOST_BOXES ? plan->kernels.count : MOST_BOXES;
+}
+
+static double height_of(const PlanReport *plan) {
+  int boxes = boxes_of(plan);
+  return top_of(boxes) + (boxes < plan->kernels.count || !boxes ? 20 : -12);
+}
+
+static void draw_column(Text *out, const PlanReport *plan, bool fused) {
+  int boxes = boxes_of(plan), rest = plan->kernels.count - boxes;
+  Diagram diagram = {{out, out->arena, .page = {0, 0, WIDTH, height_of(plan)}}, .plan = plan};
   ARRAY_EACH (buffer, plan->plan->buffers)
     diagram.largest = fmax(diagram.largest, planned_bytes(plan->plan, *buffer));
   for (int i = 0; i < boxes; i++) {
@@ -161,5 +172,36 @@ void draw_plan(Text *out, const PlanReport *plan, bool fused) {
   if (rest)
     canvas_label(&diagram.canvas, (Point){BOX_LEFT + 8, top_of(boxes)}, ALIGN_LEFT, "plain",
                  arena_format(out->arena, "and %d more", rest));
-  canvas_close(&diagram.canvas);
+}
+
+void draw_plan(Text *out, const PlanReport *plan, bool fused) {
+  Canvas canvas =
+      canvas_open(out, WIDTH, height_of(plan),
+                  fused ? "The kernels after fusion" : "The kernels before fusion", NULL);
+  draw_column(out, plan, fused);
+  canvas_close(&canvas);
+}
+
+void render_traffic_svg(Text *out, const Report *report) {
+  enum { HEADING = 76, TITLE_COLUMNS = 110 };
+  Arena *arena = out->arena;
+  const char *program = show_program(arena, report, report->defines.count);
+  Canvas canvas = canvas_open(
+      out, 2 * WIDTH, HEADING + fmax(height_of(&report->unfused), height_of(&report->fused)),
+      arena_format(arena, "The memory traffic of %s", program), picture_css);
+  canvas_label(&canvas, (Point){10, 14}, ALIGN_LEFT, "strong",
+               clipped(arena, arena_format(arena, "%s on %s", program, show_device(arena, report)),
+                       TITLE_COLUMNS));
+  canvas_label(
+      &canvas, (Point){10, 32}, ALIGN_LEFT, "quiet",
+      "A box is a kernel. Grey arrows are inputs and outputs, and red ones are intermediates.");
+  for (int fused = 0; fused < 2; fused++) {
+    const PlanReport *plan = fused ? &report->fused : &report->unfused;
+    canvas_label(&canvas, (Point){fused * WIDTH + BOX_LEFT, HEADING - 6}, ALIGN_LEFT, "strong",
+                 plan_title(arena, plan, fused));
+    text_line(out, "<g transform=\"translate(%d %d)\">", fused * WIDTH, HEADING);
+    draw_column(out, plan, fused);
+    text_line(out, "</g>");
+  }
+  canvas_close(&canvas);
 }

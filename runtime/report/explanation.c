@@ -5,6 +5,7 @@
 #include "runtime/report/render.h"
 #include "runtime/report/values.h"
 #include "runtime/report/words.h"
+#include "runtime/report/working.h"
 
 // A generated program is summarised, not listed.
 enum { MOST_LINES = 400, MOST_KERNELS = 60 };
@@ -47,8 +48,7 @@ static void put_kernel(Text *out, const Report *report, int index) {
   put_paragraph(out, "  reads        ", show_operands(arena, report->fused.plan, launch, false));
   put_paragraph(out, "  writes       ", show_operands(arena, report->fused.plan, launch, true));
   if (kept) put_paragraph(out, "  never stores ", kept);
-  text_line(out, "  predicted    %s, bound by %s", show_seconds(arena, kernel->predicted.seconds),
-            bound_name(kernel->predicted.bound));
+  put_working(out, &report->target, kernel);
 }
 
 static void put_boundaries(Text *out, const Plan *plan) {

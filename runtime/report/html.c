@@ -54,6 +54,7 @@ static void put_summary(Text *out, const Report *report) {
     put_compared(out, "measured time", show_seconds, before->measured.whole.seconds,
                  after->measured.whole.seconds);
   close_table(out);
+  if (!report_is_steady(report)) put_element(out, "p", unsteady_times);
   if (report->comparisons.count)
     put_element(out, "p",
                 report_passed(report) ? "Both plans match the float64 reference."
@@ -64,7 +65,8 @@ static void put_roofline(Text *out, const Report *report) {
   put_element(out, "h2", "Roofline");
   put_element(out, "p",
               arena_format(out->arena,
-                           "The ceilings: %s. Left of the ridge, memory is the limit. Each arrow "
+                           "The ceilings: %s. Left of the ridge, memory is the limit, or a dashed "
+                           "cache that holds the data. Each arrow "
                            "leads from an operator's own "
                            "kernel to the one it was fused into. Hollow points are predicted%s. A "
                            "kernel with no FLOPs has no point.",
@@ -72,12 +74,6 @@ static void put_roofline(Text *out, const Report *report) {
                            report_is_timed(report) ? ", and solid ones are measured"
                                                    : "; nothing here was measured"));
   draw_roofline(out, report, NULL);
-}
-
-static const char *plan_title(Arena *arena, const PlanReport *plan, bool fused) {
-  return arena_format(arena, "%s: %s, %s", fused ? "After" : "Before",
-                      show_count(arena, plan->kernels.count, "kernel"),
-                      show_bytes(arena, plan->bytes));
 }
 
 static void put_graphs(Text *out, const Report *report) {
@@ -200,6 +196,8 @@ static void put_sweep(Text *out, Sweep sweep) {
   put_element(out, "h2", arena_format(out->arena, "Time against %s", last.name));
   draw_sweep(out, sweep);
   put_element(out, "pre", text_string(&table));
+  put_element(out, "h2", "Its path on the roofline");
+  draw_sweep_path(out, sweep, NULL);
   put_element(out, "h2", arena_format(out->arena, "In detail, at %s=%s", last.name, last.value));
 }
 

@@ -44,6 +44,7 @@ static json_t *simulated_json(const FusecSimCounters *counters) {
   json = with(json, "bytes_stored", count((double)counters->bytes_stored));
   json = with(json, "memory_bytes", count((double)counters->memory_bytes));
   json = with(json, "thread_instructions", count((double)counters->thread_instructions));
+  json = with(json, "warp_instructions", count((double)counters->warp_instructions));
   json = with(json, "special_instructions", count((double)counters->special_instructions));
   json = with(json, "lane_efficiency", real(lane_efficiency(counters)));
   json = with(json, "bank_conflicts", count((double)counters->bank_conflicts));
@@ -62,6 +63,12 @@ static json_t *with_work(json_t *json, double bytes, double flops, double predic
   return with(json, "measured_seconds", seconds(measured));
 }
 
+static json_t *working_json(const Working *working) {
+  return json_pack("{s:o, s:o, s:o, s:o}", "launch", real(working->launching), "memory",
+                   real(working->moving), "compute", real(working->computing), "instructions",
+                   real(working->issuing));
+}
+
 static json_t *kernel_json(Arena *arena, const KernelReport *kernel) {
   const Launch *launch = kernel->launch;
   json_t *operators = json_array(), *lines = json_array();
@@ -77,6 +84,7 @@ static json_t *kernel_json(Arena *arena, const KernelReport *kernel) {
                    kernel->measured);
   json = with(json, "flops_per_second", real(kernel->predicted.flops_per_second));
   json = with(json, "bound", json_string(bound_name(kernel->predicted.bound)));
+  json = with(json, "working", working_json(&kernel->predicted.working));
   if (kernel->resources) json = with(json, "resources", resources_json(kernel->resources));
   if (kernel->simulated) json = with(json, "simulated", simulated_json(kernel->simulated));
   return json;
@@ -93,6 +101,7 @@ static json_t *plan_json(Arena *arena, const PlanReport *plan) {
   json = with(json, "spread", timed ? real(measured->whole.spread) : json_null());
   json = with(json, "samples", json_integer(measured->whole.samples));
   json = with(json, "method", timed ? json_string(measured->method) : json_null());
+  json = with(json, "repeated_seconds", seconds(plan->repeated));
   json = with(json, "launch_seconds", seconds(measured->plain));
   json = with(json, "upload_seconds", seconds(measured->upload));
   return with(json, "download_seconds", seconds(measured->download));
@@ -107,7 +116,8 @@ static json_t *device_json(Arena *arena, const Report *report) {
       json_pack("{s:s, s:s, s:s?}", "name", valid_text(arena, target->name), "kind", kind,
                 "hardware", report->hardware ? valid_text(arena, report->hardware) : NULL);
   if (target->kind == TARGET_CUDA)
-    json = with(json, "arch", json_sprintf("sm_%d", target->gpu.arch));
+    json = with(json, "arch",
+                target->has_only_rates ? json_null() : json_sprintf("sm_%d", target->gpu.arch));
   else
     json = with(json, "threads", json_integer(target->cpu.threads));
   json = with(json, "bytes_per_second", real(target->bytes_per_second));
@@ -160,6 +170,13 @@ static json_t *explanation_json(Arena *arena, const Report *report) {
   return json_pack("{s:o, s:o}", "boundaries", boundaries, "suggestions", suggestions);
 }
 
+static json_t *rate_json(const Report *report) {
+  double items = report->rate_count;
+  return json_pack("{s:s, s:o, s:o, s:o}", "dim", report->rate_dim, "count", count(items),
+                   "predicted", rate_if_any(per_second(items, plan_seconds(&report->fused, false))),
+                   "measured", rate_if_any(per_second(items, plan_seconds(&report->fused, true))));
+}
+
 static json_t *report_json(Arena *arena, const Report *report) {
   const Plan *plan = report->fused.plan;
   json_t *json = json_pack("{s:i, s:s, s:s}", "schema", 1, "program",
@@ -170,6 +187,8 @@ static json_t *report_json(Arena *arena, const Report *report) {
   json = with(json, "floor_bytes", count(plan->floor_bytes));
   json = with(json, "unfused", plan_json(arena, &report->unfused));
   json = with(json, "fused", plan_json(arena, &report->fused));
+  if (report_is_timed(report)) json = with(json, "steady", json_boolean(report_is_steady(report)));
+  if (report->rate_dim) json = with(json, "rate", rate_json(report));
   if (report->comparisons.count) json = with(json, "check", check_json(report));
   if (report->suggestions.count) json = with(json, "explanation", explanation_json(arena, report));
   return with(json, "verdict", json_string(report_verdict(arena, report)));

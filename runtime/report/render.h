@@ -20,8 +20,12 @@ bool render_json(Text *out, const Report *report);
 bool render_sweep_json(Text *out, Sweep sweep);
 void render_sweep_csv(Text *out, Sweep sweep);
 
-// The roofline alone, and the whole page. With a sweep, the page shows its curve as well.
+// Pictures that stand alone: the roofline, with a plan's kernels or a sweep's path, and the traffic
+// between the kernels of both plans.
 void render_svg(Text *out, const Report *report);
+void render_sweep_svg(Text *out, Sweep sweep);
+void render_traffic_svg(Text *out, const Report *report);
+// The whole page. With a sweep, it shows its curve and its path as well.
 void render_html(Text *out, const Report *report, Sweep sweep);
 
 // A plan: its launches as text, and as a Graphviz graph.

@@ -1,5 +1,6 @@
 #include "runtime/report/report.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 PlanReport plan_report(Arena *arena, const Plan *plan, const Target *rates) {
@@ -77,6 +78,16 @@ bool report_passed(const Report *report) {
   ARRAY_EACH (comparison, report->comparisons)
     if (comparison->wrong) return false;
   return true;
+}
+
+static bool timings_agree(const PlanReport *plan) {
+  const double most_apart = 1.5;
+  double first = plan->measured.whole.seconds, second = plan->repeated.seconds;
+  return !plan->repeated.samples || fmax(first, second) <= most_apart * fmin(first, second);
+}
+
+bool report_is_steady(const Report *report) {
+  return timings_agree(&report->unfused) && timings_agree(&report->fused);
 }
 
 const char *bound_name(Bound bound) {

@@ -19,6 +19,7 @@ typedef struct {
   ARRAY(KernelReport) kernels;
   double bytes, flops, predicted_seconds;
   PlanTimings measured;
+  Timing repeated; // The whole plan again, after the other was timed. Long runs are not repeated.
 } PlanReport;
 
 // One output of one plan, or a value on the way to one, held against the reference.
@@ -61,6 +62,8 @@ typedef struct {
   const char *hardware; // The real device's own name, or NULL.
   bool ran;             // Else the plans were only made.
   ARRAY(Setting) defines;
+  const char *rate_dim; // Or NULL. One run does this many of its items:
+  double rate_count;
   PlanReport unfused, fused;
   ARRAY(Comparison) comparisons;
   ARRAY(Suggestion) suggestions;
@@ -93,6 +96,9 @@ const Lines *kernels_by_line(Arena *arena, const Plan *plan);
 // True also if nothing was checked.
 bool report_passed(const Report *report);
 
+// Whether each plan's two timings agree. If not, other work was using the device.
+bool report_is_steady(const Report *report);
+
 // The rate of the units that a plan does most of its FLOPs on.
 double plan_ceiling(const PlanReport *plan, const Target *target);
 
@@ -101,6 +107,12 @@ static inline double planned_bytes(const Plan *plan, const Buffer *buffer) {
 }
 
 static inline double intensity(double flops, double bytes) { return bytes > 0 ? flops / bytes : 0; }
+static inline double per_second(double amount, double seconds) {
+  return seconds > 0 ? amount / seconds : 0;
+}
+static inline double plan_seconds(const PlanReport *plan, bool measured) {
+  return measured ? plan->measured.whole.seconds : plan->predicted_seconds;
+}
 static inline double speed_up(double before, double after) {
   return after > 0 ? before / after : 1;
 }

@@ -6,7 +6,7 @@
 #include "runtime/report/words.h"
 
 // The font is monospaced, so a label's box is known without a browser. Both leave some room.
-static const double CHARACTER_WIDTH = 8.1, LINE_HEIGHT = 18, MARKER_RADIUS = 6;
+static const double CHARACTER_WIDTH = 8.1, LINE_HEIGHT = 18, MARKER_RADIUS = 7.5;
 
 const char *escaped(Arena *arena, const char *text) {
   Text out = {.arena = arena};
@@ -46,38 +46,99 @@ static double text_width(const char *text) {
   return cells * CHARACTER_WIDTH;
 }
 
-bool canvas_label(Canvas *canvas, Point at, Align align, const char *class, const char *text) {
-  double width = text_width(text), left = at.x - width * align / 2;
-  Box box = {left, at.y - LINE_HEIGHT / 2, left + width, at.y + LINE_HEIGHT / 2},
-      page = canvas->page;
+// Clips the segment to the box's extent along each axis in turn, and sees whether any is left.
+static bool crosses(Segment segment, Box box) {
+  double starts[] = {segment.from.x, segment.from.y}, lows[] = {box.left, box.top};
+  double ends[] = {segment.to.x, segment.to.y}, highs[] = {box.right, box.bottom};
+  double enter = 0, leave = 1;
+  for (int axis = 0; axis < 2; axis++) {
+    double span = ends[axis] - starts[axis];
+    if (span == 0 && (starts[axis] <= lows[axis] || starts[axis] >= highs[axis])) return false;
+    if (span == 0) continue;
+    double low = (lows[axis] - starts[axis]) / span, high = (highs[axis] - starts[axis]) / span;
+    enter = fmax(enter, fmin(low, high));
+    leave = fmin(leave, fmax(low, high));
+  }
+  return enter < leave;
+}
+
+static bool is_free(const Canvas *canvas, Box box) {
+  Box page = canvas->page;
   if (box.left < page.left || box.right > page.right || box.top < page.top ||
       box.bottom > page.bottom)
     return false;
-  ARRAY_EACH (other, canvas->taken)
+  ARRAY_EACH (other, canvas->labels)
     if (overlap(box, *other)) return false;
-  ARRAY_PUSH(canvas->arena, canvas->taken, box);
+  // The letters do not fill their line.
+  Box ink = {box.left, box.top + 2, box.right, box.bottom - 2};
+  ARRAY_EACH (marker, canvas->markers)
+    if (overlap(ink, *marker)) return false;
+  ARRAY_EACH (stroke, canvas->strokes)
+    if (crosses(*stroke, ink)) return false;
+  return true;
+}
+
+static Box label_box(Point at, Align align, const char *text) {
+  double width = text_width(text), left = at.x - width * align / 2;
+  return (Box){left, at.y - LINE_HEIGHT / 2, left + width, at.y + LINE_HEIGHT / 2};
+}
+
+bool canvas_label(Canvas *canvas, Point at, Align align, const char *class, const char *text) {
+  Box box = label_box(at, align, text);
+  if (!is_free(canvas, box)) return false;
+  ARRAY_PUSH(canvas->arena, canvas->labels, box);
   text_line(canvas->out, "<text class=\"%s\" x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">%s</text>",
             class, at.x, at.y + 4.5, (const char *[]){"start", "middle", "end"}[align],
             escaped(canvas->arena, text));
   return true;
 }
 
-bool canvas_label_near(Canvas *canvas, Point at, const char *class, const char *text) {
+static bool crosses_a_label(const Canvas *canvas, Segment segment) {
+  ARRAY_EACH (label, canvas->labels)
+    if (crosses(segment, *label)) return true;
+  return false;
+}
+
+// Whether a label for `at` could be taken for that of a marker somewhere else.
+static bool is_beside_another(const Canvas *canvas, Point at, Box label) {
+  Box around = {label.left - 5, label.top - 5, label.right + 5, label.bottom + 5};
+  Box own = {at.x - 4, at.y - 4, at.x + 4, at.y + 4};
+  ARRAY_EACH (marker, canvas->markers)
+    if (overlap(around, *marker) && !overlap(own, *marker)) return true;
+  return false;
+}
+
+bool canvas_label_near(Canvas *canvas, Point at, double reach, const char *class,
+                       const char *text) {
+  enum { NEAREST = 11, STEP = 14 };
   static const struct {
     double x, y;
     Align align;
-  } places[] = {{10, 0, ALIGN_LEFT},   {8, 16, ALIGN_LEFT},    {0, 16, ALIGN_CENTRE},
-                {-10, 0, ALIGN_RIGHT}, {0, -16, ALIGN_CENTRE}, {-8, -16, ALIGN_RIGHT}};
-  for (int i = 0; i < COUNT_OF(places); i++)
-    if (canvas_label(canvas, (Point){at.x + places[i].x, at.y + places[i].y}, places[i].align,
-                     class, text))
+  } ways[] = {{1, 0, ALIGN_LEFT},      {0.7, 0.7, ALIGN_LEFT},    {0, 1, ALIGN_CENTRE},
+              {-1, 0, ALIGN_RIGHT},    {-0.7, -0.7, ALIGN_RIGHT}, {0, -1, ALIGN_CENTRE},
+              {0.7, -0.7, ALIGN_LEFT}, {-0.7, 0.7, ALIGN_RIGHT}};
+  for (int far = NEAREST; far <= fmax(reach, NEAREST); far += STEP)
+    for (int i = 0; i < COUNT_OF(ways); i++) {
+      Segment leader = {{at.x + MARKER_RADIUS * ways[i].x, at.y + MARKER_RADIUS * ways[i].y},
+                        {at.x + (far - 2) * ways[i].x, at.y + (far - 2) * ways[i].y}};
+      Point place = {at.x + far * ways[i].x, at.y + (far + LINE_HEIGHT / 2) * ways[i].y};
+      if (far > NEAREST && crosses_a_label(canvas, leader)) continue;
+      if (is_beside_another(canvas, at, label_box(place, ways[i].align, text))) continue;
+      if (!canvas_label(canvas, place, ways[i].align, class, text)) continue;
+      if (far > NEAREST) canvas_stroke(canvas, leader.from, leader.to, "leader");
       return true;
+    }
   return false;
 }
 
 void canvas_line(Canvas *canvas, Point from, Point to, const char *class) {
   text_line(canvas->out, "<path class=\"%s\" d=\"M%.1f %.1fL%.1f %.1f\"/>", class, from.x, from.y,
             to.x, to.y);
+}
+
+void canvas_stroke(Canvas *canvas, Point from, Point to, const char *class) {
+  canvas_line(canvas, from, to, class);
+  ARRAY_PUSH(canvas->arena, canvas->strokes, {from, to});
 }
 
 void canvas_arrow(Canvas *canvas, Point from, Point to, const char *class, double width) {
@@ -103,21 +164,27 @@ void canvas_bowed_arrow(Canvas *canvas, Point from, Point to, const char *class)
   text_line(canvas->out, "<path class=\"%s\" d=\"M%.1f %.1fQ%.1f %.1f %.1f %.1f\"/>", class, from.x,
             from.y, control.x, control.y, neck.x, neck.y);
   canvas_arrow(canvas, neck, tip, class, 1);
+  Point middle = {(from.x + 2 * control.x + to.x) / 4, (from.y + 2 * control.y + to.y) / 4};
+  ARRAY_PUSH(canvas->arena, canvas->strokes, {from, middle});
+  ARRAY_PUSH(canvas->arena, canvas->strokes, {middle, to});
+}
+
+const char *marker_class(Arena *arena, Marker marker) {
+  return arena_format(arena, "%s %s", marker.fused ? "after" : "before",
+                      marker.measured ? "measured" : "predicted");
 }
 
 void canvas_marker(Canvas *canvas, Point at, Marker marker, const char *tooltip) {
-  const double radius = MARKER_RADIUS;
-  text_format(canvas->out, "<g class=\"marker %s %s\"><title>%s</title>",
-              marker.fused ? "after" : "before", marker.measured ? "measured" : "predicted",
-              escaped(canvas->arena, tooltip));
+  const double radius = marker.fused ? MARKER_RADIUS - 2.5 : MARKER_RADIUS;
+  text_format(canvas->out, "<g class=\"marker %s\"><title>%s</title>",
+              marker_class(canvas->arena, marker), escaped(canvas->arena, tooltip));
   if (marker.fused)
     text_format(canvas->out, "<path d=\"M%.1f %.1fl%g %gl%g %gl%g %gz\"/>", at.x, at.y - radius,
                 radius, radius, -radius, radius, -radius, -radius);
   else
-    text_format(canvas->out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%g\"/>", at.x, at.y,
-                radius - 1.5);
+    text_format(canvas->out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%g\"/>", at.x, at.y, radius);
   text_line(canvas->out, "</g>");
-  ARRAY_PUSH(canvas->arena, canvas->taken,
+  ARRAY_PUSH(canvas->arena, canvas->markers,
              {at.x - radius, at.y - radius, at.x + radius, at.y + radius});
 }
 
@@ -128,7 +195,7 @@ void canvas_legend(Canvas *canvas, Point at, bool measured) {
       const char *name = arena_format(canvas->arena, "%s fusion, %s", fused ? "after" : "before",
                                       row ? "measured" : "predicted");
       canvas_marker(canvas, place, (Marker){fused, row}, name);
-      canvas_label_near(canvas, place, "plain", name);
+      canvas_label_near(canvas, place, 0, "plain", name);
     }
 }
 

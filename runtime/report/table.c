@@ -163,15 +163,29 @@ static double simulated_bytes(const PlanReport *plan) {
   return bytes;
 }
 
+static void put_rate(Text *out, const Report *report, bool measured) {
+  const char *rates[2];
+  for (int fused = 0; fused < 2; fused++)
+    rates[fused] =
+        show_amount(out->arena,
+                    per_second(report->rate_count,
+                               plan_seconds(fused ? &report->fused : &report->unfused, measured)),
+                    "");
+  put_pair(out,
+           arena_format(out->arena, "  %s a second", clipped(out->arena, report->rate_dim, 12)),
+           rates[0], rates[1], "");
+}
+
 static void put_measurements(Text *out, const Report *report) {
   Arena *arena = out->arena;
   const PlanTimings *before = &report->unfused.measured, *after = &report->fused.measured;
   put_times(out, "measured time", before->whole.seconds, after->whole.seconds);
+  if (report->rate_dim) put_rate(out, report, true);
   put_pair(out, "  spread", arena_format(arena, "%.1f%%", 100 * before->whole.spread),
            arena_format(arena, "%.1f%%", 100 * after->whole.spread),
            "interquartile range over median");
-  double rates[] = {intensity(report->unfused.bytes, before->whole.seconds),
-                    intensity(report->fused.bytes, after->whole.seconds)};
+  double rates[] = {per_second(report->unfused.bytes, before->whole.seconds),
+                    per_second(report->fused.bytes, after->whole.seconds)};
   double ceiling = report->target.bytes_per_second;
   // A CPU's runs repeat over the same buffers, and the copy was timed far beyond its caches.
   bool cached = report->kind == REPORT_CPU &&
@@ -192,6 +206,7 @@ static void put_measurements(Text *out, const Report *report) {
     put_pair(out, "  outputs to the host", "", show_seconds(arena, after->download.seconds),
              "not in the times above");
   put_paragraph(out, "  method: ", after->method);
+  if (!report_is_steady(report)) put_paragraph(out, "  ", unsteady_times);
 }
 
 static void put_summary(Text *out, const Report *report) {
@@ -210,10 +225,11 @@ static void put_summary(Text *out, const Report *report) {
            show_number(arena, intensity(before->flops, before->bytes)),
            show_number(arena, intensity(after->flops, after->bytes)), "");
   put_times(out, "predicted time", before->predicted_seconds, after->predicted_seconds);
+  if (report->rate_dim) put_rate(out, report, false);
   if (report_is_timed(report)) put_measurements(out, report);
   Shares unfused = outside_matmuls(before), fused = outside_matmuls(after);
   if (unfused.seconds > 0 && unfused.seconds < 1)
-    put_pair(out, "time outside matmuls", show_share(arena, unfused.seconds),
+    put_pair(out, "time outside BLAS calls", show_share(arena, unfused.seconds),
              show_share(arena, fused.seconds),
              arena_format(arena, "for %s of the FLOPs", show_share(arena, fused.flops)));
 }

@@ -83,7 +83,9 @@ const char *show_operators(Arena *arena, const Launch *launch, int columns) {
 const char *show_device(Arena *arena, const Report *report) {
   const Target *target = &report->target;
   switch (report->kind) {
-  case REPORT_MODEL: return arena_format(arena, "%s (a model, from peak figures)", target->name);
+  case REPORT_MODEL:
+    return arena_format(arena, "%s (a model, from %s)", target->name,
+                        target->has_only_rates ? "its rates alone" : "peak figures");
   case REPORT_SIM: return arena_format(arena, "%s (simulated, with peak figures)", target->name);
   case REPORT_CUDA: return arena_format(arena, "%s (measured ceilings)", report->hardware);
   case REPORT_CPU: break;
@@ -99,6 +101,10 @@ const char *show_ceilings(Arena *arena, const Target *target) {
                       show_amount(arena, target->f32_flops_per_second, "FLOP/s"),
                       show_number(arena, target->f32_flops_per_second / bandwidth));
 }
+
+const char unsteady_times[] =
+    "A second timing disagreed with the first, so other work was using this device, and the "
+    "measured times mean little.";
 
 const char *value_maker(const Node *node) {
   return node->origin ? node->origin->name : op_info(node->op)->name;
@@ -118,7 +124,13 @@ const char *show_value(Arena *arena, const Plan *plan, const Node *node) {
 }
 
 int source_lines(const Source *source) {
-  return source->length ? span_line((Span){source, source->length - 1, source->length}) : 0;
+  int line = source->length ? span_line((Span){source, source->length - 1, source->length}) : 0;
+  for (; line > 0; line--) {
+    Span span = source_line(source, line);
+    size_t first = span.begin + strspn(source->text + span.begin, " \t");
+    if (first < (size_t)span.end && source->text[first] != '#') break;
+  }
+  return line;
 }
 
 const char *line_text(Arena *arena, const Source *source, int line) {

@@ -28,6 +28,8 @@ const char *show_program(Arena *arena, const Report *report, int defines);
 const char *show_device(Arena *arena, const Report *report);
 const char *show_ceilings(Arena *arena, const Target *target);
 
+extern const char unsteady_times[];
+
 // The operator that computes a value.
 const char *value_maker(const Node *node);
 // The user's name for a value, or a description of it, and the line that computes it.
@@ -36,6 +38,7 @@ int value_line(const Node *node);
 // Both, with its type and size.
 const char *show_value(Arena *arena, const Plan *plan, const Node *node);
 
+// Without the comments and blank lines that end it.
 int source_lines(const Source *source);
 const char *line_text(Arena *arena, const Source *source, int line);
 
