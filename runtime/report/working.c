@@ -19,7 +19,9 @@ static void put_quotient(Text *out, const char *name, double seconds, double amo
 static void put_divisor(Text *out, double divisor, const char *meaning) {
   if (fabs(divisor - 1) < 0.001) return;
   text_line(out, "%*s / %s, %s", LEAD_COLUMNS + TIME_COLUMNS + 2, "",
-            show_number(out->arena, divisor), meaning);
+            divisor < 1 ? arena_format(out->arena, "%#.3g", divisor)
+                        : show_number(out->arena, divisor),
+            meaning);
 }
 
 static void put_thread_share(Text *out, const Working *working) {

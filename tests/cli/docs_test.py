@@ -22,6 +22,7 @@ import sys
 from pathlib import Path
 
 from harness import ENVIRONMENT, FUSEC, ROOT, CommandTest, lacks_optional_library, main
+from lessons import LESSONS_PAGE, SECTION
 
 UPDATING = bool(os.environ.get("FUSEC_UPDATE_DOCS"))
 PART = re.compile(
@@ -94,7 +95,7 @@ def is_run_by(script: str, command: str) -> bool:
     return bool(re.search(rf"(?m)(?:^|[ (/]){program}{words}(?:$|[ );])", code))
 
 
-class DocsTest(CommandTest):
+class PageFollower(CommandTest):
     def run_command(self, page: Path, command: str, quoted: str) -> str:
         result = subprocess.run(
             ["bash", "-o", "pipefail", "-c", command],
@@ -123,13 +124,14 @@ class DocsTest(CommandTest):
             page.write_text(page.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
         self.fail(f"it is quoted as\n{quoted}\nbut prints\n{output}")
 
-    def follow(self, page: Path) -> None:
+    def follow(self, page: Path, text: str) -> list[str]:
+        """Follows some of a page's text, and returns what each of its commands printed."""
         (self.folder / "examples").symlink_to(ROOT / "examples")
         (self.folder / "build").symlink_to(FUSEC.parent)
         folders = [FUSEC.parent, Path(sys.executable).parent, os.environ["PATH"]]
         self.environment["PATH"] = os.pathsep.join(map(str, folders))
-        printed = ""
-        for part in PART.finditer(page.read_text(encoding="utf-8")):
+        printed, outputs = "", []
+        for part in PART.finditer(text):
             if part["heading"]:
                 printed = ""
             elif part["figure"] and printed:
@@ -142,14 +144,20 @@ class DocsTest(CommandTest):
                 self.program(part["body"], part["file"])
             elif part["language"]:
                 for command, quoted in commands_in(part["language"], part["body"]):
-                    printed += self.run_command(page, command, quoted)
+                    outputs.append(self.run_command(page, command, quoted))
+                    printed += outputs[-1]
+        return outputs
 
+
+class DocsTest(PageFollower):
     def test_every_page(self) -> None:
-        self.assertIn(ROOT / "docs/lessons.md", PAGES)
+        self.assertIn(LESSONS_PAGE, PAGES)
         for page in PAGES:
             with self.subTest(page.name):
                 self.setUp()
-                self.follow(page)
+                text = page.read_text(encoding="utf-8")
+                # lessons_test.py follows the lessons themselves.
+                self.follow(page, re.sub(SECTION, "", text) if page == LESSONS_PAGE else text)
 
     def test_every_other_command_is_run_elsewhere(self) -> None:
         # Linting names the benchmarks without running them.

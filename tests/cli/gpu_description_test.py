@@ -8,6 +8,7 @@ from harness import CommandTest, example, main
 
 REQUIRED = {"name": "card", "arch": "sm_90", "sm_count": 132}
 REQUIRED |= {"bytes_per_second": 3.35e12, "flops_per_second": 67e12}
+LAPTOP = {"name": "laptop", "bytes_per_second": 50e9, "flops_per_second": 100e9}
 COPY = "input x: f32[67108864]\noutput y = x + 1\n"
 
 
@@ -54,6 +55,30 @@ class DescriptionTest(CommandTest):
         }
         self.assertEqual(models["card"], models["h100"] | {"name": "card"})
 
+    def test_two_rates_give_the_plain_roofline(self) -> None:
+        card = self.program(json.dumps(LAPTOP), "card.json")
+        report = self.report(example("transformer_block"), "-DT=bf16", "--gpu", card)
+        self.assertIsNone(report["device"]["arch"])
+        for kernel in report["unfused"]["kernels"] + report["fused"]["kernels"]:
+            times = {"memory": kernel["bytes"] / 50e9, "compute": kernel["flops"] / 100e9}
+            self.assertAlmostEqual(kernel["predicted_seconds"] / max(times.values()), 1)
+            self.assertEqual(times[kernel["bound"]], max(times.values()))
+        on_h100 = self.report(example("transformer_block"), "-DT=bf16")
+        self.assertEqual(report["fused"]["bytes"], on_h100["fused"]["bytes"])
+        listed = self.report("--devices", "--gpu", card)["models"][-1]
+        self.assertEqual(self.plan_on(listed, self.program(COPY)), self.plan_on(LAPTOP, "p.ex"))
+        slow_start = self.plan_on(LAPTOP | {"launch_seconds": 1e-3}, "p.ex")
+        self.assertAlmostEqual(slow_start["predicted_seconds"], 1e-3 + 2**29 / 50e9)
+
+    def test_two_rates_are_too_few_for_code(self) -> None:
+        program, card = self.program(COPY), self.program(json.dumps(LAPTOP), "card.json")
+        for flags in "--emit cuda", "--export out", "--bench", "--device sim", "--arch sm_90":
+            self.refused(2, [card, '"arch"'], program, "--gpu", card, *flags.split())
+        self.program(json.dumps(LAPTOP | {"sm_count": 4}), card)
+        self.refused(1, [card, "sm_count", '"arch"'], program, "--gpu", card)
+        self.program(json.dumps({"name": "laptop", "bytes_per_second": 50e9}), card)
+        self.refused(1, [card, "flops_per_second"], program, "--gpu", card)
+
     def tensor_rates(self, card: dict[str, Any]) -> list[Any]:
         path = self.program(json.dumps(card), "card.json")
         device = self.report(self.program(COPY), "--gpu", path)["device"]
@@ -92,7 +117,7 @@ class DescriptionTest(CommandTest):
     def test_close_roofs_all_have_labels(self) -> None:
         program = self.program(
             "input x: f8e4m3[64]; input n: i8[64]; input a: f32[2048, 2048]\n"
-            "output y, b = f32(x) + n, a @ a"
+            "output y, b, c = f32(x) + n, a @ a, bf16(a) @ bf16(a)"
         )
         for gpu in "h100", "rtx4090", "b200":
             self.fusec(program, "--gpu", gpu, "--math", "fast", "--svg", "roofs.svg")

@@ -66,7 +66,7 @@ class PageTest(CommandTest):
         self.assertEqual((self.count(".box.after"), self.count(".marker.measured")), (1, 0))
         self.assertGreater(self.count(".move"), 0)
         text = self.browser.evaluate("document.body.textContent")
-        for words in ("FP32 67.0 TFLOP/s", "tensor 989 TFLOP/s", "3.35 TB/s", "__global__", "b200"):
+        for words in ("FP32 67.0 TFLOP/s", "ridge 20.0", "3.35 TB/s", "__global__", "b200"):
             self.assertIn(words, text)
 
     def test_transformer_block(self) -> None:
@@ -97,7 +97,14 @@ class PageTest(CommandTest):
         self.inspect(example("lessons/chain"), "-DN=100000", "--sweep", "STEPS=1,4,16", "--bench")
         fill = "getComputedStyle(document.querySelector('.marker.after.{} path')).fill".format
         self.assertNotEqual(*(self.browser.evaluate(fill(k)) for k in ("predicted", "measured")))
-        self.assertEqual(self.count(".curve"), 8)
+        self.assertEqual(self.count(".curve"), 2 * 8)
+
+    def test_a_long_sweep_and_the_traffic_alone(self) -> None:
+        self.inspect(example("lessons/batch"), "--sweep", "B=1..1024")
+        self.assertLessEqual({" 512", " 1024", "B=1024"}, set(self.labels()))
+        self.fusec(example("lessons/block"), "--traffic", "alone.svg")
+        self.browser.open(self.folder / "alone.svg", 1100, "light")
+        self.assertEqual(self.browser.evaluate(CLASHES), [])
 
     def test_names_and_comments_stay_text(self) -> None:
         attack = "</pre></svg><script>alert(1)</script><img src=x> &amp; \u6f22\u5b57"

@@ -92,8 +92,8 @@ class ModelTest(CommandTest):
 
     def test_values_that_read_alike_are_counted(self) -> None:
         chain = self.explanation(example("lessons/tiny"))
-        self.assertRegex(chain, r"never stores \d+ values named x;")
-        self.assertRegex(chain, r"memory x \(line 7, [^)]*\), \d+ times why:")
+        self.assertRegex(chain, r"never stores \d+ values named total;")
+        self.assertRegex(chain, r"memory total \(line 8, [^)]*\), \d+ times why:")
         pair = self.program("input x, w: f32[512, 512]\nh = x @ w\noutput y = exp(h) @ sin(h)")
         text = self.explanation(pair)
         self.assertIn("reads 2 results of kernel 2", text)
@@ -101,9 +101,35 @@ class ModelTest(CommandTest):
     def test_operators_that_do_not_fit_are_counted_in_words(self) -> None:
         self.assertRegex(self.fusec(example("layernorm_backward")).stdout, r"1 \d+ others, \w+")
 
+    def test_why_a_product_is_the_librarys(self) -> None:
+        source = self.program(MATMUL.replace("a @ b", "exp(a @ b)"))
+        for flags, reason in {
+            "-DM=1024": "too large to be generated",
+            "-DK=64 -DT=bf16": "the library's is predicted to be quicker",
+            "-DM=4 --fuse=pointwise": "below --fuse full",
+        }.items():
+            explanation = self.report(source, *flags.split(), "--explain")["explanation"]
+            (boundary,) = explanation["boundaries"]
+            self.assertIn(reason, boundary["reason"])
+
+    def test_comments_after_the_program_are_not_listed(self) -> None:
+        text = self.explanation(self.program("# first\noutput y = iota(9) # beside\n\n  # last\n"))
+        self.assertRegex(text, "# first 2 .* # beside Kernel 1")
+
+    def test_items_a_second(self) -> None:
+        flags = [self.program(MATMUL), "-DM=48", "--rate", "M"]
+        report = self.report(*flags)
+        rate = report["rate"].pop("predicted")
+        self.assertEqual(report["rate"], {"dim": "M", "count": 48, "measured": None})
+        self.assertAlmostEqual(rate * report["fused"]["predicted_seconds"], 48)
+        self.assertRegex(self.fusec(*flags).stdout, rf"\n  M a second .* {rate / 1e6:.3g} M\n")
+        (row,) = csv.DictReader(io.StringIO(self.fusec(*flags, "--csv").stdout))
+        self.assertAlmostEqual(float(row["fused_predicted_rate"]) / rate, 1)
+        self.refused(2, ["--rate", "'T'"], "p.ex", "--rate", "T")
+
     def test_advice_fits_the_bound(self) -> None:
         decode = self.fusec(self.program(MATMUL), "-DM=1", "--explain").stdout
-        self.assertRegex(decode, r"A bigger batch.*-D M=16")
+        self.assertRegex(decode, r"16.0x  A bigger batch.*-D M=16")
         bytes_only = self.program("input a, b: u8[100000000]\noutput c = a ^ b")
         self.assertIn("Nothing", self.fusec(bytes_only, "--explain").stdout)
 
@@ -140,6 +166,11 @@ class RunningTest(CommandTest):
         for plan in (report["unfused"], report["fused"]):
             self.assertTrue(plan["measured_seconds"] > 0 and plan["samples"] > 0 and plan["method"])
             self.assertTrue(all(kernel["measured_seconds"] > 0 for kernel in plan["kernels"]))
+        pairs = [
+            (report[plan]["measured_seconds"], report[plan]["repeated_seconds"])
+            for plan in ("unfused", "fused")
+        ]
+        self.assertEqual(report["steady"], all(max(pair) <= 1.5 * min(pair) for pair in pairs))
         table = self.fusec(*SMALL, "--bench", "--check").stdout
         self.assertRegex(table, r"predicted time.*\nmeasured time")
         self.assertRegex(table, r"bandwidth .* partly from the cache\n")

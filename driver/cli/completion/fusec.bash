@@ -13,7 +13,8 @@ _fusec() {
     --arch) choices='sm_75 sm_80 sm_86 sm_87 sm_89 sm_90 sm_100 sm_103 sm_110 sm_120 sm_121' ;;
     *) [[ $word == -* ]] && choices='--bench --check --explain --sweep --run --emit --export
          --devices --help --version --define --fuse --math --device --gpu --arch --threads --tune
-         --backward --input --seed --rtol --atol --output --name --json --csv --html --svg' ;;
+         --backward --input --seed --rtol --atol --output --name --json --csv --html --svg
+         --traffic --rate' ;;
   esac
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

@@ -30,4 +30,6 @@ _arguments \
   '--csv[print CSV]' \
   '--html=[write the report as a page]:file:_files' \
   '--svg=[write the roofline]:file:_files' \
+  '--traffic=[write the picture of memory traffic]:file:_files' \
+  '--rate=[count the items of a dim for each second]:dim:' \
   ':program:_files -g "*.ex"'
