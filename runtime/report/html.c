@@ -54,7 +54,6 @@ static void put_summary(Text *out, const Report *report) {
     put_compared(out, "measured time", show_seconds, before->measured.whole.seconds,
                  after->measured.whole.seconds);
   close_table(out);
-  if (!report_is_steady(report)) put_element(out, "p", unsteady_times);
   if (report->comparisons.count)
     put_element(out, "p",
                 report_passed(report) ? "Both plans match the float64 reference."

@@ -206,7 +206,6 @@ static void put_measurements(Text *out, const Report *report) {
     put_pair(out, "  outputs to the host", "", show_seconds(arena, after->download.seconds),
              "not in the times above");
   put_paragraph(out, "  method: ", after->method);
-  if (!report_is_steady(report)) put_paragraph(out, "  ", unsteady_times);
 }
 
 static void put_summary(Text *out, const Report *report) {

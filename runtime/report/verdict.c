@@ -42,6 +42,7 @@ static const char *why_not_faster(Arena *arena, const Report *report) {
 
 const char *report_verdict(Arena *arena, const Report *report) {
   const PlanReport *before = &report->unfused, *after = &report->fused;
+  if (!report_is_steady(report)) return unsteady_times;
   if (after->plan->options.fuse == FUSE_NONE)
     return "Fusion is off, so the two plans are the same.";
   if (before->kernels.count == 0) return "Fusion has nothing to do, because no kernel is needed.";
