@@ -50,6 +50,7 @@ typedef union {
   int call;         // RANDOM: its number. The argument is the seed, an i64 of rank 0.
   bool implicit;    // CAST: an operator rounding its own result, which --math fast may skip.
   bool coarse;      // Other elementwise ops: the operator's result is rounded to 16 bits.
+  bool skinny;      // MATMUL, once planned: it could have been generated instead.
   unsigned axes;    // Reductions and selections: a bit for each axis that they run along.
   int axis;         // CONCAT, PUT and PUT_ADD.
   // PERMUTE: axis i of the result is axis order[i] of the argument.

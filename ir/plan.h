@@ -84,6 +84,7 @@ typedef struct {
   DType dtype;
   const Expr *batch, *m, *n, *k;
   MatrixView left, right, result;
+  bool skinny; // It could have been generated instead.
 } Matmul;
 
 typedef enum { UNIT_F32, UNIT_F64, UNIT_TENSOR, UNIT_TF32 } ArithmeticUnit;

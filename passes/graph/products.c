@@ -47,13 +47,14 @@ static const Node *library_operand(GraphBuilder *b, const Node *node) {
   return graph_pin(&copier, NULL, node);
 }
 
-static const Node *library_call(GraphBuilder *b, const Product *product) {
+static const Node *library_call(GraphBuilder *b, const Product *product, bool skinny) {
+  Attributes as = no_attributes();
+  as.skinny = skinny;
   const Node *args[] = {product->left, product->right};
   for (int i = 0; i < 2; i++)
     args[i] =
         library_operand(b, b->options->target->kind == TARGET_CPU ? widened(b, args[i]) : args[i]);
-  return graph_pin(
-      b, NULL, graph_node(b, OP_MATMUL, args[0]->dtype, product->result, no_attributes(), 2, args));
+  return graph_pin(b, NULL, graph_node(b, OP_MATMUL, args[0]->dtype, product->result, as, 2, args));
 }
 
 // The first of a batch of equal matrices, or NULL if a dynamic batch may have none to take.
@@ -110,5 +111,7 @@ const Node *legalize_product(GraphBuilder *b, Product product, Skinniness genera
     return graph_cast(b, thin_product(b, &product), dtype);
   Skinniness skinny = skinniness_of(&product, b->options->dims);
   *present |= skinny;
-  return graph_cast(b, (skinny & generated ? sum_of_products : library_call)(b, &product), dtype);
+  return graph_cast(
+      b, skinny & generated ? sum_of_products(b, &product) : library_call(b, &product, skinny),
+      dtype);
 }

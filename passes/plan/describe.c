@@ -127,10 +127,7 @@ const char *describe_kernel(const Planner *planner, const Kernel *kernel) {
 
 static Refusal why_not_generated(const Planner *planner, const Matmul *matmul) {
   if (planner->options->fuse != FUSE_FULL) return REFUSED_LIBRARY_CALL;
-  return skinniness(planned_value(planner, matmul->m), planned_value(planner, matmul->n),
-                    planned_value(planner, matmul->k))
-             ? REFUSED_LIBRARY_QUICKER
-             : REFUSED_LARGE_PRODUCT;
+  return matmul->skinny ? REFUSED_LIBRARY_QUICKER : REFUSED_LARGE_PRODUCT;
 }
 
 const char *describe_library_call(const Planner *planner, const Matmul *matmul) {

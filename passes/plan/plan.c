@@ -163,7 +163,8 @@ static Launch library_launch(Assembler *assembler, const Node *node) {
                      .batch = shape_elements(algebra, &batch),
                      .m = batch.sizes[batch.rank],
                      .n = batch.sizes[batch.rank + 1],
-                     .k = node->args[0]->shape->sizes[batch.rank + 1]};
+                     .k = node->args[0]->shape->sizes[batch.rank + 1],
+                     .skinny = node->as.skinny};
   Launch launch = {
       .matmul = matmul,
       .blocks = expr_constant(algebra, 1),
