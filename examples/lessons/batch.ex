@@ -13,14 +13,11 @@ output y = x @ w.T
 #: question How much longer do 64 tokens take than one?
 #: choice 64 times as long.
 #: choice About 8 times as long.
-#: answer No longer.
+#: answer Hardly any longer.
 #: flags --gpu a100 --sweep B=1..1024
 #: text The weights are nearly all the bytes, and are read once for the whole batch, so the
 #:   intensity is about the batch size: **62.1** at 64 and **228** at 256. Tokens are nearly free
 #:   until it passes the ridge of **153**.
-#: text One token is even predicted to take about a tenth longer than two. That is the model's
-#:   doing. One row gets fusec's own kernel, which is charged for a last wave of blocks that leaves
-#:   the GPU partly empty. More rows are a call to cuBLAS, which is assumed to be perfect.
 #: text A CPU has no tensor cores, and a ridge of only a few FLOPs a byte, so there only the first
 #:   few tokens are nearly free. Measure it with `-D T=f32`: a CPU's BLAS has no `f16`, so for a
 #:   large batch the weights are widened first.

@@ -25,7 +25,7 @@ output y = x + (silu(h @ gate) * (h @ up)) @ down
 #: answer About half.
 #: flags --fuse pointwise
 #: text At this level every matmul is a BLAS call. The norms, softmax, activations and adds are
-#:   **0.4%** of the FLOPs, and **55%** of the time before fusion. They run at the memory's pace
+#:   **0.4%** of the FLOPs, and **46%** of the time before fusion. They run at the memory's pace
 #:   while the matmuls run on the tensor cores.
 #: run fusec examples/lessons/block.ex --fuse pointwise -D T=f32
 #: text In `f32` the matmuls slow down, and that share falls to **22%**. The faster the arithmetic,

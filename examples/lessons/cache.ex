@@ -5,7 +5,7 @@ input x: f32[N]
 
 output y = (x * 0.5 + x) * 0.5 + x
 
-#: lesson 11
+#: lesson 12
 #: title The data fits in cache
 #: question Does fusion stop helping when the tensors fit in the cache?
 #: choice Yes, since nothing goes to memory.

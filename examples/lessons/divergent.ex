@@ -7,7 +7,7 @@ input x: f32[N]
 
 output y = sin(where(iota(N) // 4 % 32 < SLOW, x * 1e20, x))
 
-#: lesson 14
+#: lesson 15
 #: title The threads diverge
 #: question One thread in 32 takes a slow path. How much more must the GPU issue?
 #: choice About a thirty-second of the slow path.

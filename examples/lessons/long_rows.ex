@@ -6,7 +6,7 @@ input x: f32[N // D, D]
 
 output p = softmax(rmsnorm(x))
 
-#: lesson 12
+#: lesson 13
 #: title The rows outgrow the registers
 #: question A fused kernel keeps each row on the chip. What happens when a row is too long for that?
 #: choice It cannot be fused.

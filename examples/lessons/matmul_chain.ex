@@ -4,7 +4,7 @@ input bias: f32[4096]
 
 output y = relu(x @ up + bias) @ down
 
-#: lesson 10
+#: lesson 11
 #: part What else sets the time
 #: title The time is in arithmetic
 #: question The operators between two large matmuls fuse into one. What does that gain?

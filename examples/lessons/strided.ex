@@ -6,7 +6,7 @@ input x: f32[N * STRIDE]
 
 output y = x[::STRIDE] * 2
 
-#: lesson 13
+#: lesson 14
 #: title The accesses are not coalesced
 #: question A kernel reads every eighth element of a longer tensor. Does it take longer than one
 #:   that reads as many side by side?

@@ -140,26 +140,26 @@ static void draw_ridge(Chart *chart) {
                "compute-bound");
 }
 
-static bool lies_below_another(const Chart *chart, const Ceiling *roof, double pixels) {
+// Whether a label at this height would be nearly as close to another roof.
+static bool is_near_another(const Chart *chart, const Ceiling *roof, double y) {
   ARRAY_EACH (other, chart->roofs)
-    if (other->rate > roof->rate &&
-        axis_position(chart->up, roof->rate) - axis_position(chart->up, other->rate) < pixels)
-      return true;
+    if (other != roof && fabs(axis_position(chart->up, other->rate) - y) < 20) return true;
   return false;
 }
 
 // On its line if there is room, and otherwise at the end of a leader from where it starts.
 static void label_roof(Chart *chart, const Ceiling *roof) {
-  enum { LIFT = 10 };
+  static const int lifts[] = {10, 16, -10};
   Canvas *canvas = &chart->canvas;
   const char *text = arena_format(canvas->arena, "%s %s", roof->name,
                                   show_amount(canvas->arena, roof->rate, "FLOP/s"));
   Point start = meeting(chart, highest_of(chart->slopes), roof->rate);
-  bool has_room = !lies_below_another(chart, roof, 3 * LIFT);
-  for (int lift = LIFT; has_room && lift <= LIFT + 6; lift += 6)
-    if (canvas_label(canvas, (Point){PLOT.right - 2, start.y - lift}, ALIGN_RIGHT, ROOF_LABEL,
-                     text))
+  for (int i = 0; i < COUNT_OF(lifts); i++) {
+    Point at = {PLOT.right - 2, start.y - lifts[i]};
+    if (!is_near_another(chart, roof, at.y) &&
+        canvas_label(canvas, at, ALIGN_RIGHT, ROOF_LABEL, text))
       return;
+  }
   for (int drop = 0; drop < ANY_DISTANCE; drop += 6)
     for (int gap = 18; gap < 90; gap += 14) {
       Point end = {start.x - gap, start.y + drop * (drop % 12 ? 0.5 : -0.5)};

@@ -227,7 +227,7 @@ static void put_summary(Text *out, const Report *report) {
   if (report->rate_dim) put_rate(out, report, false);
   if (report_is_timed(report)) put_measurements(out, report);
   Shares unfused = outside_matmuls(before), fused = outside_matmuls(after);
-  if (unfused.seconds > 0 && unfused.seconds < 1)
+  if (unfused.seconds > 0 && unfused.seconds < 1 && fused.seconds < 1)
     put_pair(out, "time outside BLAS calls", show_share(arena, unfused.seconds),
              show_share(arena, fused.seconds),
              arena_format(arena, "for %s of the FLOPs", show_share(arena, fused.flops)));

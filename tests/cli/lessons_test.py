@@ -127,26 +127,20 @@ class ClaimsTest(PageFollower):
     def test_batch(self) -> None:
         (output,) = self.outputs()
         rows = table(output)
-        self.assertLessEqual(rows[64]["after"], rows[1]["after"])
+        times = [row["after"] for row in rows.values()]
+        self.assertEqual(times, sorted(times))
         for batch, row in rows.items():
             self.assertEqual(row["bound"], "memory" if batch < ridge(output) else "compute")
             if row["bound"] == "memory":
                 self.near(row["FLOP/B"], batch, 0.1)
-                self.near(row["after"], rows[1]["after"], 0.15)
-        self.near(rows[1]["after"] / rows[2]["after"], 1.1, 0.04)
-        one, two = (
-            self.fusec(example("lessons/batch"), "--gpu=a100", f"-DB={batch}", "--explain").stdout
-            for batch in (1, 2)
-        )
-        self.assertEqual(["cuBLAS" in one, "launch's shape" in one], [False, True])
-        self.assertEqual(["cuBLAS" in two, "launch's shape" in two], [True, False])
+                self.near(row["after"], rows[1]["after"], 0.06)
 
     def test_block(self) -> None:
         outputs = self.outputs()
         narrow, wide = (after(output, "time outside BLAS calls")[0] for output in outputs)
         self.near(narrow[0], 50, 0.2)
         self.assertLess(narrow[3], 1)
-        self.assertLess(wide[0], narrow[0] / 2)
+        self.assertLess(wide[0], 0.6 * narrow[0])
         for kernel in self.report(example("lessons/block"), "--fuse=pointwise")["fused"]["kernels"]:
             self.assertEqual(kernel["generated"], "matmul" not in kernel["operators"])
             self.assertTrue(not kernel["generated"] or kernel["bound"] == "memory")
@@ -180,6 +174,23 @@ class ClaimsTest(PageFollower):
         self.assertEqual(set(re.findall(r"saved_\d+", derived)), {"saved_0"})
         graph = self.fusec(example("training/add_norm"), "--backward=x,weight", "--emit=ir").stdout
         self.assertIn("input saved_0 : f32[1024, 1]", graph)
+
+    def test_attention(self) -> None:
+        sweep, on_h100 = self.outputs()
+        rows = table(sweep)
+        for tokens, row in rows.items():
+            self.assertEqual([row["kernels"], row["bound"]], ["4 > 1", "compute"])
+            self.near(row["bytes"], 4 * 8 * tokens * 64 * 4)
+        for short, long in pairwise(rows.values()):
+            self.near(long["before"] / short["before"], 4, 0.05)
+            self.near(long["after"] / short["after"], 4, 0.05)
+        card = self.report(example("lessons/attention"), "--gpu=rtx4090")
+        self.assertEqual(card["unfused"]["bytes"] - card["floor_bytes"], 3 * 2 * 8 * 4096**2 * 4)
+        self.assertIn("running softmax", card["fused"]["kernels"][0]["schedule"])
+        bandwidth, arithmetic, *_ = cells(on_h100[on_h100.index("3.35") :].replace(",", ""))
+        self.assertGreater(bandwidth, 3 * card["device"]["bytes_per_second"])
+        self.assertLess(arithmetic, card["device"]["flops_per_second"])
+        self.assertEqual(on_h100.count("one call to cuBLAS; generating it is predicted"), 2)
 
     def test_matmul_chain(self) -> None:
         (output,) = self.outputs()

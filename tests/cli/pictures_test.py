@@ -60,7 +60,7 @@ class PictureTest(CommandTest):
             labels = {k.split()[0]: y for k, (_, y) in self.labels(picture, "haloed").items()}
             self.assertEqual(list(labels), names)
             for roof, label in zip(roofs, labels.values(), strict=True):
-                self.assertTrue(0 < roof - label < 14)
+                self.assertTrue(5 < abs(roof - label) < 15)
             self.assertGreaterEqual(len(self.labels(picture, "before")), 3)
 
     def test_a_cache_has_a_slope_if_it_holds_the_data(self) -> None:

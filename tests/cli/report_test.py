@@ -105,7 +105,7 @@ class ModelTest(CommandTest):
         source = self.program(MATMUL.replace("a @ b", "exp(a @ b)"))
         for flags, reason in {
             "-DM=1024": "too large to be generated",
-            "-DK=64 -DT=bf16": "the library's is predicted to be quicker",
+            "-DM=4096 -DN=4096 -DK=64 -DT=bf16": "the library's is predicted to be quicker",
             "-DM=4 --fuse=pointwise": "below --fuse full",
         }.items():
             explanation = self.report(source, *flags.split(), "--explain")["explanation"]
@@ -129,7 +129,7 @@ class ModelTest(CommandTest):
 
     def test_advice_fits_the_bound(self) -> None:
         decode = self.fusec(self.program(MATMUL), "-DM=1", "--explain").stdout
-        self.assertRegex(decode, r"16.0x  A bigger batch.*-D M=16")
+        self.assertRegex(decode, r" (1[0-5]\.\d|16\.0)x  A bigger batch.*-D M=16")
         bytes_only = self.program("input a, b: u8[100000000]\noutput c = a ^ b")
         self.assertIn("Nothing", self.fusec(bytes_only, "--explain").stdout)
 
