@@ -64,7 +64,8 @@ static void put_roofline(Text *out, const Report *report) {
   put_element(out, "h2", "Roofline");
   put_element(out, "p",
               arena_format(out->arena,
-                           "The ceilings: %s. Left of the ridge, memory is the limit. Each arrow "
+                           "The ceilings: %s. Left of the ridge, memory is the limit, or a dashed "
+                           "cache that holds the data. Each arrow "
                            "leads from an operator's own "
                            "kernel to the one it was fused into. Hollow points are predicted%s. A "
                            "kernel with no FLOPs has no point.",
@@ -72,12 +73,6 @@ static void put_roofline(Text *out, const Report *report) {
                            report_is_timed(report) ? ", and solid ones are measured"
                                                    : "; nothing here was measured"));
   draw_roofline(out, report, NULL);
-}
-
-static const char *plan_title(Arena *arena, const PlanReport *plan, bool fused) {
-  return arena_format(arena, "%s: %s, %s", fused ? "After" : "Before",
-                      show_count(arena, plan->kernels.count, "kernel"),
-                      show_bytes(arena, plan->bytes));
 }
 
 static void put_graphs(Text *out, const Report *report) {
@@ -200,6 +195,8 @@ static void put_sweep(Text *out, Sweep sweep) {
   put_element(out, "h2", arena_format(out->arena, "Time against %s", last.name));
   draw_sweep(out, sweep);
   put_element(out, "pre", text_string(&table));
+  put_element(out, "h2", "Its path on the roofline");
+  draw_sweep_path(out, sweep, NULL);
   put_element(out, "h2", arena_format(out->arena, "In detail, at %s=%s", last.name, last.value));
 }
 
