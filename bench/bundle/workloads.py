@@ -209,6 +209,36 @@ def groupnorm_silu(x: Tensor, gamma: Tensor, beta: Tensor) -> Outputs:
     return (functional.silu(functional.group_norm(x, 32, gamma, beta)),)
 
 
+@workload({"B": 3, "N": 12, "K": 512}, {"N": 12})
+def int4_matmul(packed: Tensor, scale: Tensor, x: Tensor) -> Outputs:
+    q = torch.stack([packed & 15, packed >> 4], -1).reshape(*scale.shape, 128)
+    return (x @ ((q.to(x.dtype) - 8) * scale[:, :, None]).flatten(1).T,)
+
+
+@workload({"B": 1, "S": 37}, {"S": 37})
+def decode_attention(q: Tensor, k: Tensor, v: Tensor) -> Outputs:
+    return (functional.scaled_dot_product_attention(q, k, v, enable_gqa=True),)
+
+
+@workload({"B": 3, "D": 96, "F": 104}, {"F": 104})
+def decode_mlp(x: Tensor, norm: Tensor, gate: Tensor, up: Tensor, down: Tensor) -> Outputs:
+    h = rmsnorm(x, norm)
+    return (x + (functional.silu(h @ gate.T) * (h @ up.T)) @ down.T,)
+
+
+@workload({"N": 301, "K": 7}, {"N": 301})
+def nearest_centre(x: Tensor, centre: Tensor) -> Outputs:
+    cost, nearest = ((centre * centre).sum(-1) - 2 * (x @ centre.T)).min(-1)
+    return nearest, cost
+
+
+@workload({"H": 2, "S": 37}, {"H": 2})
+def spelt_attention(q: Tensor, k: Tensor, v: Tensor) -> Outputs:
+    position = torch.arange(q.shape[1], device=q.device)
+    scores = torch.where(position[:, None] >= position, q @ k.mT / math.sqrt(32), -math.inf)
+    return (scores.softmax(-1) @ v,)
+
+
 @workload({"N": 9, "K": 1024}, {"N": 9})
 def int4_decode(packed: Tensor, scale: Tensor, x: Tensor) -> Outputs:
     q = torch.stack([packed & 15, packed >> 4], -1).reshape(*scale.shape, 128)

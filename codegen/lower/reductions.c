@@ -315,6 +315,7 @@ static Point with_own_loops(const Nest *nest, const Point *point, const Value *r
   ARRAY_EACH (loop, nest->schedule->nested) {
     if (!runs_along(loop, reduction->over)) continue;
     *range_of(&own, loop->dimension) = *range_of(&fresh, loop->dimension);
+    if (loop->kind == LOOP_LANE) own.active = NULL;
     if (loop->kind == LOOP_VECTOR)
       vector = loop;
     else

@@ -33,10 +33,12 @@ static int64_t count_sums(const Body *body) {
   return larger(1, sums);
 }
 
-// The lanes or threads along the weighted axis may share out nested sums that are the same for all.
+// The lanes or threads along the weighted axis may share out nested sums that are the same for all,
+// but they cannot lie along two axes at once.
 static bool team_may_share_nested(const Body *body) {
-  ARRAY_EACH (reduction, body->reductions)
-    if (reduces_nested(body, *reduction) && (*reduction)->axes & body->weighted) return false;
+  ARRAY_EACH (sum, body->reductions)
+    if (reduces_nested(body, *sum) && (*sum)->axes & (body->weighted | axes_set(body->nested)))
+      return false;
   return true;
 }
 
@@ -131,6 +133,7 @@ static Candidate on_gpu(SchedulingContext *context, Schedule schedule, int team)
 static Candidate best_on_gpu(SchedulingContext *context, Schedule schedule) {
   const Planner *planner = context->planner;
   const Body *body = context->body;
+  if (!team_may_share_nested(body)) return (Candidate){.refusal = REFUSED_DIFFERENT_AXES};
   Candidate best = {.refusal = REFUSED_WEIGHTED_SUMS_TOO_WIDE};
   int64_t common = 0, held = 0, widest = 2;
   for (Variables left = body->weighted | axes_set(body->nested); left; left &= left - 1) {
@@ -146,8 +149,7 @@ static Candidate best_on_gpu(SchedulingContext *context, Schedule schedule) {
     schedule.width = (int)greatest_common_divisor(common, 16 / widest);
   // Of teams that are as quick, the largest needs the fewest registers.
   for (int team = (int)greatest_common_divisor(common / schedule.width, WARP); team; team /= 2)
-    if (count_sums(body) * held <= (team * MOST_HELD >> planner->options->spill_backoff) &&
-        (team == 1 || team_may_share_nested(body)))
+    if (count_sums(body) * held <= (team * MOST_HELD >> planner->options->spill_backoff))
       best = pick_cheaper(planner, best, on_gpu(context, schedule, team));
   return best;
 }
