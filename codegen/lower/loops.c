@@ -192,6 +192,21 @@ static void enter_loop(Nest *nest, const Point *point, const Loop *loop, const J
   if (loop->kind == LOOP_THREAD) make_room(nest, job->reductions);
 }
 
+// A reduction that does not vary in the loop takes its terms outside it, or it would take each
+// again.
+static Job without_invariant_reductions(Nest *nest, const Point *point, const Loop *loop, Job job) {
+  Values invariant = {0}, varying = {0};
+  ARRAY_EACH (each, job.reductions) {
+    Variables axes = (*each)->axes | nest->accumulators[(*each)->id]->over;
+    Values *list = loop_axes(nest->algebra, nest->body, loop) & axes ? &varying : &invariant;
+    ARRAY_PUSH(nest->arena, *list, *each);
+  }
+  if (!invariant.count) return job;
+  walk(nest, *point, (Job){.reductions = invariant});
+  job.reductions = varying;
+  return job;
+}
+
 static void walk_on(Nest *nest, Point point, Job job) {
   Variables axes = 0, pending = 0;
   ARRAY_EACH (reduction, job.reductions)
@@ -206,6 +221,8 @@ static void walk_on(Nest *nest, Point point, Job job) {
   ARRAY_EACH (goal, job.goals) axes |= (*goal)->axes;
   ARRAY_EACH (loop, point.pending) {
     if (job.axes != EVERY_LOOP && !(loop_axes(nest->algebra, nest->body, loop) & axes)) continue;
+    if (loop->trips != 1 && job.axes != EVERY_LOOP)
+      job = without_invariant_reductions(nest, &point, loop, job);
     // A ragged loop may take no trips, so no other goal can wait inside it.
     if (runs_along(loop, nest->body->ragged) && job.goals.count > 1)
       ARRAY_EACH (goal, job.goals) walk(nest, point, (Job){.goals = {goal, 1, 1}});

@@ -8,4 +8,6 @@ input q: T[2, Q, 8]
 input k: T[2, S, 8]
 input v: T[2, S, 12]
 output y = attention(q, k, rmsnorm(v))
+weights = softmax(q @ transpose(k))
+output scaled = (weights @ v) / sum(abs(k[..., 0]), -1)[:, None, None]
 output z = softmax(attention(q, k, v))
