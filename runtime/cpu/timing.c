@@ -133,7 +133,10 @@ bool cpu_measure(Arena *arena, const Device *device, Target *measured, Diagnosti
   // Far past the caches, of which a large machine has one for every few cores.
   double past_caches = (double)cpu->last_cache_bytes * fmax(4, cpu->threads / 2.0);
   int64_t tasks = (int64_t)fmin(fmax(past_caches, 128 << 20), 1 << 30) / TASK_BYTES;
-  int64_t cached_tasks = (int64_t)fmin((double)cpu->last_cache_bytes / 4, 16 << 20) / TASK_BYTES;
+  // Well past the private caches, and no further, since other programs share the last one.
+  double in_last_cache = fmin((double)cpu->last_cache_bytes / 4,
+                              fmax(4 << 20, 4.0 * (double)cpu->l2_bytes * cpu->threads));
+  int64_t cached_tasks = (int64_t)fmin(in_last_cache, 16 << 20) / TASK_BYTES;
   size_t bytes = (size_t)tasks * TASK_BYTES;
 
   void *buffers[2];
