@@ -158,6 +158,14 @@ static Instruction *zip_loads(Kir *kir, Instruction *low, Instruction *high) {
   return KIR_CALL_OF(kir, "read_zipped_16", DTYPE_I32, addresses[0], addresses[1]);
 }
 
+static Instruction *same_bits_as(Kir *kir, Instruction *vector, DType type) {
+  if (vector->type == type) return vector;
+  const char *callee = dtype_is_float(type)
+                           ? arena_format(kir->arena, "%s_of_bits", dtype_name(type))
+                           : arena_format(kir->arena, "bits_of_%s", dtype_name(vector->type));
+  return KIR_CALL_OF(kir, callee, type, vector);
+}
+
 // A CPU loads a square of vectors along the rows, and turns it in its registers.
 static void transpose_square(Nest *nest, Point *point, const Job *job) {
   Kir *kir = nest->kir;
@@ -165,8 +173,9 @@ static void transpose_square(Nest *nest, Point *point, const Job *job) {
   const Value *load = job->subject;
   const Loops loops = storage_of(nest, load)->loops;
   const Expr *lane = expr_variable(algebra, SLOT_LANE, number(nest, kir->lanes));
-  bool in_pairs = is_tile_of_pairs(nest, load), is_real = load->type == DTYPE_F32 && !in_pairs;
-  Instruction *square = kir_variable(kir, name_of(nest, load, "square"), DTYPE_F32, kir->lanes);
+  bool in_pairs = is_tile_of_pairs(nest, load), is_wide = dtype_bytes(load->type) == 8;
+  Instruction *square =
+      kir_variable(kir, name_of(nest, load, "square"), is_wide ? DTYPE_I64 : DTYPE_F32, kir->lanes);
   Cursor outside = kir->cursor;
   const Expr *j = kir_open_unrolled(kir, "j", kir->lanes),
              *ahead = expr_times(algebra, j, 1 + in_pairs);
@@ -174,9 +183,9 @@ static void transpose_square(Nest *nest, Point *point, const Job *job) {
   if (in_pairs)
     vector =
         zip_loads(kir, vector, load_for_square(nest, *point, load, expr_plus(algebra, ahead, 1)));
-  kir_store(kir, square, j, is_real ? vector : KIR_CALL_OF(kir, "f32_of_bits", DTYPE_F32, vector));
+  kir_store(kir, square, j, same_bits_as(kir, vector, square->type));
   kir->cursor = outside;
-  KIR_EFFECT_OF(kir, "transpose_f32", square);
+  KIR_EFFECT_OF(kir, is_wide ? "transpose_i64" : "transpose_f32", square);
 
   j = kir_open_unrolled(kir, "j", kir->lanes);
   Point own = *point;
@@ -185,7 +194,7 @@ static void transpose_square(Nest *nest, Point *point, const Job *job) {
   along->offset = expr_add(algebra, along->offset, lane);
   across->offset = expr_add(algebra, expr_sub(algebra, across->offset, lane), j);
   vector = kir_load(kir, square, j);
-  own.values[load->id] = is_real ? vector : KIR_CALL_OF(kir, "bits_of_f32", DTYPE_I32, vector);
+  own.values[load->id] = same_bits_as(kir, vector, in_pairs ? DTYPE_I32 : load->type);
   Instruction *store = store_kept(nest, &own, load);
   if (in_pairs) store->narrow = DTYPE_I32;
   kir->cursor = outside;

@@ -139,7 +139,7 @@ static void count_load(Counter *counter, const Value *load, Trips trips) {
     masked = fmax(masked, trips_testing(counter, load->guards[i], trips).vectors);
   if (bytes == 1 && dtype_is_float(load->narrow)) count(counter, CPU_WIDEN_F8, trips.vectors);
   if (part_transposes(counter->part, load)) {
-    count(counter, CPU_TRANSPOSE, trips.vectors);
+    count(counter, CPU_TRANSPOSE, trips.vectors * fmax(1, bytes / 4.0));
   } else if (stride == 0 || stride == 1 || interleaves(load, stride)) {
     count(counter, CPU_LOAD, trips.vectors * fmax(1, bytes / 4.0));
     // The last vector stops short, unless the tensor is known to go on.

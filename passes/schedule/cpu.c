@@ -31,7 +31,7 @@ static int streamed_bytes(const Body *body, const Schedule *schedule) {
 }
 
 static int narrowest_load(const Body *body) {
-  int bytes = 4;
+  int bytes = 8;
   ARRAY_EACH (value, body->values) {
     if ((*value)->kind == VALUE_LOAD) bytes = (int)smaller(bytes, dtype_bytes((*value)->narrow));
   }

@@ -56,6 +56,11 @@ static void sort_by_stride(const Planner *planner, AxisList *axes, const Value *
     }
 }
 
+// A GPU's tile has a word of shared memory for each element.
+static bool fits_tile(const Value *load, bool simd) {
+  return load->narrow != DTYPE_BOOL && (simd || dtype_bytes(load->narrow) <= 4);
+}
+
 // Brings last but one the axis in which some operand, unlike the rest, is contiguous.
 static bool prepare_tiles(const Planner *planner, const Body *body, AxisList *axes, Variables all) {
   int inner = (int)axes->slots[axes->count - 1];
@@ -65,8 +70,8 @@ static bool prepare_tiles(const Planner *planner, const Body *body, AxisList *ax
     if (value->kind != VALUE_LOAD || value->axes != all || value->arg_count || value->guard_count)
       continue;
     int across = contiguous_axis(planner->algebra, value);
-    if (across < 0 || across == inner || dtype_bytes(value->narrow) > 4 ||
-        value->narrow == DTYPE_BOOL ||
+    if (across < 0 || across == inner ||
+        !fits_tile(value, planner->options->target->kind == TARGET_CPU) ||
         planned_value(planner, body->extents[across]) < SHORTEST_TILE_SIDE)
       continue;
     for (int i = 0; i < axes->count - 2; i++)
@@ -81,7 +86,7 @@ static bool prepare_tiles(const Planner *planner, const Body *body, AxisList *ax
 
 bool is_worth_transposing(Algebra *algebra, const Schedule *schedule, const Value *value) {
   return value->kind == VALUE_LOAD && value->axes == schedule_axes(schedule) && !value->arg_count &&
-         !value->guard_count && dtype_bytes(value->narrow) <= 4 && value->narrow != DTYPE_BOOL &&
+         !value->guard_count && fits_tile(value, schedule_is_simd(schedule)) &&
          contiguous_axis(algebra, value) == schedule->rows.slots[schedule->rows.count - 1];
 }
 

@@ -1,5 +1,5 @@
-# A short axis moves in, or out, for elements of each size.
-# sizes: R=301 N=7; R=200 N=19 T=u8; R=515 N=3 T=i64
+# A short axis moves in, or out, for elements of each size. So does a longer one of 64-bit elements.
+# sizes: R=301 N=7; R=200 N=19 T=u8; R=515 N=3 T=i64; R=75 N=67 T=f64
 dim R = 1000000
 dim N = 7
 type T = i16
