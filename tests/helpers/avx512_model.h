@@ -124,3 +124,7 @@ static inline short model_narrow(float x) {
        ? __builtin_trap()                                                                          \
        : (void)__builtin_memcpy(to, (__typeof__(x)[]){x}, sizeof(x)))
 #define __builtin_ia32_movntdq256(to, x) __builtin_ia32_movntdq512(to, x)
+#define __builtin_ia32_inserti32x4_mask(x, block, place, kept, mask)                               \
+  MODEL(kept, mask, i_ / 4 == (place) ? (block)[i_ % 4] : (x)[i_])
+#define __builtin_ia32_si512_si(block)                                                             \
+  MODEL(-1 - (int __attribute__((vector_size(64)))){0}, 0xf, (block)[i_ % 4])

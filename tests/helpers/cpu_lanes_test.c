@@ -23,6 +23,15 @@ static const struct {
     {"i + any_lane(first_lanes(0))", "i"},
     {"i + any_lane(not_bool(first_lanes(LANES - 1)))", "i + 1"},
     {"i32_from_f32(round_clean_bf16(x + 256))", "i32_from_f32(round_bf16(x + 256))"},
+    {"deinterleave((vi32[]){i, j, j + LANES}, 3, 1)", "3 * i + 1"},
+    {"deinterleave((vi32[]){i, j, j + LANES, j + 2 * LANES}, 4, 2)", "4 * i + 2"},
+    {"interleave((vi32[]){3 * i, 3 * i + 1, 3 * i + 2}, 3, 1)", "j"},
+    {"interleave((vi32[]){4 * i, 4 * i + 1, 4 * i + 2, 4 * i + 3}, 4, 1)", "j"},
+    {"zip_blocks_high_32(i, j)", "i / 4 * 4 + 2 + i % 4 / 2 + i % 2 * LANES"},
+    {"read_pieces(((vi32[]){i, j}), 32, 8)", "(i / 4 * 8 + i % 4) * (1 - i % 4 / 2)"},
+    {"through_pieces(i)", "(i / 4 * 4 + 2 + i % 4) * (1 - i % 4 / 2)"},
+    {"wide_column(i, LANES - 2)", "i * LANES + LANES - 2"},
+    {"wide_column(i, 1)", "i * LANES + 1"},
     {"read_zipped_16(&shorts, (short *)&shorts + LANES)", "i | j << 16"},
     {"load_u8_as_shorts(&bytes)", "shorts"},
     {"load_i8_as_shorts((vi32[]){~bytes})", "~shorts"},
@@ -48,6 +57,17 @@ static const char kernels[] =
     "  for (int i = 0; i < LANES; i++) rows[i] = load_f32(matrix + i * LANES);\n"
     "  transpose_f32(rows);\n"
     "  for (int i = 0; i < LANES; i++) store_f32(matrix + i * LANES, rows[i]);\n"
+    "}\n"
+    "static vi32 through_pieces(vi32 x) {\n"
+    "  int out[LANES] = {0};\n"
+    "  write_pieces(out, 16, x, 1, 8);\n"
+    "  return load_i32(out);\n"
+    "}\n"
+    "static vi32 wide_column(vi32 x, int column) {\n"
+    "  vi64 rows[LANES];\n"
+    "  for (int i = 0; i < LANES; i++) rows[i] = i64_from_i32(x + i * LANES);\n"
+    "  transpose_i64(rows);\n"
+    "  return i32_from_i64(rows[column]);\n"
     "}\n"
     "void draw(long long seed, int call, long long first, float *out) {\n"
     "  vf32 run[4];\n"
