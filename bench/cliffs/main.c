@@ -13,7 +13,7 @@ static const char usage[] =
     "usage: shape-sweep [OPTION]...\n"
     "  --only REGEX      the series whose names match, such as 'softmax f32'\n"
     "  --lengths N,...   in place of 1 to a million\n"
-    "  --elements N      in each point\n"
+    "  --elements N      in each point, or half as many of 64 bits\n"
     "  --threads N       1 unless told\n"
     "  --sim             count sectors and instructions in the simulator, and time nothing\n"
     "  --check           also hold each result to the language's bounds\n"

@@ -96,6 +96,11 @@ static bool time_in_turns(Arena *arena, Trial *trials, int count, Diagnostics *d
   return true;
 }
 
+// Wide elements are fewer, so that a point lies in the same cache.
+static int64_t elements_of(const Sweeper *sweeper, DType dtype) {
+  return dtype_bytes(dtype) > 4 ? (sweeper->elements + 1) / 2 : sweeper->elements;
+}
+
 // The trials that come before the points'. The memory floor is a plain copy of as many elements as
 // a point has. The arithmetic floor is the unfused operators on a long row, which on a CPU lies in
 // L1, less the same on a quarter of it, which leaves out what a call and a row cost.
@@ -105,8 +110,9 @@ enum { ROW_BYTES = 4096, SIMULATED_ROWS = 32 };
 static bool start_floors(Arena *arena, const Sweeper *sweeper, const char *operators, DType dtype,
                          Trial *trials, Diagnostics *diagnostics) {
   int length = ROW_BYTES / dtype_bytes(dtype);
-  const char *copy = arena_format(arena, "input x: f32[%lld]; output o = -x",
-                                  (long long)(sweeper->elements * dtype_bytes(dtype) + 3) / 4);
+  const char *copy =
+      arena_format(arena, "input x: f32[%lld]; output o = -x",
+                   (long long)(elements_of(sweeper, dtype) * dtype_bytes(dtype) + 3) / 4);
   const char *row = arena_format(arena, "%sdim N = %d; input x, y, z: %s[%d, N]; output o = %s",
                                  is_simulated(sweeper) ? "" : "dynamic ", length, dtype_name(dtype),
                                  is_simulated(sweeper) ? SIMULATED_ROWS : 1, operators);
@@ -135,8 +141,8 @@ static void set_floors(const Sweeper *sweeper, const Trial *trials, DType dtype,
                             sweeper->rates.cpu.threads;
 }
 
-static int64_t rows_of(const Sweeper *sweeper, const Point *point) {
-  return (sweeper->elements + point->length - 1) / point->length;
+static int64_t rows_of(const Sweeper *sweeper, DType dtype, const Point *point) {
+  return (elements_of(sweeper, dtype) + point->length - 1) / point->length;
 }
 
 bool measure_series(Arena *arena, const Sweeper *sweeper, const Family *family, DType dtype,
@@ -146,8 +152,8 @@ bool measure_series(Arena *arena, const Sweeper *sweeper, const Family *family, 
   if (!start_floors(arena, sweeper, family->operators, dtype, trials, diagnostics)) return false;
   ARRAY_EACH (point, series->points) {
     const char *text = arena_format(arena, "dim R = %lld; dim N = %lld; type T = %s\n%s\n",
-                                    (long long)rows_of(sweeper, point), (long long)point->length,
-                                    dtype_name(dtype), family->program);
+                                    (long long)rows_of(sweeper, dtype, point),
+                                    (long long)point->length, dtype_name(dtype), family->program);
     Checker checker;
     *failed = point->length;
     if (!start(arena, sweeper, text, FUSE_FULL, &checker, &trial->run, diagnostics) ||
@@ -162,7 +168,8 @@ bool measure_series(Arena *arena, const Sweeper *sweeper, const Family *family, 
     const Plan *plan = trial->run.compiled.plan;
     point->bytes = plan->floor_bytes;
     point->seconds = trial->seconds;
-    set_floors(sweeper, trials, dtype, (double)(rows_of(sweeper, point) * point->length), point);
+    set_floors(sweeper, trials, dtype, (double)(rows_of(sweeper, dtype, point) * point->length),
+               point);
     if (is_simulated(sweeper)) read_counters(sweeper, &trial->run, point);
     ARRAY_EACH (launch, plan->launches)
       point->predicted_seconds += predict(&sweeper->rates, &launch->cost).seconds;
