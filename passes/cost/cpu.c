@@ -304,6 +304,14 @@ static Trips trips_of(const Schedule *schedule, double runs, int64_t length, int
                  runs * fmax(0, (double)whole - 2 * unroll)};
 }
 
+static CpuOperation keeping(const Counter *counter) {
+  const Part *part = counter->part;
+  const PlanOptions *options = counter->planner->options;
+  if (part->schedule.vectors_across_rows) return CPU_KEEP_COLUMNS;
+  double bytes = 4 * axes_points(part->body, axes_set(part->schedule.along), options->dims);
+  return 2 * bytes > (double)options->target->cpu.l1_bytes ? CPU_KEEP_PAST_L1 : CPU_KEEP;
+}
+
 // One loop over the run, which computes the values in `needed` and all that they need.
 static void count_loop(Counter *counter, const Sweep *sweep, bool *needed, Trips trips,
                        double runs) {
@@ -313,7 +321,7 @@ static void count_loop(Counter *counter, const Sweep *sweep, bool *needed, Trips
     if (!needed[value->id]) continue;
     count_value(counter, value, trips);
     if (counter->part->storage[value->id].kept) {
-      count(counter, CPU_KEEP, trips.vectors);
+      count(counter, keeping(counter), trips.vectors);
       if (!counter->part->schedule.vectors_across_rows) count(counter, CPU_KEEP_LATENCY, runs);
     }
     for (int arg = 0; arg < value->arg_count; arg++)
