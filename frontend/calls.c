@@ -147,9 +147,10 @@ static void append_key(Elaborator *e, const Value *values, int count) {
                                            value->is_wrapped};
     if (is_list)
       memcpy(part + 4, &value->count, sizeof value->count);
-    else if ((value->kind >= VALUE_NUMBER && value->kind <= VALUE_TENSOR) ||
-             value->kind == VALUE_TEXT)
+    else if (value->kind == VALUE_NUMBER)
       memcpy(part + 4, &value->number, sizeof value->number);
+    else if (value->kind == VALUE_SIZE || value->kind == VALUE_TENSOR || value->kind == VALUE_TEXT)
+      memcpy(part + 4, &value->text, sizeof value->text); // A pointer may be shorter than a number.
     text_append(&e->key, part, sizeof part);
     if (!is_list) continue;
     append_key(e, value->items, value->count);

@@ -121,7 +121,7 @@ void context_point(Context *context, const void *const *inputs, void *const *out
 
 static inline size_t buffer_bytes(const Buffer *buffer, const int64_t *dims) {
   int64_t elements = expr_value(buffer->elements, dims);
-  return elements > INT64_MAX / 8 ? INT64_MAX : (size_t)elements * dtype_bytes(buffer->dtype);
+  return elements > PTRDIFF_MAX / 8 ? PTRDIFF_MAX : (size_t)elements * dtype_bytes(buffer->dtype);
 }
 
 // The bytes of all a launch's operands.

@@ -6,7 +6,7 @@
 
 // All that one node adds to a group's cost, apart from which its arguments are.
 typedef struct {
-  const Shape *shape;
+  uint64_t shape; // A pointer, as wide as leaves no padding.
   Attributes as;
   int op, dtype, arg_count;
   int used_once;
@@ -47,7 +47,7 @@ static int number_of(Arena *arena, Map *numbers, const void *key, size_t key_byt
 // and the arms of a fan, then look alike.
 static int kind_of(CompactGraph *compact, Map *kinds, Map *types, const Node *node,
                    bool used_once) {
-  Traits traits = {node->shape, .op = node->op, node->dtype, node->arg_count, used_once};
+  Traits traits = {(uintptr_t)node->shape, .op = node->op, node->dtype, node->arg_count, used_once};
   memset(&traits.as, 0, sizeof traits.as);
   if (node->op != OP_CONSTANT || !dtype_is_float(node->dtype))
     memcpy(&traits.as, &node->as, sizeof traits.as);
