@@ -5,6 +5,13 @@
 
 #include "ir/plan.h"
 
+// The statement at this offset in the text does some of the work of this line of the program.
+typedef struct {
+  int launch, line;
+  size_t offset;
+} SourceMark;
+typedef ARRAY(SourceMark) SourceMap;
+
 typedef struct {
   bool internal; // Give kernels internal linkage, for a file that also holds their launcher.
   // The prefix of the kernels' names, or NULL. Unless they are internal, it also keeps the helpers
@@ -14,6 +21,7 @@ typedef struct {
   // Emit only launches [first, end), so that a long plan can be compiled in pieces. All if end is
   // 0.
   int first, end;
+  SourceMap *map; // To be filled in, or NULL.
 } EmitOptions;
 
 const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options);

@@ -71,14 +71,14 @@ const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options) {
   bool cuda = target->kind == TARGET_CUDA;
   PassOptions passes = pass_options(lasting, plan, options.internal);
   Map gathers = index_gathers(lasting, plan), by_hash = {0};
-  // Kernels that differ only in their names are compiled once.
+  // Kernels that differ only in their names are compiled once, unless their lines matter.
   Text kernels = {.arena = lasting}, distinct = kernels;
   for (int i = options.first; i < (options.end ? options.end : plan->launches.count); i++) {
     const Launch *launch = &plan->launches.items[i];
     if (!launch->kernel) continue;
     StructuralHash hash = launch_hash(scratch, launch);
     PrintedKernel **printed = (PrintedKernel **)map_slot(lasting, &by_hash, &hash, sizeof hash);
-    if (!*printed) {
+    if (!*printed || options.map) {
       Kir *kir = lower_launch(scratch, plan, launch, &gathers);
       run_passes(kir, &passes, NULL);
       *printed = NEW(lasting, PrintedKernel);
@@ -90,6 +90,10 @@ const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options) {
     text_format(&kernels, "%s%s%s%s%s%s%s", kernels.length ? "\n" : "", text_string(&origin),
                 (*printed)->comment, (*printed)->before_name, options.name ? options.name : "",
                 options.name ? "_" : "", launch->name);
+    for (int mark = 0; options.map && mark < (*printed)->map.count; mark++) {
+      SourceMark own = (*printed)->map.items[mark];
+      ARRAY_PUSH(arena, *options.map, {i, own.line, kernels.length + own.offset});
+    }
     text_put(&kernels, (*printed)->after_name);
     arena_clear(scratch);
   }
@@ -108,6 +112,8 @@ const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options) {
         "_Static_assert(LANES == %d, \"these kernels were planned for another vector width\");\n",
         target->cpu.lanes);
   text_put(&file, "\n");
+  if (options.map)
+    ARRAY_EACH (mark, *options.map) mark->offset += file.length;
   text_put(&file, text_string(&kernels));
   text_put(&file, needed.definitions);
   if (pasted && cuda) text_format(&file, "} // namespace %s_kernels\n", options.name);

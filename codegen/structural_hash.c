@@ -52,6 +52,7 @@ static void note_value(Hasher *hasher, Value value) {
   for (int i = 0; i < value.guard_count; i++) NOTE(hasher, value.guards[i]);
   value.args = NULL;
   value.guards = NULL;
+  value.origin = NULL;
   const Node *tensor = value_is_access(&value) ? value.node : NULL;
   if (tensor) value.node = NULL;
   NOTE(hasher, value);

@@ -61,9 +61,10 @@ struct Value {
   const char *callee;
   Reducer reducer;
   Variables over;
-  const Expr *selected; // Of a reduction that keeps its best terms, a selection: how many.
-  bool is_carry;        // A reduction that takes its terms in order, for a scan.
-  const char *name;     // The user's, or NULL.
+  const Expr *selected;   // Of a reduction that keeps its best terms, a selection: how many.
+  bool is_carry;          // A reduction that takes its terms in order, for a scan.
+  const char *name;       // The user's, or NULL.
+  const Operator *origin; // The first that needed it, or NULL.
 };
 
 typedef ARRAY(const Value *) Values;

@@ -200,7 +200,11 @@ void walk(Nest *nest, Point point, Job job) {
   ARRAY_EACH (loop, point.pending) pending |= loop_axes(nest->algebra, nest->body, loop);
   // A goal may need loops that the terms do not vary in, and each term is to be taken once.
   if (!(axes & pending)) {
-    ARRAY_EACH (reduction, job.reductions) accumulate(nest, &point, *reduction);
+    ARRAY_EACH (reduction, job.reductions) {
+      nest->kir->line = line_of(nest, *reduction);
+      accumulate(nest, &point, *reduction);
+    }
+    nest->kir->line = 0;
     job.reductions = (Values){0};
   }
   axes |= job.axes;

@@ -138,6 +138,8 @@ Instruction *parameter_of(const Nest *nest, const Node *node, const Buffer *buff
 // `chunked` write elsewhere.
 Tests writer_tests(Nest *nest, const Point *point, Variables axes, Variables chunked);
 const char *name_of(const Nest *nest, const Value *value, const char *role);
+// The line of the program that a value comes from, or 0.
+int line_of(const Nest *nest, const Value *value);
 
 // In arrays.c. An array has an element for each trip of the pending loops that `axes` vary in.
 Indexing indexing_at(const Nest *nest, const Point *point, const Value *value, Variables axes,

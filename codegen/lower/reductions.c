@@ -189,7 +189,9 @@ static void take_group(Nest *nest, Point *point, const Job *job) {
     range->slot = expr_plus(nest->algebra, range->slot, 1);
   }
   State state = state_at(nest, point, accumulator);
+  nest->kir->line = line_of(nest, reduction);
   state_accumulate(&state, terms.items, terms.count);
+  nest->kir->line = 0;
 }
 
 void end_grouping(Nest *nest, const Point *point, Values grouped) {
@@ -215,7 +217,9 @@ static void add_subtotal(Nest *nest, Point *point, const Job *job) {
   Instruction *later[MAX_FIELDS];
   for (int field = 0; field < part.reducer->field_count; field++)
     later[field] = state_get(&part, field);
+  nest->kir->line = line_of(nest, job->subject);
   total.reducer->merge(&total, later);
+  nest->kir->line = 0;
 }
 
 void end_subtotals(Nest *nest, const Point *point, const Loop *loop, Values reductions) {
@@ -256,6 +260,7 @@ static void complete(Nest *nest, Point *point, const Job *job) {
   const Value *reduction = job->subject;
   const Accumulator *accumulator = nest->accumulators[reduction->id];
   State state = state_at(nest, point, accumulator);
+  nest->kir->line = line_of(nest, reduction);
   ARRAY_EACH (loop, accumulator->loops) {
     if (reduction->is_carry || !loop_is_hardware(loop) || !runs_along(loop, accumulator->over))
       continue;
@@ -270,6 +275,7 @@ static void complete(Nest *nest, Point *point, const Job *job) {
   if (cluster && reduces_row(nest->body, reduction))
     merge_trips(nest, point, reduction, &state, cluster, cluster->trips);
   if (storage_of(nest, reduction)->partials_out) leave_partial(nest, point, reduction, &state);
+  nest->kir->line = 0;
 }
 
 void end_reduction(Nest *nest, const Point *point, const Value *reduction) {
@@ -311,6 +317,7 @@ Instruction *reduction_result(Nest *nest, const Point *point, const Value *reduc
   if (reduction->selected) return nest->accumulators[reduction->id]->state.fields[0];
   if (reduces_nested(nest->body, reduction) && !is_summed(point, reduction))
     run_nested_reduction(nest, point, reduction);
+  nest->kir->line = line_of(nest, reduction);
   State state = state_at(nest, point, nest->accumulators[reduction->id]);
   Instruction *result = state_result(&state);
   result->name = name_of(nest, reduction, "result");

@@ -103,6 +103,18 @@ const char *name_of(const Nest *nest, const Value *value, const char *role) {
   return role ? arena_format(nest->arena, "%s_%s", stem, role) : stem;
 }
 
+int line_of(const Nest *nest, const Value *value) {
+  const Operator *origin = value->origin;
+  if (value_is_access(value)) {
+    const Buffer *buffer = parameter_of(nest, value->node, NULL)->operand->buffer;
+    const Graph *graph = nest->plan->graph;
+    if (buffer->kind == BUFFER_INPUT) return span_line(graph->inputs.items[buffer->port].span);
+    if (buffer->kind == BUFFER_OUTPUT) return span_line(graph->outputs.items[buffer->port].span);
+    origin = value->node->origin;
+  }
+  return origin ? span_line(origin->span) : 0;
+}
+
 static Instruction *lower_access(Nest *nest, const Point *point, const Value *access) {
   Instruction *array = parameter_of(nest, access->node, NULL);
   LoopMap loop_map = loop_map_at(nest, point);
@@ -252,12 +264,14 @@ Job lower_ready(Nest *nest, Point *point, Job job) {
     const Value *value = *each;
     bool is_goal = goal < end && *goal == value, is_ready = !(value->axes & pending);
     goal += is_goal;
+    if (needed[value->id] || is_goal) nest->kir->line = line_of(nest, value);
     if (needed[value->id] && is_ready) point->values[value->id] = lower_value(nest, point, value);
     if (needed[value->id] && !is_ready) sum_ahead(nest, point, value);
     if (is_goal && !is_ready) ARRAY_PUSH(nest->arena, rest, value);
     if (is_goal && is_ready && nest->kept[value->id].arrays[0])
       store_kept(nest, point, value)->stage = point->values[value->id]->stage;
   }
+  nest->kir->line = 0;
   job.goals = rest;
   return job;
 }

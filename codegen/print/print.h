@@ -2,6 +2,7 @@
 #ifndef FUSEC_CODEGEN_PRINT_PRINT_H
 #define FUSEC_CODEGEN_PRINT_PRINT_H
 
+#include "codegen/codegen.h"
 #include "codegen/helpers/helpers.h"
 #include "ir/kir/kir.h"
 
@@ -9,6 +10,7 @@
 typedef struct {
   const char *comment; // How to launch it.
   const char *before_name, *after_name;
+  SourceMap map; // Of `after_name`.
 } PrintedKernel;
 
 // The functions that it calls are added to the helpers. The text is made in `lasting`.

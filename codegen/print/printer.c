@@ -122,6 +122,8 @@ static void put_value(Printer *printer, const Instruction *value) {
               is_trivial(value) ||
               (value->next && value->next->kind == KIR_STORE && value->next->args[1] == value);
   if (printer->inlined[value->id] && fits) return;
+  printer->inlined[value->id] = false;
+  if (!value->scalar) mark_source(printer, value);
   const char *name = fresh_name(printer, wanted_name(printer, value));
   text_line(printer->out, "const %s %s = %s;", type_of(printer, value), name, phrase->text);
   *phrase = (Phrase){name, PRIMARY};
@@ -141,6 +143,7 @@ static const char *assignment_text(const Printer *printer, const Instruction *st
 static void put_effect(Printer *printer, const Instruction *effect) {
   const char *text = effect->kind == KIR_STORE ? assignment_text(printer, effect)
                                                : unguarded_phrase(printer, effect).text;
+  mark_source(printer, effect);
   if (effect->tests.count)
     text_line(printer->out, "if (%s) %s;", condition_text(printer, effect), text);
   else
@@ -160,6 +163,7 @@ static void put_array(Printer *printer, const Instruction *array) {
     text_line(printer->out, "%sconst %s = (%s)%s;", type, name, type, base);
     return;
   }
+  if (array->args[0]) mark_source(printer, array);
   text_line(printer->out, "%s%s %s%s%s%s;", array->place == PLACE_SHARED ? "__shared__ " : "",
             type_of(printer, array), name,
             array->limit ? FORMAT(printer, "[%s]", index_phrase(printer, array->limit).text) : "",
@@ -200,7 +204,7 @@ static void put_block(Printer *printer, const Instruction *block) {
     put_list(printer, block);
     return;
   }
-  int names = printer->in_scope.count;
+  int names = printer->in_scope.count, marks = printer->map.count;
   const char *lane = printer->lane, *head = block_head(printer, block);
   printer->out = &body;
   put_list(printer, block);
@@ -212,12 +216,14 @@ static void put_block(Printer *printer, const Instruction *block) {
   bool is_short = body.length && strchr(text, '\n') == text + body.length - 1 &&
                   strlen(head) + body.length <= WIDTH + 2;
   if (is_short && !has_else && block->kind != KIR_ELSE) {
+    shift_marks(printer, marks);
     text_line(out, "%s %.*s", head, (int)(body.length - strspn(text, " ") - 1),
               text + strspn(text, " "));
     return;
   }
   if (block->kind == KIR_ELSE) out->depth++;
   (block->kind == KIR_ELSE ? text_reopen : text_open)(out, "%s", head);
+  shift_marks(printer, marks);
   text_put(out, text);
   if (has_else)
     out->depth--;
@@ -251,6 +257,7 @@ static const char *function_body(Printer *printer, const Instruction *function) 
        each = each->next)
     printer->phrases[each->id].text = fresh_name(printer, each->name);
   printer->out = &body;
+  printer->map.count = 0;
   put_list(printer, function);
   return text_string(&body);
 }
@@ -294,6 +301,9 @@ PrintedKernel print_kernel(Arena *lasting, Kir *kir, const Plan *plan, const Lau
   Text rest = {.arena = lasting}, comment = rest;
   printer.out = &rest;
   printer.dialect->open_kernel(&printer, kernel);
+  shift_marks(&printer, 0);
+  SourceMap map = {0};
+  ARRAY_COPY(lasting, map, printer.map);
   text_put(&rest, body);
   text_close(&rest);
   printer.out = &comment;
@@ -302,5 +312,5 @@ PrintedKernel print_kernel(Arena *lasting, Kir *kir, const Plan *plan, const Lau
   return (PrintedKernel){
       text_string(&comment),
       arena_format(lasting, "%s", printer.dialect->kernel_head(&printer, internal)),
-      text_string(&rest)};
+      text_string(&rest), map};
 }

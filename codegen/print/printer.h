@@ -41,6 +41,7 @@ struct Printer {
   const char *lane; // Its counter's name.
   Phrase *phrases;  // By instruction: how to refer to it.
   bool *inlined;    // By instruction: it is written where it is used.
+  SourceMap map;    // Of `out`.
   Map names;
   ARRAY(struct Name *) in_scope;
 };
@@ -73,6 +74,11 @@ const char *number_text(const Printer *printer, DType type, Scalar constant);
 void choose_inlined(Printer *printer);
 // Whether it is so short and so constant that any number of users may repeat it.
 bool is_trivial(const Instruction *instruction);
+
+// In source_map.c. The statement that is about to be printed evaluates this instruction.
+void mark_source(Printer *printer, const Instruction *instruction);
+// The text of the marks from `first` on is about to be copied to the end of `out`.
+void shift_marks(Printer *printer, int first);
 
 // In comments.c.
 void put_wrapped(Text *out, const char *words);

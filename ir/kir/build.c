@@ -10,6 +10,7 @@ Kir *kir_new(Arena *arena, Algebra *algebra, int lanes) {
 
 Instruction *kir_add(Kir *kir, Instruction instruction) {
   instruction.id = kir->instructions.count;
+  if (!instruction.line) instruction.line = kir->line;
   instruction.parent = instruction.first = instruction.last = instruction.replacement = NULL;
   if (instruction.tests.count) ARRAY_COPY(kir->arena, instruction.tests, instruction.tests);
   Instruction *added = arena_copy(kir->arena, &instruction, sizeof instruction);

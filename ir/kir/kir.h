@@ -87,6 +87,7 @@ struct Instruction {
              // at a time.
   bool splits_loop; // A test whose loop is split where it gives `constant`.
 
+  int line; // Of the program, or 0 if it serves no one line.
   int id;
   Instruction *parent, *previous, *next, *first, *last;
   Instruction *replacement;
@@ -104,6 +105,7 @@ typedef struct Kir {
   Instructions instructions; // By id, with those that have been removed.
   Instruction *root;         // Holds the kernel, and then the functions that it calls.
   Cursor cursor;
+  int line; // For new instructions.
 } Kir;
 
 // Building, in build.c. Whatever opens a block moves the cursor into it, and the caller moves it

@@ -134,8 +134,10 @@ void kir_visit(Kir *kir, void (*visit)(Kir *, Instruction *, void *), void *cont
     if (!(*instruction)->parent) continue;
     rename_operands((Renaming){.kir = kir}, *instruction);
     kir->cursor = kir_before(*instruction);
+    kir->line = (*instruction)->line;
     visit(kir, *instruction, context);
   }
+  kir->line = 0;
   KIR_EACH (instruction, kir->root) rename_operands((Renaming){.kir = kir}, instruction);
 }
 

@@ -430,7 +430,10 @@ static const Value *inline_interned(Inliner *inliner, const Node *node, const In
   const Value *value = map_get(&inliner->inlined, key, sizeof key);
   if (value) return value;
   if (inliner->builder.body->values.count > MOST_VALUES) return refuse(inliner, REFUSED_TOO_LARGE);
+  const Operator *user = inliner->builder.origin;
+  inliner->builder.origin = node->origin;
   value = make_value(inliner, node, index);
+  inliner->builder.origin = user;
   if (!value) return NULL;
   if (!value->name) ((Value *)value)->name = node->name;
   *map_slot(inliner->builder.scratch, &inliner->inlined, key, sizeof key) = (void *)value;

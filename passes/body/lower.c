@@ -234,7 +234,7 @@ static const Body *lower_in_domain(Lowering *lowering, Domain *domain, const Nod
                                  {0},
                                  planner->options->target->kind,
                                  lowering->form,
-                                 planner->moves_bits}};
+                                 .moves_bits = planner->moves_bits}};
   ARRAY_EACH (goal, lowering->goals) {
     if (goal->placed && !store_goal(&inliner, goal)) break;
   }

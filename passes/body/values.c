@@ -106,6 +106,7 @@ static const Value *add_resolved(Builder *builder, Value value) {
     value.phase++;
   value.canonical_nan = has_canonical_nan(&value);
   value.id = builder->body->values.count;
+  value.origin = builder->origin;
   if (value.arg_count)
     value.args =
         arena_copy(builder->arena, value.args, sizeof *value.args * (size_t)value.arg_count);

@@ -21,6 +21,7 @@ typedef struct {
   TargetKind target;
   BodyForm form;
   bool moves_bits; // A narrow float that is only moved is stored with the bits that it came with.
+  const Operator *origin; // Of the values that are being made.
 } Builder;
 
 // Fills in the id, the axes, the phase, the guards that the index implies, and the
