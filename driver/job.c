@@ -221,22 +221,26 @@ static Report *report_new(Arena *arena, const Job *job) {
   return report;
 }
 
-Report *job_report(Arena *arena, const Job *job, const Program *program, Diagnostics *diagnostics) {
-  if (!inputs_suit(arena, program, &job->given, false, diagnostics)) return NULL;
+Report *job_predict(Arena *arena, const Job *job, const Program *program) {
   Report *report = report_new(arena, job);
   int count = job->options.fuse == FUSE_NONE ? 1 : PLANS;
-  report->ran = job->check || job->bench || job->tune;
-  if (report->ran) {
-    Trial trial = {arena, arena_child(arena), job, program, report, diagnostics, .count = count};
-    bool tried = try_plans(&trial);
-    arena_free(trial.scratch);
-    if (!tried) return NULL;
-  } else {
-    for (int i = 0; i < count; i++) {
-      PlanOptions options = job_options(job, program, i == FUSED ? job->options.fuse : FUSE_NONE);
-      *side(report, i) = plan_report(arena, plan_graph(program->graph, &options), &job->rates);
-    }
+  for (int i = 0; i < count; i++) {
+    PlanOptions options = job_options(job, program, i == FUSED ? job->options.fuse : FUSE_NONE);
+    *side(report, i) = plan_report(arena, plan_graph(program->graph, &options), &job->rates);
   }
   if (count == 1) report->fused = report->unfused;
   return report;
+}
+
+Report *job_report(Arena *arena, const Job *job, const Program *program, Diagnostics *diagnostics) {
+  if (!inputs_suit(arena, program, &job->given, false, diagnostics)) return NULL;
+  if (!job->check && !job->bench && !job->tune) return job_predict(arena, job, program);
+  Report *report = report_new(arena, job);
+  int count = job->options.fuse == FUSE_NONE ? 1 : PLANS;
+  report->ran = true;
+  Trial trial = {arena, arena_child(arena), job, program, report, diagnostics, .count = count};
+  bool tried = try_plans(&trial);
+  arena_free(trial.scratch);
+  if (count == 1) report->fused = report->unfused;
+  return tried ? report : NULL;
 }

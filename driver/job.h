@@ -41,6 +41,9 @@ const Program *job_turn_forward(Arena *arena, Job *job, Diagnostics *diagnostics
 const Tensor *job_run(Arena *arena, const Job *job, const Program *program,
                       Diagnostics *diagnostics);
 
+// The report of a job that runs nothing. A program that calls only this needs no device's code.
+Report *job_predict(Arena *arena, const Job *job, const Program *program);
+
 // A check that finds a mismatch says so in `diagnostics`, and still gives its report.
 Report *job_report(Arena *arena, const Job *job, const Program *program, Diagnostics *diagnostics);
 

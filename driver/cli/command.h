@@ -2,6 +2,7 @@
 #ifndef FUSEC_DRIVER_CLI_COMMAND_H
 #define FUSEC_DRIVER_CLI_COMMAND_H
 
+#include "codegen/codegen.h"
 #include "driver/cli/options.h"
 
 typedef struct {
@@ -17,6 +18,10 @@ bool choose_machine(Command *command);
 
 // Gives the job a derivation, if --backward asks for one.
 bool choose_backward(Command *command);
+
+// What --emit cuda or c writes. At --fuse none the two plans are one. `map` may be NULL.
+const char *command_code(const Command *command, const Plan *unfused, const Plan *plan,
+                         SourceMap *map);
 
 bool command_devices(Command *command);
 bool command_emit(Command *command, const Program *program);

@@ -32,13 +32,15 @@ static const char *show_traffic(Arena *arena, const Plan *plan) {
                       show_bytes(arena, bytes));
 }
 
-static const char *show_saving(Arena *arena, const Graph *graph, PlanOptions options,
-                               const Plan *plan) {
-  if (options.fuse == FUSE_NONE) return NULL;
-  options.fuse = FUSE_NONE;
-  options.alternative_count = 0;
-  return arena_format(arena, "%s of memory traffic become %s.",
-                      show_traffic(arena, plan_graph(graph, &options)), show_traffic(arena, plan));
+const char *command_code(const Command *command, const Plan *unfused, const Plan *plan,
+                         SourceMap *map) {
+  Arena *arena = command->arena;
+  const char *name = command->options.name;
+  EmitOptions how = {.name = name ? name : default_name(arena, plan->graph), .map = map};
+  if (plan != unfused)
+    how.saving = arena_format(arena, "%s of memory traffic become %s.",
+                              show_traffic(arena, unfused), show_traffic(arena, plan));
+  return emit_kernels(arena, plan, how);
 }
 
 static bool put_code(Command *command, const Graph *graph, PlanOptions options, Text *out) {
@@ -54,10 +56,10 @@ static bool put_code(Command *command, const Graph *graph, PlanOptions options, 
   } else if (kind == EMIT_DOT) {
     render_dot(out, plan);
   } else {
-    const char *name = command->options.name;
-    EmitOptions how = {.name = name ? name : default_name(command->arena, graph),
-                       .saving = show_saving(command->arena, graph, options, plan)};
-    text_put(out, emit_kernels(command->arena, plan, how));
+    options.fuse = FUSE_NONE;
+    options.alternative_count = 0;
+    const Plan *unfused = plan->options.fuse == FUSE_NONE ? plan : plan_graph(graph, &options);
+    text_put(out, command_code(command, unfused, plan, NULL));
   }
   return true;
 }
