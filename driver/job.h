@@ -21,6 +21,7 @@ typedef struct {
 
   bool check, bench, tune; // These need a device.
   Tolerance tolerance;
+  const char *rate_dim; // The dim whose items the report counts for each second, or NULL.
 
   // Told what is about to take a while. May be NULL.
   void (*progress)(void *context, const char *step);
@@ -42,7 +43,7 @@ const Tensor *job_run(Arena *arena, const Job *job, const Program *program,
                       Diagnostics *diagnostics);
 
 // The report of a job that runs nothing. A program that calls only this needs no device's code.
-Report *job_predict(Arena *arena, const Job *job, const Program *program);
+Report *job_predict(Arena *arena, const Job *job, const Program *program, Diagnostics *diagnostics);
 
 // A check that finds a mismatch says so in `diagnostics`, and still gives its report.
 Report *job_report(Arena *arena, const Job *job, const Program *program, Diagnostics *diagnostics);
@@ -59,6 +60,7 @@ static inline Checker job_checker(Arena *arena, const Job *job, const Program *p
 
 static inline PlanOptions job_options(const Job *job, const Program *program, FuseLevel fuse) {
   PlanOptions options = job->options;
+  options.target = target_planned_as(options.target);
   options.dims = program->dims;
   options.fuse = fuse;
   return options;
