@@ -109,6 +109,7 @@ int line_of(const Nest *nest, const Value *value) {
     const Buffer *buffer = parameter_of(nest, value->node, NULL)->operand->buffer;
     const Graph *graph = nest->plan->graph;
     if (buffer->kind == BUFFER_INPUT) return span_line(graph->inputs.items[buffer->port].span);
+    if (value->kind == VALUE_LOAD) return 0; // Its line is another kernel's.
     if (buffer->kind == BUFFER_OUTPUT) return span_line(graph->outputs.items[buffer->port].span);
     origin = value->node->origin;
   }

@@ -2,6 +2,8 @@
 #include "playground/compiler/answer.h"
 
 #include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "driver/explain.h"
 #include "driver/gpu.h"
@@ -37,11 +39,7 @@ static json_t *diagnostics_json(const Command *command) {
   return list;
 }
 
-// Null if the program does not parse.
-static json_t *declared_json(Arena *arena, const Job *job) {
-  DeclaredNames names = {0};
-  Bindings bindings = {.defines = job->defines, .define_count = job->define_count};
-  if (!frontend_declared(arena, job->source, &bindings, &names)) return json_null();
+static json_t *declared_json(DeclaredNames names) {
   json_t *list = json_array();
   ARRAY_EACH (each, names) {
     Span span = each->span;
@@ -73,26 +71,70 @@ static bool read_arguments(Command *command, const json_t *list) {
                        command->diagnostics);
 }
 
-static const Program *modest_program(Arena *arena, const Job *job, Diagnostics *diagnostics) {
-  const Program *program = job_program(arena, job, diagnostics);
-  if (!program || program->graph->operators.count <= MOST_OPERATORS) return program;
-  diag_error(diagnostics, NOWHERE, "this program has %d operators, and the playground takes %d",
-             program->graph->operators.count, MOST_OPERATORS);
-  diag_help(diagnostics, "the fusec command takes larger ones");
-  return NULL;
+static Measurements read_measurements(Arena *arena, const json_t *list) {
+  Measurements measurements = {0};
+  for (size_t i = 0; i < json_array_size(list); i++) {
+    Measurement read;
+    int fused;
+    if (json_unpack(json_array_get(list, i), "{s:s, s:F, s:F, s:F, s:b}", "name", &read.name,
+                    "flops", &read.flops, "bytes", &read.bytes, "seconds", &read.seconds, "fused",
+                    &fused) != 0)
+      continue;
+    read.fused = fused;
+    ARRAY_PUSH(arena, measurements, read);
+  }
+  return measurements;
+}
+
+static Report *predict_job(const Exchange *exchange, const Job *job, const Program **program,
+                           Diagnostics *diagnostics) {
+  Arena *arena = exchange->command.arena;
+  if (!(*program = job_program(arena, job, diagnostics))) return NULL;
+  int operators = (*program)->graph->operators.count;
+  if (operators > MOST_OPERATORS) {
+    diag_error(diagnostics, NOWHERE, "this program has %d operators, and the playground takes %d",
+               operators, MOST_OPERATORS);
+    diag_help(diagnostics, "the fusec command takes larger ones");
+    return NULL;
+  }
+  Report *report = job_predict(arena, job, *program, diagnostics);
+  if (report)
+    report->overlay = read_measurements(arena, json_object_get(exchange->request, "measured"));
+  return report;
 }
 
 // A value that the program does not allow is left out, so that a whole slider can be swept.
-static Sweep predict_sweep(Command *command) {
+static Sweep predict_sweep(const Exchange *exchange) {
+  const Command *command = &exchange->command;
   Arena *arena = command->arena;
   const SweepValues *swept = &command->options.sweep;
   Sweep sweep = {0};
   for (int i = 0; i < swept->values.count && i < MOST_SWEPT_VALUES; i++) {
     Job row = job_with_define(arena, &command->job, (Define){swept->name, swept->values.items[i]});
-    const Program *program = modest_program(arena, &row, &(Diagnostics){.arena = arena});
-    if (program) ARRAY_PUSH(arena, sweep, job_predict(arena, &row, program));
+    const Program *program;
+    const Report *report = predict_job(exchange, &row, &program, &(Diagnostics){.arena = arena});
+    if (report) ARRAY_PUSH(arena, sweep, report);
   }
   return sweep;
+}
+
+// The sweep, with the report that is shown in its place among the others.
+static Sweep path_through(Arena *arena, Sweep sweep, const Report *shown, Setting setting) {
+  Sweep path = {0};
+  Report *own = arena_copy(arena, shown, sizeof *shown);
+  ARRAY_COPY(arena, own->defines, sweep.items[0]->defines);
+  ARRAY_LAST(own->defines) = setting;
+  ARRAY_EACH (each, sweep)
+    if (strcmp(ARRAY_LAST((*each)->defines).value, setting.value) == 0) return sweep;
+  ARRAY_EACH (each, sweep) {
+    if (own && strtod(ARRAY_LAST((*each)->defines).value, NULL) > strtod(setting.value, NULL)) {
+      ARRAY_PUSH(arena, path, own);
+      own = NULL;
+    }
+    ARRAY_PUSH(arena, path, *each);
+  }
+  if (own) ARRAY_PUSH(arena, path, own);
+  return path;
 }
 
 static json_t *compile(Exchange *exchange) {
@@ -106,21 +148,29 @@ static json_t *compile(Exchange *exchange) {
   job->define_count = options->defines.count;
   job->options.fuse = options->fuse;
   job->options.fast_math = options->fast_math;
+  job->rate_dim = options->rate;
 
   const json_t *text = json_object_get(exchange->request, "text");
   job->source = frontend_source(arena, options->program, json_string_value(text),
                                 json_string_length(text), diagnostics);
   if (!job->source) return NULL;
-  json_object_set_new(exchange->answer, "declared", declared_json(arena, job));
+  DeclaredNames names = {0};
+  Bindings bindings = {.defines = job->defines, .define_count = job->define_count};
+  if (frontend_declared(arena, job->source, &bindings, &names))
+    json_object_set_new(exchange->answer, "declared", declared_json(names));
   job->options.target = gpu_named(arena, options->gpu, diagnostics);
   if (!job->options.target || !choose_backward(command)) return NULL;
   job->rates = *job->options.target;
 
-  const Program *program = modest_program(arena, job, diagnostics);
-  if (!program) return NULL;
-  Report *report = job_predict(arena, job, program);
+  const Program *program;
+  Report *report = predict_job(exchange, job, &program, diagnostics);
+  if (!report) return NULL;
   explain_suggest(arena, job, program, report);
-  return views_json(command, report, predict_sweep(command));
+  Sweep sweep = predict_sweep(exchange), path = sweep;
+  ARRAY_EACH (each, names)
+    if (sweep.count && each->value && strcmp(each->name, options->sweep.name) == 0)
+      path = path_through(arena, sweep, report, (Setting){each->name, each->value});
+  return views_json(command, report, sweep, path);
 }
 
 static void respond(void *context) {

@@ -10,7 +10,8 @@
 // roofline. The caller frees the answer, which is NULL if memory ran out.
 char *playground_answer(const char *request);
 
-// In views.c. Everything that the page shows of a report. The sweep may be empty.
-json_t *views_json(Command *command, const Report *report, Sweep sweep);
+// In views.c. Everything that the page shows of a report. The sweep, which may be empty, is
+// tabulated as it was asked for, and drawn as `path`.
+json_t *views_json(Command *command, const Report *report, Sweep sweep, Sweep path);
 
 #endif

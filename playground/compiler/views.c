@@ -62,7 +62,22 @@ static json_t *marks_json(const char *code, SourceMap map) {
   return list;
 }
 
-json_t *views_json(Command *command, const Report *report, Sweep sweep) {
+static json_t *path_json(Arena *arena, Sweep path) {
+  json_t *list = json_array();
+  ARRAY_EACH (each, path) {
+    const Report *report = *each;
+    double before = report->unfused.predicted_seconds, after = report->fused.predicted_seconds;
+    Setting swept = ARRAY_LAST(report->defines);
+    json_array_append_new(
+        list, json_pack("{s:s, s:s, s:o, s:s, s:s}", "name", swept.name, "value", swept.value,
+                        "time", comparison_json(arena, show_seconds, before, after), "bound",
+                        bound_name(plan_bound(&report->fused)), "rate",
+                        show_amount(arena, per_second(report->rate_count, after), "")));
+  }
+  return list;
+}
+
+json_t *views_json(Command *command, const Report *report, Sweep sweep, Sweep path) {
   Arena *arena = command->arena;
   Text text = {.arena = arena};
   json_t *views = json_pack("{s:o, s:s, s:o, s:o}", "summary", summary_json(arena, report),
@@ -71,7 +86,9 @@ json_t *views_json(Command *command, const Report *report, Sweep sweep) {
                             kernels_json(arena, &report->fused));
 
   SourceMap map = {0};
-  const char *code = command_code(command, report->unfused.plan, report->fused.plan, &map);
+  const char *code = report->target.has_only_rates
+                         ? ""
+                         : command_code(command, report->unfused.plan, report->fused.plan, &map);
   json_object_set_new(views, "cuda", json_string(code));
   json_object_set_new(views, "marks", marks_json(code, map));
 
@@ -83,14 +100,17 @@ json_t *views_json(Command *command, const Report *report, Sweep sweep) {
   json_object_set_new(views, "json", taken(&text));
   if (sweep.count) render_sweep_table(&text, sweep);
   json_object_set_new(views, "sweepTable", taken(&text));
+  json_object_set_new(views, "path", path_json(arena, path));
 
-  draw_roofline(&text, report, NULL);
+  path.count ? draw_sweep_path(&text, path, NULL) : draw_roofline(&text, report, NULL);
   json_object_set_new(views, "roofline", taken(&text));
   draw_plan(&text, &report->unfused, false);
   json_object_set_new(views, "trafficBefore", taken(&text));
   draw_plan(&text, &report->fused, true);
   json_object_set_new(views, "trafficAfter", taken(&text));
-  render_svg(&text, report);
+  path.count ? render_sweep_svg(&text, path) : render_svg(&text, report);
   json_object_set_new(views, "rooflineFile", taken(&text));
+  render_traffic_svg(&text, report);
+  json_object_set_new(views, "trafficFile", taken(&text));
   return views;
 }

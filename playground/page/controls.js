@@ -3,10 +3,11 @@
 
 const SWEPT_DTYPES = ["f64", "f32", "bf16", "f8e4m3"];
 
-// Powers of two, well past the program's own value, which is among them.
-function stopsAround(value) {
-  const stops = new Set([value]);
-  for (let stop = 1; stop <= Math.min(Math.max(4096, 16 * value), 2 ** 48); stop *= 2) stops.add(stop);
+// Powers of two, well past the program's own value, with that and any that are swept.
+function stopsAround([own = 1, ...swept]) {
+  const stops = new Set([own, ...swept]);
+  const last = Math.min(Math.max(4096, 16 * own, ...swept), 2 ** 48);
+  for (let stop = 1; stop <= last; stop *= 2) stops.add(stop);
   return [...stops].sort((a, b) => a - b);
 }
 
@@ -15,6 +16,7 @@ class Controls {
   constructor(change) {
     this.change = change;
     this.rows = new Map(); // By name.
+    this.noteValues();
     for (const name of ["gpu", "fuse"])
       byId(name).onchange = ({ target }) => change((state) => (state[name] = target.value));
     byId("sweep").onchange = ({ target: { value: name } }) =>
@@ -32,8 +34,18 @@ class Controls {
     this.change(({ defines }) => (value === row.own ? defines.delete(row.name) : defines.set(row.name, value)));
   }
 
-  addDim(row) {
-    row.stops = stopsAround(Math.max(1, Number(row.own ?? row.value ?? 1)));
+  set(name, value) {
+    if (this.rows.has(name)) this.define(this.rows.get(name), value);
+  }
+
+  // The values behind the results that are shown, which a moving slider may have left behind.
+  noteValues(declared = []) {
+    this.valueShown = new Map(declared.map(({ name, value }) => [name, value]));
+  }
+
+  addDim(row, sweep) {
+    const swept = sweep.startsWith(`${row.name}=`) ? sweep.match(/(?<=[=,.])\d+/g) : null;
+    row.stops = stopsAround([row.own ?? row.value, ...(swept ?? [])].map(Number).filter((value) => value >= 1));
     const slider = element("input", { type: "range", max: row.stops.length - 1, ariaLabel: row.name });
     const field = element("input", { inputMode: "numeric", ariaLabel: `${row.name}, exactly` });
     slider.oninput = () => this.define(row, (field.value = String(row.stops[slider.value])));
@@ -76,7 +88,7 @@ class Controls {
       row.own = state.defines.has(each.name) ? (row.own ?? written) : (each.value ?? row.own ?? written);
       row.value = state.defines.get(each.name) ?? row.own;
       if (row.value === undefined) continue;
-      if (!row.node) each.isType ? this.addType(row, dtypes) : this.addDim(row);
+      if (!row.node) each.isType ? this.addType(row, dtypes) : this.addDim(row, state.sweep);
       row.show(row.value);
       rows.set(each.name, row);
     }
@@ -103,7 +115,7 @@ class Controls {
 
     const chip = (text, remove) => element("button.chip", { title: "Remove", onclick: () => this.change(remove) }, `${text} ✕`);
     fill(byId("flags"),
-      ["backward", "throughput", "math"].map((name) => state[name] && chip(`--${name} ${state[name]}`, (now) => (now[name] = ""))),
+      ["backward", "rate", "math"].map((name) => state[name] && chip(`--${name} ${state[name]}`, (now) => (now[name] = ""))),
       [...state.defines].map(([name, value]) => !this.rows.has(name) && chip(`-D ${name}=${value}`, (now) => now.defines.delete(name))),
       state.measured.length > 0 && chip("measured points", (now) => (now.measured = [])));
   }

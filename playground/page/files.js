@@ -33,11 +33,19 @@ function readReport(report) {
   };
 }
 
+// A sweep's path is of whole plans, and so must be the points that are compared with it.
+function wholePlans({ title, before, after, kernels }) {
+  const total = (fused, key) => kernels.reduce((sum, each) => sum + (each.fused === fused ? each[key] : 0), 0);
+  return [false, true].map((fused) =>
+    ({ name: title, fused, flops: total(fused, "flops"), bytes: total(fused, "bytes"), seconds: fused ? after : before }));
+}
+
 // Measured points belong under the roof of the machine that they were measured on.
 function cardOfReport({ device }, models) {
   if (device.kind === "cuda" && models.includes(device.name)) return device.name;
   const name = String(device.hardware ?? device.name).replace(/[^\w .+()-]/g, " ").slice(0, 40).trim();
-  return JSON.stringify({ name, bytes_per_second: device.bytes_per_second, flops_per_second: device.flops_per_second });
+  return JSON.stringify({ name, bytes_per_second: device.bytes_per_second, flops_per_second: device.flops_per_second,
+    tensor_flops_per_second: device.tensor_flops_per_second || undefined });
 }
 
 function describeMeasured({ measured }, shown) {
@@ -91,7 +99,7 @@ async function withFile(state, file, models) {
 
 const SAVES = [
   { title: "The program", ending: ".ex", content: (views, state) => state.text },
-  { title: "The CUDA", ending: ".cu", content: (views) => views?.cuda },
+  { title: "The CUDA", ending: ".cu", content: (views) => views?.cuda || undefined },
   { title: "The roofline", ending: "-roofline.svg", content: (views) => views?.rooflineFile },
   { title: "The traffic diagram", ending: "-traffic.svg", content: (views) => views?.trafficFile },
   { title: "The report", ending: ".json", content: (views) => views?.json },

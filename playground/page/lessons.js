@@ -81,5 +81,6 @@ function showAnswer(lesson, chosen, open) {
     element("p.right", {}, guess === right ? "✓ Right: " : "The answer: ", inlineMarkdown(right.value)),
     runButton(["fusec", lesson.file, ...lesson.flags].join(" ").trim()),
     lesson.passages.flatMap(({ key, value }) => (key === "run" ? runButton(value) : element("p", {}, inlineMarkdown(value)))),
+    element("p.quiet", {}, "The command's own table, with every column, is under Report."),
     element("nav", { ariaLabel: "Lessons" }, neighbour(-1, () => "← Previous"), neighbour(1, ({ title }) => `Next: ${title} →`)));
 }

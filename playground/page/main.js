@@ -11,9 +11,10 @@ const editor = new Editor((text) => change(() => (state.text = text)));
 const controls = new Controls(change);
 const results = new Results((view) => {
   state.view = view;
+  byId("panel").scrollTop = 0;
   showViews();
   updateLink();
-});
+}, controls);
 const trace = new Trace(editor.code, results.cuda);
 const queue = new CompileQueue(receive, () => (byId("busy").hidden = false));
 
@@ -47,13 +48,16 @@ function showViews() {
 function receive({ answer, failure, isStopped }, isStale) {
   // While a slider moves, each answer is overtaken, and is still worth showing.
   if (isStale) {
-    if (answer?.views && views) results.show((views = answer.views), state);
+    if (!answer?.views || !views) return;
+    controls.noteValues(answer.declared);
+    results.show((views = answer.views), state);
     return;
   }
   if (answer?.declared && controls.dropOutdated(state, answer.declared)) return change(() => {});
   const diagnostics = answer?.diagnostics ?? [
     isStopped ? { severity: "note", message: "Stopped. Change the program to compile it again." }
               : { severity: "error", message: `the compiler gave up on this program: ${failure}` }];
+  controls.noteValues(answer?.declared);
   models = answer?.choices.cards ?? models;
   if (answer?.declared) controls.showDeclared(state, answer.declared, answer.choices.dtypes);
   controls.showFlags(state, models);
@@ -69,6 +73,9 @@ function receive({ answer, failure, isStopped }, isStale) {
   byId("busy").hidden = true;
 }
 
+// Under a long program, the answer would be out of sight.
+const revealLesson = () => byId("lesson").querySelector(".right").scrollIntoView({ block: "nearest" });
+
 function showLesson() {
   const lesson = lessonIn(state.lesson);
   document.body.classList.toggle("asking", isAsking());
@@ -83,6 +90,7 @@ function showLesson() {
     showViews();
     updateLink();
     byId("lesson").focus({ preventScroll: true });
+    revealLesson();
   });
 }
 
@@ -96,6 +104,7 @@ function load(next) {
   controls.clear();
   showLesson();
   editor.load(state.text);
+  byId("work").scrollTop = byId("panel").scrollTop = 0;
   change(() => {});
 }
 
@@ -133,7 +142,7 @@ function save({ ending, content }) {
   byId("save").open = false;
   byId("save").firstChild.focus();
   const text = content(isCurrent ? views : null, state);
-  if (text === undefined) notify("There is nothing to save until the program compiles.");
+  if (text === undefined) notify("There is none to save.");
   else download(baseName(state.file).replace(/\.\w*$/, "") + ending, text);
 }
 

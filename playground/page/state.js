@@ -4,7 +4,7 @@
 const MOST_CHARACTERS = 100000;
 const TOO_LONG = `a program here may have at most ${MOST_CHARACTERS.toLocaleString("en")} characters`;
 const FIRST_PROGRAM = "examples/add_layernorm.ex";
-const DEFAULT_FLAGS = { gpu: "h100", fuse: "full", sweep: "", backward: "", throughput: "", math: "" };
+const DEFAULT_FLAGS = { gpu: "h100", fuse: "full", sweep: "", backward: "", rate: "", math: "" };
 
 // A lesson's text follows its program.
 const programIn = (file) => (FILES.get(file) ?? "").replace(/\n*^#:[^]*/m, "\n");
@@ -55,7 +55,7 @@ function requestOf(state) {
     request: {
       text: state.text.toWellFormed?.() ?? state.text,
       arguments: [...flagsOf(state), ...gpu, "--", state.file],
-      measured: state.measured.flatMap((report) => report.kernels),
+      measured: state.measured.flatMap((report) => (state.sweep ? wholePlans(report) : report.kernels)),
     },
     card,
   };

@@ -1,12 +1,12 @@
 // The right-hand side: before and after, and one view at a time. The compiler has drawn them all.
 "use strict";
 
-function comparison(title, { before, after, gain, gainText }, better, worse) {
+function comparison(title, { before, after, gain, gainText }) {
   const bar = (kind, text, share) =>
     element(`div.measure.${kind}`, {}, element("span.when", {}, kind),
       element("span.track", {}, element("span.bar", { style: `width: ${100 * Math.min(1, share)}%` })), element("b", {}, text));
-  const change = Math.abs(gain - 1) < 0.005 ? "the same" : gain > 1 ? `${gainText}× ${better}` : `${(1 / gain).toFixed(2)}× ${worse}`;
-  return element("div.card", {}, element("h3", {}, title, element("span.gain", {}, change)),
+  const change = element("span.gain", { title: "The gain: before, divided by after" }, `${gainText.replace(/\.0+$/, "")}×`);
+  return element("div.card", {}, element("h3", {}, title, change),
     bar("before", before, gain), bar("after", after, 1 / gain));
 }
 
@@ -14,13 +14,43 @@ function comparison(title, { before, after, gain, gainText }, better, worse) {
 const listing = (text) =>
   element("pre.listing", {}, text.split(/^(Kernel \d+:.*|Boundaries,.*|What would help.*)$/m).map((part, i) => (i % 2 ? element("b", {}, part) : part)));
 
+function markedRoofline({ roofline, path: [first] }, controls) {
+  const svg = picture(roofline);
+  const title = first && `${first.name}=${controls.valueShown.get(first.name)}:`;
+  for (const marker of svg.querySelectorAll(".marker.predicted"))
+    if (title && marker.textContent.startsWith(title)) svg.appendChild(marker).classList.add("current");
+  return svg;
+}
+
+function pathTable(path, state, controls) {
+  const cells = (tag, ...texts) => texts.map((text) => text && element(tag, {}, text));
+  const rows = path.map(({ name, value, time, rate }) => {
+    const onclick = () => controls.set(name, value);
+    return element(controls.valueShown.get(name) === value ? "tr.current" : "tr", { onclick },
+      cells("th", value), cells("td.before", state.rate ? time.after : time.before), cells("td.after", state.rate ? rate : time.after));
+  });
+  const headings = state.rate ? ["after", `${state.rate}/s`] : ["before", "after"];
+  return [element("h3", {}, "Predicted times"), element(state.rate ? "table.rates" : "table", {}, element("tr", {}, cells("th", path[0].name, ...headings)), rows)];
+}
+
+function kernelList(kernels) {
+  const MOST = 30;
+  return [
+    element("h3", {}, "After fusion, predicted"),
+    ...kernels.slice(0, MOST).map(({ operators, predicted, bound }, i) =>
+      element("p.kernel", {}, element("span.badge", {}, String(i + 1)),
+        element("span", {}, operators, element("br"), element("b.after", {}, predicted), element("span.quiet", {}, ` ${bound}-bound`)))),
+    kernels.length > MOST && element("p.quiet", {}, `and ${kernels.length - MOST} more`),
+  ];
+}
+
 const VIEWS = {
   roofline: {
     title: "Roofline",
-    draw: (views, state) => [
+    draw: (views, state, controls) => [
       state.measured.length > 0 && element("p.measured-note", {}, describeMeasured(state, JSON.parse(views.json))),
-      element("div.chart", {}, picture(views.roofline)),
-      views.sweepTable && listing(views.sweepTable),
+      element("div.roofline", {}, element("div.chart", {}, markedRoofline(views, controls)),
+        element("aside", {}, views.path.length ? pathTable(views.path, state, controls) : kernelList(views.kernels))),
     ],
   },
   traffic: {
@@ -34,13 +64,14 @@ const VIEWS = {
     ],
   },
   explanation: { title: "Explanation", draw: (views) => [listing(views.explanation)] },
-  cuda: { title: "CUDA", draw: () => [] },
+  cuda: { title: "CUDA", draw: () => ["This card is described by its rates alone, so it has no CUDA. Choose another."] },
   report: { title: "Report", draw: (views) => [views.sweepTable && listing(views.sweepTable), listing(views.table)] },
 };
 
 class Results {
   // `choose` takes a view's name.
-  constructor(choose) {
+  constructor(choose, controls) {
+    this.controls = controls;
     this.cuda = CodeMirror(byId("cuda"), {
       mode: "text/x-c++src",
       readOnly: true,
@@ -69,15 +100,15 @@ class Results {
       tab.tabIndex = tab.id === `tab-${view}` ? 0 : -1;
     }
     byId("panel").setAttribute("aria-labelledby", `tab-${view}`);
-    byId("cuda").hidden = view !== "cuda" || !views;
+    byId("cuda").hidden = view !== "cuda" || !views?.cuda;
     byId("view").hidden = !byId("cuda").hidden;
     byId("verdict").textContent = views?.verdict ?? "";
     fill(byId("summary"), views && [
-      comparison("Kernels", views.summary.kernels, "fewer", "more"),
-      comparison("Memory traffic", views.summary.bytes, "less", "more"),
-      comparison("Predicted time", views.summary.time, "faster", "slower"),
+      comparison("Kernels", views.summary.kernels),
+      comparison("Bytes moved", views.summary.bytes),
+      comparison("Predicted time", views.summary.time),
     ]);
-    fill(byId("view"), views && VIEWS[view].draw(views, state));
+    fill(byId("view"), views && VIEWS[view].draw(views, state, this.controls));
     if (byId("cuda").hidden) return;
     if (this.cuda.getValue() !== views.cuda) {
       const { left, top } = this.cuda.getScrollInfo();

@@ -27,6 +27,16 @@ void chart_mark(Chart *chart, Work work, Marker marker, const char *name) {
                              marker.measured ? "measured" : "predicted"));
 }
 
+static Work work_of(const Measurement *measurement) {
+  return (Work){measurement->flops, measurement->bytes, measurement->seconds};
+}
+
+void chart_mark_overlay(Chart *chart, const Report *report) {
+  ARRAY_EACH (each, report->overlay)
+    if (work_has_a_place(work_of(each)))
+      chart_mark(chart, work_of(each), (Marker){each->fused, true}, each->name);
+}
+
 // Ceilings of one height share a line and a label.
 static void add_ceiling(Arena *arena, Ceilings *ceilings, const char *name, double rate) {
   ARRAY_EACH (ceiling, *ceilings) {
@@ -210,7 +220,8 @@ static const char *rate_tick(Arena *arena, double value) {
 
 Chart chart_open(Text *out, Sweep reports, Works works, const char *program, const char *style) {
   Arena *arena = out->arena;
-  bool timed = report_is_timed(reports.items[0]);
+  bool timed = report_is_timed(reports.items[0]) || reports.items[0]->overlay.count;
+  ARRAY_EACH (each, reports.items[0]->overlay) ARRAY_PUSH(arena, works, work_of(each));
   Chart chart = {.canvas = canvas_open(out, 480, PLOT.bottom + (timed ? 95 : 75),
                                        arena_format(arena, "The roofline of %s", program), style)};
   Canvas *canvas = &chart.canvas;

@@ -34,6 +34,7 @@ Chart chart_open(Text *out, Sweep reports, Works works, const char *program, con
 
 Point chart_place(const Chart *chart, Work work);
 void chart_mark(Chart *chart, Work work, Marker marker, const char *name);
+void chart_mark_overlay(Chart *chart, const Report *report);
 
 // To be called once the markers are drawn, so that it hides none.
 void chart_label_ceilings(Chart *chart);

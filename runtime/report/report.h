@@ -54,6 +54,14 @@ typedef struct {
   Bound bound;
 } Elsewhere;
 
+// Work that was timed in some other run, to be laid over the roofline.
+typedef struct {
+  const char *name;
+  double flops, bytes, seconds;
+  bool fused;
+} Measurement;
+typedef ARRAY(Measurement) Measurements;
+
 typedef enum { REPORT_MODEL, REPORT_CPU, REPORT_CUDA, REPORT_SIM } ReportKind;
 
 typedef struct {
@@ -67,6 +75,7 @@ typedef struct {
   PlanReport unfused, fused;
   ARRAY(Comparison) comparisons;
   ARRAY(Suggestion) suggestions;
+  Measurements overlay;
   ARRAY(Elsewhere) elsewhere;  // The same program on each known GPU.
   bool elsewhere_is_replanned; // Else each has the plans of `cuda_target`, at its own rates.
   // The fused plan's code. A report on the CPU has both kinds, with its CUDA for a model.

@@ -109,6 +109,7 @@ void draw_roofline(Text *out, const Report *report, const char *style) {
                        .report = report};
   draw_arrows(&roofline, timed);
   for (int i = 0; i < MARKER_KINDS; i++) draw_kernels(&roofline, marker_kind(i));
+  chart_mark_overlay(&roofline.chart, report);
   chart_label_ceilings(&roofline.chart);
   label_kernels(&roofline, timed);
   canvas_close(&roofline.chart.canvas);

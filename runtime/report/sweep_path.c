@@ -77,6 +77,7 @@ void draw_sweep_path(Text *out, Sweep sweep, const char *style) {
       if (work_has_a_place(work_of(*report, marker_kind(i))))
         chart_mark(&chart, work_of(*report, marker_kind(i)), marker_kind(i),
                    setting_of(arena, *report));
+  chart_mark_overlay(&chart, first);
   chart_label_ceilings(&chart);
   Points labelled = {0};
   label_path(&chart, sweep, (Marker){true, report_is_timed(first)}, &labelled);

@@ -19,7 +19,8 @@ class Browser:
         self.profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         # Chromium speaks on descriptors 3 and 4. Its sandbox does not start in most containers.
         flags = ["--headless", "--no-sandbox", "--disable-gpu", "--remote-debugging-pipe"]
-        offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        hosts = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        offline = ["--disable-background-networking", hosts]
         shell = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh"]
         self.process = subprocess.Popen(
             [*shell, chromium, *flags, *offline, f"--user-data-dir={self.profile.name}"],

@@ -55,8 +55,10 @@ class EqualityTest(unittest.TestCase):
             self.assertEqual(views["sweepTable"], command(*swept))
         self.assertEqual(views["table"], command(*single))
         self.assertEqual(views["json"], command(*single, "--explain", "--json"))
-        self.assertEqual(views["cuda"], command(*single, "--emit", "cuda"))
+        single = re.sub(r"--rate \S+", "", " ".join(single)).split()
         self.assertEqual(views["explanation"], command(*single, "--explain"))
+        has_code = json.loads(views["json"])["device"]["arch"]
+        self.assertEqual(views["cuda"], command(*single, "--emit", "cuda") if has_code else "")
 
     def compare_all(self, lines: list[str], least: int) -> None:
         self.assertGreaterEqual(len(lines), least)

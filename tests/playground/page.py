@@ -35,6 +35,7 @@ class Page(Browser):
     def resize(self, size: tuple[int, int], scheme: str = "light") -> None:
         screen = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **screen)
+        self.call("Emulation.setScrollbarsHidden", hidden=size == NARROW)
         feature = {"name": "prefers-color-scheme", "value": scheme}
         self.call("Emulation.setEmulatedMedia", features=[feature])
 
