@@ -1,5 +1,7 @@
 // A dim, const or type has the value that the program gives it, unless -D or an input's data says
 // otherwise. Those two are collected, and checked against each other, before the program runs.
+#include <stdlib.h>
+
 #include "frontend/elaborator.h"
 
 static Symbol *symbol_named(Elaborator *e, const char *name) {
@@ -9,6 +11,11 @@ static Symbol *symbol_named(Elaborator *e, const char *name) {
 // Reads a number as the language does, so 1_000, 0x10, -inf and 4*1024 all serve. It is unset if
 // the text is no number. The text is parsed apart, so that it leaves no trace on the program.
 static Value read_number(const Elaborator *e, const char *text) {
+  // Most are a few digits, and need not wait for the library to be loaded again.
+  enum { SAFE_DIGITS = 18 };
+  size_t digits = strspn(text, "0123456789");
+  if (*text > '0' && !text[digits] && digits <= SAFE_DIGITS)
+    return integer_value(strtoll(text, NULL, 10));
   Arena *arena = arena_child(e->arena);
   Diagnostics unheard = {.arena = arena};
   const char *lines = arena_format(arena, "const value = %s\noutput value", text);

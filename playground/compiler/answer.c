@@ -165,7 +165,8 @@ static json_t *compile(Exchange *exchange) {
   const Program *program;
   Report *report = predict_job(exchange, job, &program, diagnostics);
   if (!report) return NULL;
-  explain_suggest(arena, job, program, report);
+  if (json_is_true(json_object_get(exchange->request, "explains")))
+    explain_suggest(arena, job, program, report);
   Sweep sweep = predict_sweep(exchange), path = sweep;
   ARRAY_EACH (each, names)
     if (sweep.count && each->value && strcmp(each->name, options->sweep.name) == 0)

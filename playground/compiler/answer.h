@@ -7,7 +7,8 @@
 #include "driver/cli/command.h"
 
 // The request has a program's "text", the command's "arguments", and "measured" points for the
-// roofline. The caller frees the answer, which is NULL if memory ran out.
+// roofline. Only if it "explains" is the explanation made, which takes several more plans. The
+// caller frees the answer, which is NULL if memory ran out.
 char *playground_answer(const char *request);
 
 // In views.c. Everything that the page shows of a report. The sweep, which may be empty, is

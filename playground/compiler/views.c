@@ -94,7 +94,7 @@ json_t *views_json(Command *command, const Report *report, Sweep sweep, Sweep pa
 
   render_table(&text, report);
   json_object_set_new(views, "table", taken(&text));
-  render_explanation(&text, report);
+  if (report->suggestions.count) render_explanation(&text, report);
   json_object_set_new(views, "explanation", taken(&text));
   render_json(&text, report);
   json_object_set_new(views, "json", taken(&text));

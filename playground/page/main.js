@@ -14,9 +14,11 @@ const results = new Results((view) => {
   byId("panel").scrollTop = 0;
   showViews();
   updateLink();
+  if (view === "explanation" && !(isCurrent && views.explanation)) change(() => {});
 }, controls);
 const trace = new Trace(editor.code, results.cuda);
-const queue = new CompileQueue(receive, () => (byId("busy").hidden = false));
+// Within an operation, an editor measures the page only once.
+const queue = new CompileQueue((...result) => editor.code.operation(() => receive(...result)), () => (byId("busy").hidden = false));
 
 const isAsking = () => Boolean(lessonIn(state.lesson)) && !state.chosen;
 
@@ -41,8 +43,10 @@ function change(alter) {
 }
 
 function showViews() {
-  results.show(views, state);
-  trace.show(isCurrent && !isAsking() ? views : null);
+  results.cuda.operation(() => {
+    results.show(views, state);
+    trace.show(isCurrent && !isAsking() ? views : null);
+  });
 }
 
 function receive({ answer, failure, isStopped }, isStale) {

@@ -55,6 +55,7 @@ function requestOf(state) {
     request: {
       text: state.text.toWellFormed?.() ?? state.text,
       arguments: [...flagsOf(state), ...gpu, "--", state.file],
+      explains: state.view === "explanation",
       measured: state.measured.flatMap((report) => (state.sweep ? wholePlans(report) : report.kernels)),
     },
     card,

@@ -75,6 +75,7 @@ class Results {
     this.cuda = CodeMirror(byId("cuda"), {
       mode: "text/x-c++src",
       readOnly: true,
+      viewportMargin: 2,
       lineNumbers: true,
       screenReaderLabel: "The CUDA",
       extraKeys: { Tab: false, "Shift-Tab": false },
@@ -100,6 +101,7 @@ class Results {
       tab.tabIndex = tab.id === `tab-${view}` ? 0 : -1;
     }
     byId("panel").setAttribute("aria-labelledby", `tab-${view}`);
+    const wasHidden = byId("cuda").hidden;
     byId("cuda").hidden = view !== "cuda" || !views?.cuda;
     byId("view").hidden = !byId("cuda").hidden;
     byId("verdict").textContent = views?.verdict ?? "";
@@ -109,14 +111,20 @@ class Results {
       comparison("Predicted time", views.summary.time),
     ]);
     fill(byId("view"), views && VIEWS[view].draw(views, state, this.controls));
-    if (byId("cuda").hidden) return;
-    if (this.cuda.getValue() !== views.cuda) {
-      const { left, top } = this.cuda.getScrollInfo();
-      this.cuda.setValue(views.cuda);
-      this.cuda.clearHistory();
-      this.cuda.scrollTo(left, top);
-    }
-    this.cuda.refresh();
+    if (!byId("cuda").hidden) this.showCuda(views.cuda, wasHidden);
+  }
+
+  // Lines that stay the same keep their colours, their heights and their place.
+  showCuda(text, wasHidden) {
+    const [old, lines] = [this.cuda.getValue().split("\n"), text.split("\n")];
+    const shared = Math.min(old.length, lines.length) - 1;
+    let [head, tail] = [0, 1];
+    while (head < shared && old[head] === lines[head]) head++;
+    while (head + tail <= shared && old.at(-tail - 1) === lines.at(-tail - 1)) tail++;
+    const middle = lines.slice(head, -tail).map((line) => `${line}\n`).join("");
+    if (wasHidden) this.cuda.refresh();
+    this.cuda.replaceRange(middle, CodeMirror.Pos(head, 0), CodeMirror.Pos(old.length - tail, 0));
+    this.cuda.clearHistory();
   }
 }
 

@@ -44,6 +44,7 @@ def main() -> None:
         for name, word, view in (
             ("add_layernorm", "+ bias", "roofline"),
             ("add_layernorm", "+ bias", "cuda"),
+            ("add_layernorm", "+ bias", "explanation"),
             ("transformer_block", "output y = x", "roofline"),
         ):
             page.reopen(link(file=f"examples/{name}.ex", view=view))

@@ -66,6 +66,8 @@ class PageTest(CommandTest):
         for old, new in zip(before, every_view(), strict=True):
             self.assertNotIn("tanh", old)
             self.assertIn("tanh", new)
+        self.page.click("#tab-cuda")
+        self.assertTrue(self.page.run("results.cuda.getValue() === views.cuda"))
 
     def test_an_error_is_underlined_where_it_is(self):
         page = self.page
@@ -277,7 +279,7 @@ class PageTest(CommandTest):
         self.program(NORM)
         self.fusec("p.ex", "--svg", "p-roofline.svg", "--traffic", "p-traffic.svg")
         self.fusec("p.ex", "--emit", "cuda", "-o", "p.cu")
-        self.program(self.fusec("p.ex", "--explain", "--json").stdout, "p.json")
+        self.program(self.fusec("p.ex", "--json").stdout, "p.json")
         for i, name in enumerate(("p.ex", "p.cu", "p-roofline.svg", "p-traffic.svg", "p.json")):
             self.page.click("#save summary")
             self.page.click("#saves button", i)
