@@ -31,7 +31,9 @@ class Controls {
 
   // The program's own value needs no flag.
   define(row, value) {
-    this.change(({ defines }) => (value === row.own ? defines.delete(row.name) : defines.set(row.name, value)));
+    this.change(({ defines }) =>
+      value === row.own ? defines.delete(row.name) : defines.set(row.name, value),
+    );
   }
 
   set(name, value) {
@@ -45,8 +47,14 @@ class Controls {
 
   addDim(row, sweep) {
     const swept = sweep.startsWith(`${row.name}=`) ? sweep.match(/(?<=[=,.])\d+/g) : null;
-    row.stops = stopsAround([row.own ?? row.value, ...(swept ?? [])].map(Number).filter((value) => value >= 1));
-    const slider = element("input", { type: "range", max: row.stops.length - 1, ariaLabel: row.name });
+    row.stops = stopsAround(
+      [row.own ?? row.value, ...(swept ?? [])].map(Number).filter((value) => value >= 0),
+    );
+    const slider = element("input", {
+      type: "range",
+      max: row.stops.length - 1,
+      ariaLabel: row.name,
+    });
     const field = element("input", { inputMode: "numeric", ariaLabel: `${row.name}, exactly` });
     slider.oninput = () => this.define(row, (field.value = String(row.stops[slider.value])));
     field.onchange = () => this.define(row, field.value.trim() || row.own || "1");
@@ -74,7 +82,10 @@ class Controls {
     };
     const outdated = [...state.defines.keys()].filter(isOutdated);
     outdated.forEach((name) => state.defines.delete(name));
-    const isSweepGone = state.sweep && !declared.some(({ name }) => state.sweep.startsWith(`${name}=`)) && isOutdated(state.sweep.split("=")[0]);
+    const isSweepGone =
+      state.sweep &&
+      !declared.some(({ name }) => state.sweep.startsWith(`${name}=`)) &&
+      isOutdated(state.sweep.split("=")[0]);
     if (isSweepGone) state.sweep = "";
     return outdated.length > 0 || isSweepGone;
   }
@@ -85,7 +96,9 @@ class Controls {
       const old = this.rows.get(each.name);
       const row = old?.statement === each.statement ? old : { ...each };
       const written = each.statement.match(/=\s*(\d+|[a-z]\w*\d)\s*$/)?.[1];
-      row.own = state.defines.has(each.name) ? (row.own ?? written) : (each.value ?? row.own ?? written);
+      row.own = state.defines.has(each.name)
+        ? (row.own ?? written)
+        : (each.value ?? row.own ?? written);
       row.value = state.defines.get(each.name) ?? row.own;
       if (row.value === undefined) continue;
       if (!row.node) each.isType ? this.addType(row, dtypes) : this.addDim(row, state.sweep);
@@ -94,17 +107,24 @@ class Controls {
     }
     this.rows = rows;
     // Putting a slider back would end a drag.
-    for (const [id, isType] of [["dims", false], ["types", true]]) {
-      const nodes = [...rows.values()].filter((row) => row.isType === isType).map((row) => row.node);
+    for (const [id, isType] of [
+      ["dims", false],
+      ["types", true],
+    ]) {
+      const nodes = [...rows.values()]
+        .filter((row) => row.isType === isType)
+        .map((row) => row.node);
       const shown = byId(id).children;
-      if (nodes.length !== shown.length || nodes.some((node, i) => node !== shown[i])) fill(byId(id), nodes);
+      if (nodes.length !== shown.length || nodes.some((node, i) => node !== shown[i]))
+        fill(byId(id), nodes);
     }
   }
 
   showFlags(state, models) {
     const files = [...FILES.keys()].filter((file) => file.endsWith(".json"));
     const described = [...new Set([...files, state.gpu])].filter((gpu) => !models.includes(gpu));
-    const nameOf = (gpu) => describedCard(gpu)?.match(/"name":\s*"([^"]{1,40})"/)?.[1] ?? gpu.slice(0, 40);
+    const nameOf = (gpu) =>
+      describedCard(gpu)?.match(/"name":\s*"([^"]{1,40})"/)?.[1] ?? gpu.slice(0, 40);
     setChoices(byId("gpu"), [...models, ...described.map((gpu) => [gpu, nameOf(gpu)])], state.gpu);
     byId("fuse").value = state.fuse;
 
@@ -113,10 +133,18 @@ class Controls {
     setChoices(byId("sweep"), [["", "nothing"], ...names], swept);
     byId("sweep-menu").hidden = !names.length;
 
-    const chip = (text, remove) => element("button.chip", { title: "Remove", onclick: () => this.change(remove) }, `${text} ✕`);
-    fill(byId("flags"),
-      ["backward", "rate", "math"].map((name) => state[name] && chip(`--${name} ${state[name]}`, (now) => (now[name] = ""))),
-      [...state.defines].map(([name, value]) => !this.rows.has(name) && chip(`-D ${name}=${value}`, (now) => now.defines.delete(name))),
-      state.measured.length > 0 && chip("measured points", (now) => (now.measured = [])));
+    const chip = (text, remove) =>
+      element("button.chip", { title: "Remove", onclick: () => this.change(remove) }, `${text} ✕`);
+    fill(
+      byId("flags"),
+      ["backward", "rate", "math"].map(
+        (name) => state[name] && chip(`--${name} ${state[name]}`, (now) => (now[name] = "")),
+      ),
+      [...state.defines].map(
+        ([name, value]) =>
+          !this.rows.has(name) && chip(`-D ${name}=${value}`, (now) => now.defines.delete(name)),
+      ),
+      state.measured.length > 0 && chip("measured points", (now) => (now.measured = [])),
+    );
   }
 }

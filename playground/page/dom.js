@@ -26,10 +26,20 @@ function setChoices(select, choices, chosen) {
   const key = JSON.stringify(choices);
   if (select.dataset.choices !== key) {
     const pairs = choices.map((each) => (Array.isArray(each) ? each : [each, each]));
-    fill(select, pairs.map(([value, label]) => new Option(label, value)));
+    fill(
+      select,
+      pairs.map(([value, label]) => new Option(label, value)),
+    );
   }
   select.dataset.choices = key;
   select.value = chosen;
+}
+
+// Unlike scrollIntoView, this never moves the whole page.
+function revealIn(pane, child) {
+  const [frame, box] = [pane.getBoundingClientRect(), child.getBoundingClientRect()];
+  if (box.top < frame.top || box.bottom > frame.bottom)
+    pane.scrollTop += box.top - frame.top - frame.height / 3;
 }
 
 let noticeTimer;

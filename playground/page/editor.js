@@ -23,10 +23,16 @@ class Editor {
       lineNumbers: true,
       lineWrapping: true,
       matchBrackets: true,
+      dragDrop: false, // A file that is dropped is opened, and not pasted.
       gutters: ["CodeMirror-linenumbers", "kernel-gutter"],
       screenReaderLabel: "The program",
       // Tab must lead out, for those who have only a keyboard.
-      extraKeys: { Tab: false, "Shift-Tab": false, "Ctrl-/": "toggleComment", "Cmd-/": "toggleComment" },
+      extraKeys: {
+        Tab: false,
+        "Shift-Tab": false,
+        "Ctrl-/": "toggleComment",
+        "Cmd-/": "toggleComment",
+      },
     });
     this.code.on("beforeChange", (code, change) => {
       const growth = change.text.join("\n").length - code.getRange(change.from, change.to).length;
@@ -40,7 +46,12 @@ class Editor {
   }
 
   load(text) {
-    this.code.replaceRange(text, CodeMirror.Pos(0, 0), CodeMirror.Pos(this.code.lineCount(), 0), "load");
+    this.code.replaceRange(
+      text,
+      CodeMirror.Pos(0, 0),
+      CodeMirror.Pos(this.code.lineCount(), 0),
+      "load",
+    );
     this.code.clearHistory();
     this.code.setCursor(0, 0);
     this.annotate([], [], []);
@@ -55,11 +66,14 @@ class Editor {
   underline({ severity, message, from, to }) {
     const [start, end] = [this.position(from), this.position(to)];
     const options = { className: `underline-${severity}`, attributes: { title: message } };
-    if (start.line === end.line && start.ch < end.ch) return this.code.markText(start, end, options);
+    if (start.line === end.line && start.ch < end.ch)
+      return this.code.markText(start, end, options);
     const lineEnd = CodeMirror.Pos(start.line, this.code.getLine(start.line).length);
     if (start.ch < lineEnd.ch) return this.code.markText(start, lineEnd, options);
     // Something is missing at the end of a line.
-    return this.code.setBookmark(start, { widget: element(`span.${options.className}`, { title: message }, "\u00a0\u00a0") });
+    return this.code.setBookmark(start, {
+      widget: element(`span.${options.className}`, { title: message }, "\u00a0\u00a0"),
+    });
   }
 
   // `overrides` are the declarations that a slider or a menu has changed.
@@ -69,7 +83,11 @@ class Editor {
       this.overlays = [
         ...diagnostics.filter((each) => each.from).map((each) => this.underline(each)),
         ...overrides.map(({ line, name, value }) =>
-          this.code.setBookmark(CodeMirror.Pos(line - 1), { widget: element("span.override", {}, `now ${name} = ${value}`), insertLeft: true })),
+          this.code.setBookmark(CodeMirror.Pos(line - 1), {
+            widget: element("span.override", {}, `now ${name} = ${value}`),
+            insertLeft: true,
+          }),
+        ),
       ];
       this.code.clearGutter("kernel-gutter");
       const byLine = new Map();
@@ -77,7 +95,11 @@ class Editor {
         for (const line of lines) (byLine.get(line) ?? byLine.set(line, []).get(line)).push(i + 1);
       });
       for (const [line, numbers] of byLine) {
-        const badge = element("span.badge", { title: `In ${kernelsName(numbers)}` }, `${numbers[0]}${numbers.length > 1 ? "+" : ""}`);
+        const badge = element(
+          "span.badge",
+          { title: `In ${kernelsName(numbers)}` },
+          `${numbers[0]}${numbers.length > 1 ? "+" : ""}`,
+        );
         this.code.setGutterMarker(line - 1, "kernel-gutter", badge);
       }
     });

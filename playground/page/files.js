@@ -7,9 +7,16 @@ const MOST_MEASURED_KERNELS = 500;
 // The page's copy of a report, from a file or a link, is only trusted once it has passed this.
 function checkedReports(reports) {
   const isAmount = (value) => Number.isFinite(value) && value >= 0 && value < 1e30;
-  const isKernel = (kernel) => typeof kernel?.name === "string" && [kernel.flops, kernel.bytes, kernel.seconds].every(isAmount);
-  const isReport = (report) => typeof report?.title === "string" && Array.isArray(report.kernels) && report.kernels.every(isKernel) && [report.before, report.after].every(isAmount);
-  if (!Array.isArray(reports) || !reports.every(isReport)) throw new Error("its measurements are not those of a fusec report");
+  const isKernel = (kernel) =>
+    typeof kernel?.name === "string" &&
+    [kernel.flops, kernel.bytes, kernel.seconds].every(isAmount);
+  const isReport = (report) =>
+    typeof report?.title === "string" &&
+    Array.isArray(report.kernels) &&
+    report.kernels.every(isKernel) &&
+    [report.before, report.after].every(isAmount);
+  if (!Array.isArray(reports) || !reports.every(isReport))
+    throw new Error("its measurements are not those of a fusec report");
   if (reports.flatMap((report) => report.kernels).length > MOST_MEASURED_KERNELS)
     throw new Error(`it has more than ${MOST_MEASURED_KERNELS} kernels`);
   return reports;
@@ -17,12 +24,22 @@ function checkedReports(reports) {
 
 // Keeps what the page needs of one report from --bench --json.
 function readReport(report) {
-  if (!Array.isArray(report?.fused?.kernels) || !Array.isArray(report.unfused?.kernels) || !report.device)
+  if (
+    !Array.isArray(report?.fused?.kernels) ||
+    !Array.isArray(report.unfused?.kernels) ||
+    !report.device
+  )
     throw new Error("it is not a report from fusec --json");
-  if (!report.fused.measured_seconds) throw new Error("it has no measured times; make it with --bench --json, on a CPU or a GPU");
+  if (!report.fused.measured_seconds)
+    throw new Error("it has no measured times; make it with --bench --json, on a CPU or a GPU");
   const kernelsOf = (plan, fused) =>
-    plan.kernels.map(({ operators, flops, bytes, measured_seconds }) =>
-      ({ name: String(operators).slice(0, 40), fused, flops, bytes, seconds: Number((measured_seconds ?? 0).toPrecision(5)) }));
+    plan.kernels.map(({ operators, flops, bytes, measured_seconds }) => ({
+      name: String(operators).slice(0, 40),
+      fused,
+      flops,
+      bytes,
+      seconds: Number((measured_seconds ?? 0).toPrecision(5)),
+    }));
   const defines = Object.entries(report.defines ?? {}).map(([name, value]) => ` ${name}=${value}`);
   return {
     title: `${baseName(String(report.program))}${defines.join("")} on ${report.device.hardware ?? report.device.name}`,
@@ -35,25 +52,47 @@ function readReport(report) {
 
 // A sweep's path is of whole plans, and so must be the points that are compared with it.
 function wholePlans({ title, before, after, kernels }) {
-  const total = (fused, key) => kernels.reduce((sum, each) => sum + (each.fused === fused ? each[key] : 0), 0);
-  return [false, true].map((fused) =>
-    ({ name: title, fused, flops: total(fused, "flops"), bytes: total(fused, "bytes"), seconds: fused ? after : before }));
+  const total = (fused, key) =>
+    kernels.reduce((sum, each) => sum + (each.fused === fused ? each[key] : 0), 0);
+  return [false, true].map((fused) => ({
+    name: title,
+    fused,
+    flops: total(fused, "flops"),
+    bytes: total(fused, "bytes"),
+    seconds: fused ? after : before,
+  }));
 }
 
 // Measured points belong under the roof of the machine that they were measured on.
 function cardOfReport({ device }, models) {
   if (device.kind === "cuda" && models.includes(device.name)) return device.name;
-  const name = String(device.hardware ?? device.name).replace(/[^\w .+()-]/g, " ").slice(0, 40).trim();
-  return JSON.stringify({ name, bytes_per_second: device.bytes_per_second, flops_per_second: device.flops_per_second,
-    tensor_flops_per_second: device.tensor_flops_per_second || undefined });
+  const name = String(device.hardware ?? device.name)
+    .replace(/[^\w .+()-]/g, " ")
+    .slice(0, 40)
+    .trim();
+  return JSON.stringify({
+    name,
+    bytes_per_second: device.bytes_per_second,
+    flops_per_second: device.flops_per_second,
+    tensor_flops_per_second: device.tensor_flops_per_second || undefined,
+  });
 }
 
 function describeMeasured({ measured }, shown) {
-  const seconds = (time) => (time < 1e-3 ? `${(time * 1e6).toPrecision(3)} us` : time < 1 ? `${(time * 1e3).toPrecision(3)} ms` : `${time.toPrecision(3)} s`);
-  const same = measured.find(({ work }) => String(work) === String([shown.unfused.flops, shown.floor_bytes]));
+  const seconds = (time) =>
+    time < 1e-3
+      ? `${(time * 1e6).toPrecision(3)} us`
+      : time < 1
+        ? `${(time * 1e3).toPrecision(3)} ms`
+        : `${time.toPrecision(3)} s`;
+  const same = measured.find(
+    ({ work }) => String(work) === String([shown.unfused.flops, shown.floor_bytes]),
+  );
   const { title, before, after } = same ?? measured[0];
-  return `Measured for ${title}: ${seconds(before)} before fusion and ${seconds(after)} after.` +
-    (same ? "" : " That is not the program or the size shown here.");
+  return (
+    `Measured for ${title}: ${seconds(before)} before fusion and ${seconds(after)} after.` +
+    (same ? "" : " That is not the program or the size shown here.")
+  );
 }
 
 const baseName = (path) => path.split("/").at(-1);
@@ -63,13 +102,21 @@ function withReports(state, reports, models) {
   const [first] = reports;
   const isNamed = (file) => baseName(file) === baseName(String(first.program));
   const bundled = isNamed(state.file) ? null : [...FILES.keys()].find(isNamed);
-  const next = { ...(bundled ? newState(bundled) : state), measured, view: "roofline", gpu: cardOfReport(first, models) };
+  const next = {
+    ...(bundled ? newState(bundled) : state),
+    measured,
+    view: "roofline",
+    gpu: cardOfReport(first, models),
+  };
   if (!isNamed(next.file)) return next;
-  next.defines = new Map(Object.entries(first.defines ?? {}).map(([name, value]) => [name, String(value)]));
+  next.defines = new Map(
+    Object.entries(first.defines ?? {}).map(([name, value]) => [name, String(value)]),
+  );
   next.fuse = String(first.fused.fuse);
   next.math = first.math === "fast" ? "fast" : "";
   const swept = [...next.defines.keys()].at(-1);
-  if (reports.length > 1 && swept) next.sweep = `${swept}=${reports.map((report) => report.defines?.[swept])}`;
+  if (reports.length > 1 && swept)
+    next.sweep = `${swept}=${reports.map((report) => report.defines?.[swept])}`;
   return next;
 }
 

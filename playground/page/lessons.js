@@ -3,7 +3,8 @@
 
 function readLesson(file) {
   const entries = [...FILES.get(file).matchAll(/^#: (\w+) ?(.*(?:\n#:  .*)*)/gm)].map(
-    ([, key, value]) => ({ key, value: value.replace(/\n#: +/g, " ") }));
+    ([, key, value]) => ({ key, value: value.replace(/\n#: +/g, " ") }),
+  );
   const only = (...keys) => entries.filter(({ key }) => keys.includes(key));
   const first = (key) => only(key)[0]?.value ?? "";
   return {
@@ -18,7 +19,10 @@ function readLesson(file) {
   };
 }
 
-const LESSONS = [...FILES.keys()].map(readLesson).filter(({ number }) => number).sort((a, b) => a.number - b.number);
+const LESSONS = [...FILES.keys()]
+  .map(readLesson)
+  .filter(({ number }) => number)
+  .sort((a, b) => a.number - b.number);
 const lessonIn = (file) => LESSONS.find((lesson) => lesson.file === file);
 
 function stateOfProgram(file) {
@@ -42,21 +46,36 @@ function fillProgramMenu() {
     groups.at(-1).append(new Option(text, file));
   };
   for (const { part, number, title, file } of LESSONS)
-    add(part ? `Lessons: ${part}` : (groups.at(-1)?.label ?? "Lessons"), `${number}. ${title}`, file);
+    add(
+      part ? `Lessons: ${part}` : (groups.at(-1)?.label ?? "Lessons"),
+      `${number}. ${title}`,
+      file,
+    );
   const programs = [...FILES.keys()].filter((file) => file.endsWith(".ex") && !lessonIn(file));
   for (const file of programs.sort((a, b) => a.split("/").length - b.split("/").length))
     add("Examples", file.replace("examples/", ""), file);
   fill(byId("programs"), element("option", { value: "", hidden: true }), groups);
 }
 
-const lessonHeading = ({ number, title }) => element("h2", {}, element("small", {}, `Lesson ${number} of ${LESSONS.length}`), title);
+const lessonHeading = ({ number, title }) =>
+  element("h2", {}, element("small", {}, `Lesson ${number} of ${LESSONS.length}`), title);
 
 function showQuestion(lesson, answer) {
   const choices = lesson.choices.map(({ value }, i) =>
-    element("button.choice", { onclick: () => answer(String(i + 1)) },
-      element("span.letter", {}, "ABCDEFGH"[i]), element("span", {}, inlineMarkdown(value))));
-  fill(byId("question"), lessonHeading(lesson), element("p.asked", {}, inlineMarkdown(lesson.question)), choices,
-    element("button.link", { onclick: () => answer("skipped") }, "Just show me"));
+    element(
+      "button.choice",
+      { onclick: () => answer(String(i + 1)) },
+      element("span.letter", {}, "ABCDEFGH"[i]),
+      element("span", {}, inlineMarkdown(value)),
+    ),
+  );
+  fill(
+    byId("question"),
+    lessonHeading(lesson),
+    element("p.asked", {}, inlineMarkdown(lesson.question)),
+    choices,
+    element("button.link", { onclick: () => answer("skipped") }, "Just show me"),
+  );
 }
 
 // `open` takes a new state.
@@ -67,20 +86,46 @@ function showAnswer(lesson, chosen, open) {
     const [, file, ...flags] = command.split(" ");
     const onclick = () => open({ ...stateOfCommand(file, flags), lesson: lesson.file, chosen });
     return [
-      element("button.run", { onclick, title: "Show this" }, element("code", {}, command)),
-      flags.includes("--bench") && element("p.quiet", {}, "Its measured or simulated columns need the command line. Drop its --json report here to see measured points."),
+      element(
+        "button.run",
+        { onclick, title: "Show this" },
+        command.split(" ").flatMap((word) => [element("code", {}, word), " "]),
+      ),
+      flags.includes("--bench") &&
+        element(
+          "p.quiet",
+          {},
+          `Its ${flags.includes("sim") ? "simulated counts" : "measured times"} need the command line.`,
+        ),
     ];
   };
   const neighbour = (step, text) => {
     const other = LESSONS[LESSONS.indexOf(lesson) + step];
-    return other ? element("button", { onclick: () => open(stateOfProgram(other.file)) }, text(other)) : element("span");
+    return other
+      ? element("button", { onclick: () => open(stateOfProgram(other.file)) }, text(other))
+      : element("span");
   };
-  fill(byId("lesson"), lessonHeading(lesson),
+  fill(
+    byId("lesson"),
+    lessonHeading(lesson),
     element("p.asked", {}, inlineMarkdown(lesson.question)),
     guess && guess !== right && element("p.wrong", {}, "✗ Not: ", inlineMarkdown(guess.value)),
-    element("p.right", {}, guess === right ? "✓ Right: " : "The answer: ", inlineMarkdown(right.value)),
+    element(
+      "p.right",
+      {},
+      guess === right ? "✓ Right: " : "The answer: ",
+      inlineMarkdown(right.value),
+    ),
     runButton(["fusec", lesson.file, ...lesson.flags].join(" ").trim()),
-    lesson.passages.flatMap(({ key, value }) => (key === "run" ? runButton(value) : element("p", {}, inlineMarkdown(value)))),
+    lesson.passages.flatMap(({ key, value }) =>
+      key === "run" ? runButton(value) : element("p", {}, inlineMarkdown(value)),
+    ),
     element("p.quiet", {}, "The command's own table, with every column, is under Report."),
-    element("nav", { ariaLabel: "Lessons" }, neighbour(-1, () => "← Previous"), neighbour(1, ({ title }) => `Next: ${title} →`)));
+    element(
+      "nav",
+      { ariaLabel: "Lessons" },
+      neighbour(-1, () => "← Previous"),
+      neighbour(1, ({ title }) => `Next: ${title} →`),
+    ),
+  );
 }

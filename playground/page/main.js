@@ -18,7 +18,10 @@ const results = new Results((view) => {
 }, controls);
 const trace = new Trace(editor.code, results.cuda);
 // Within an operation, an editor measures the page only once.
-const queue = new CompileQueue((...result) => editor.code.operation(() => receive(...result)), () => (byId("busy").hidden = false));
+const queue = new CompileQueue(
+  (...result) => editor.code.operation(() => receive(...result)),
+  () => (byId("busy").hidden = false),
+);
 
 const isAsking = () => Boolean(lessonIn(state.lesson)) && !state.chosen;
 
@@ -59,8 +62,10 @@ function receive({ answer, failure, isStopped }, isStale) {
   }
   if (answer?.declared && controls.dropOutdated(state, answer.declared)) return change(() => {});
   const diagnostics = answer?.diagnostics ?? [
-    isStopped ? { severity: "note", message: "Stopped. Change the program to compile it again." }
-              : { severity: "error", message: `the compiler gave up on this program: ${failure}` }];
+    isStopped
+      ? { severity: "note", message: "Stopped. Change the program to compile it again." }
+      : { severity: "error", message: `the compiler gave up on this program: ${failure}` },
+  ];
   controls.noteValues(answer?.declared);
   models = answer?.choices.cards ?? models;
   if (answer?.declared) controls.showDeclared(state, answer.declared, answer.choices.dtypes);
@@ -69,7 +74,11 @@ function receive({ answer, failure, isStopped }, isStale) {
   views = answer?.views ?? views;
 
   const overrides = (answer?.declared ?? []).filter(({ name }) => state.defines.has(name));
-  editor.annotate(diagnostics, overrides.map((each) => ({ ...each, value: state.defines.get(each.name) })), isCurrent ? views.kernels : []);
+  editor.annotate(
+    diagnostics,
+    overrides.map((each) => ({ ...each, value: state.defines.get(each.name) })),
+    isCurrent ? views.kernels : [],
+  );
   showMessages(diagnostics, (place) => editor.goTo(place));
   showViews();
   byId("results").classList.toggle("outdated", !isCurrent);
@@ -78,7 +87,8 @@ function receive({ answer, failure, isStopped }, isStale) {
 }
 
 // Under a long program, the answer would be out of sight.
-const revealLesson = () => byId("lesson").querySelector(".right").scrollIntoView({ block: "nearest" });
+const revealLesson = () =>
+  byId("lesson").querySelector(".right").scrollIntoView({ block: "nearest" });
 
 function showLesson() {
   const lesson = lessonIn(state.lesson);
@@ -91,6 +101,7 @@ function showLesson() {
   showQuestion(lesson, (chosen) => {
     state.chosen = chosen;
     showLesson();
+    editor.code.refresh();
     showViews();
     updateLink();
     byId("lesson").focus({ preventScroll: true });
@@ -161,10 +172,21 @@ async function copyLink() {
 }
 
 fillProgramMenu();
-fill(byId("saves"), SAVES.map((each) => element("button", { onclick: () => save(each) }, each.title, element("small", {}, each.ending.match(/\..*/)[0]))));
+fill(
+  byId("saves"),
+  SAVES.map((each) =>
+    element(
+      "button",
+      { onclick: () => save(each) },
+      each.title,
+      element("small", {}, each.ending.match(/\..*/)[0]),
+    ),
+  ),
+);
 byId("programs").onchange = ({ target }) => openState(stateOfProgram(target.value));
 byId("open").onclick = () => byId("file").click();
-byId("file").onchange = ({ target }) => openFiles([...target.files]).then(() => (target.value = ""));
+byId("file").onchange = ({ target }) =>
+  openFiles([...target.files]).then(() => (target.value = ""));
 byId("share").onclick = copyLink;
 byId("stop").onclick = () => {
   queue.stop();
@@ -176,13 +198,14 @@ addEventListener("keydown", ({ key }) => {
   byId("save").open = false;
   if (!byId("busy").hidden) queue.stop();
 });
-addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
-// Ahead of the editor, which would paste the file.
+addEventListener(
+  "dragover",
+  (event) => event.dataTransfer.types.includes("Files") && event.preventDefault(),
+);
 addEventListener("drop", (event) => {
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
-  event.stopPropagation();
   openFiles([...event.dataTransfer.files]);
-}, true);
+});
 addEventListener("popstate", loadLink);
 loadLink();

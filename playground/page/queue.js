@@ -8,7 +8,9 @@ class CompileQueue {
   // `onResult` gets an answer or a failure, and whether a newer request is on its way.
   constructor(onResult, onSlow) {
     Object.assign(this, { onResult, onSlow });
-    this.script = URL.createObjectURL(new Blob([`(${compilerWorker})()`], { type: "text/javascript" }));
+    this.script = URL.createObjectURL(
+      new Blob([`(${compilerWorker})()`], { type: "text/javascript" }),
+    );
     this.restart();
   }
 

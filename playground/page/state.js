@@ -43,7 +43,10 @@ const describedCard = (gpu) => (gpu.startsWith("{") ? gpu : FILES.get(gpu));
 function flagsOf(state) {
   const named = Object.keys(DEFAULT_FLAGS).filter((name) => state[name] !== DEFAULT_FLAGS[name]);
   return [
-    ...named.flatMap((name) => [`--${name}`, state[name].startsWith("{") ? "card.json" : state[name]]),
+    ...named.flatMap((name) => [
+      `--${name}`,
+      state[name].startsWith("{") ? "card.json" : state[name],
+    ]),
     ...[...state.defines].flatMap(([name, value]) => ["-D", `${name}=${value}`]),
   ];
 }
@@ -56,7 +59,9 @@ function requestOf(state) {
       text: state.text.toWellFormed?.() ?? state.text,
       arguments: [...flagsOf(state), ...gpu, "--", state.file],
       explains: state.view === "explanation",
-      measured: state.measured.flatMap((report) => (state.sweep ? wholePlans(report) : report.kernels)),
+      measured: state.measured.flatMap((report) =>
+        state.sweep ? wholePlans(report) : report.kernels,
+      ),
     },
     card,
   };

@@ -2,7 +2,10 @@
 "use strict";
 
 function kernelsName(numbers) {
-  const listed = numbers.length > 4 ? `${numbers.slice(0, 3).join(", ")} and ${numbers.length - 3} more` : numbers.join(", ");
+  const listed =
+    numbers.length > 4
+      ? `${numbers.slice(0, 3).join(", ")} and ${numbers.length - 3} more`
+      : numbers.join(", ");
   return `kernel${numbers.length > 1 ? "s" : ""} ${listed}`;
 }
 
@@ -13,12 +16,20 @@ class Trace {
   constructor(source, cuda) {
     Object.assign(this, { source, cuda, lit: new Map() });
     this.watch(source, (line) => this.follow(line));
-    this.watch(cuda, (line) => this.light(source, this.marks.filter((mark) => mark[2] === line).map((mark) => mark[0])));
+    this.watch(cuda, (line) =>
+      this.light(
+        source,
+        this.marks.filter((mark) => mark[2] === line).map((mark) => mark[0]),
+      ),
+    );
     byId("view").onpointerover = ({ target }) => {
       const box = target.closest(".box");
       if (!box) return;
       const kernels = box.matches(".after") ? this.views.kernels : this.views.kernelsBefore;
-      this.light(source, kernels[[...box.ownerSVGElement.querySelectorAll(".box")].indexOf(box)].lines);
+      this.light(
+        source,
+        kernels[[...box.ownerSVGElement.querySelectorAll(".box")].indexOf(box)].lines,
+      );
     };
   }
 
@@ -39,9 +50,13 @@ class Trace {
 
   light(editor, lines) {
     editor.operation(() => {
-      for (const handle of this.lit.get(editor) ?? []) editor.removeLineClass(handle, "background", "lit");
+      for (const handle of this.lit.get(editor) ?? [])
+        editor.removeLineClass(handle, "background", "lit");
       const present = lines.filter((line) => line <= editor.lineCount());
-      this.lit.set(editor, present.map((line) => editor.addLineClass(line - 1, "background", "lit")));
+      this.lit.set(
+        editor,
+        present.map((line) => editor.addLineClass(line - 1, "background", "lit")),
+      );
     });
   }
 
@@ -62,31 +77,69 @@ class Trace {
     };
     const rest = codeLines.length - Trace.MOST_LINES;
     return [
-      element("p", {}, element("span.badge", {}, String(number)), element("b", {}, ` ${operators} `),
-        element("span.quiet", {}, `moves ${bytes} in a predicted ${predicted}`)),
+      element(
+        "p",
+        {},
+        element("span.badge", {}, String(number)),
+        element("b", {}, ` ${operators} `),
+        element("span.quiet", {}, `moves ${bytes} in a predicted ${predicted}`),
+      ),
       isLibraryCall && element("p.quiet", {}, "It is a call to cuBLAS, so it has no CUDA here."),
-      codeLines.length > 0 && element("pre", {}, codeLines.slice(0, Trace.MOST_LINES).map(quote), rest > 0 && element("div.quiet", {}, `and ${rest} more`)),
+      codeLines.length > 0 &&
+        element(
+          "pre",
+          {},
+          codeLines.slice(0, Trace.MOST_LINES).map(quote),
+          rest > 0 && element("div.quiet", {}, `and ${rest} more`),
+        ),
     ];
   }
 
   follow(line) {
     this.line = line;
     const marks = this.marks.filter((mark) => mark[0] === line);
-    const computing = (this.views?.kernels ?? []).flatMap(({ lines }, i) => (lines.includes(line) ? [i + 1] : []));
-    const numbers = [...new Set([...computing, ...marks.map((mark) => mark[1])])].sort((a, b) => a - b);
+    const computing = (this.views?.kernels ?? []).flatMap(({ lines }, i) =>
+      lines.includes(line) ? [i + 1] : [],
+    );
+    const numbers = [...new Set([...computing, ...marks.map((mark) => mark[1])])].sort(
+      (a, b) => a - b,
+    );
     const codeLines = (some) => [...new Set(some.map((mark) => mark[2]))];
 
     this.light(this.source, numbers.length ? [line] : []);
     if (!byId("cuda").hidden) {
       this.light(this.cuda, codeLines(marks));
-      if (marks.length) this.cuda.scrollTo(null, this.cuda.heightAtLine(marks[0][2] - 1, "local") - byId("cuda").clientHeight / 3);
+      if (marks.length)
+        this.cuda.scrollTo(
+          null,
+          this.cuda.heightAtLine(marks[0][2] - 1, "local") - byId("cuda").clientHeight / 3,
+        );
     }
-    for (const [kind, kernels] of [["before", this.views?.kernelsBefore], ["after", this.views?.kernels]])
-      byId("view").querySelectorAll(`.box.${kind}`).forEach((box, i) =>
-        box.classList.toggle("lit", Boolean(kernels?.[i].lines.includes(line))));
+    for (const [kind, kernels] of [
+      ["before", this.views?.kernelsBefore],
+      ["after", this.views?.kernels],
+    ])
+      byId("view")
+        .querySelectorAll(`.box.${kind}`)
+        .forEach((box, i) =>
+          box.classList.toggle("lit", Boolean(kernels?.[i].lines.includes(line))),
+        );
+    const box = byId("view").querySelector(".box.after.lit");
+    if (box) revealIn(byId("panel"), box);
 
-    if (!numbers.length) return fill(byId("trace"), element("p.quiet", {}, "Point at a line of the program to see its kernel and its CUDA."));
-    fill(byId("trace"), element("h3", {}, `Line ${line} is in ${kernelsName(numbers)}`),
-      numbers.slice(0, Trace.MOST_KERNELS).flatMap((number) => this.describe(number, codeLines(marks.filter((mark) => mark[1] === number)))));
+    if (!numbers.length)
+      return fill(
+        byId("trace"),
+        element("p.quiet", {}, "Point at a line of the program to see its kernel and its CUDA."),
+      );
+    fill(
+      byId("trace"),
+      element("h3", {}, `Line ${line} is in ${kernelsName(numbers)}`),
+      numbers
+        .slice(0, Trace.MOST_KERNELS)
+        .flatMap((number) =>
+          this.describe(number, codeLines(marks.filter((mark) => mark[1] === number))),
+        ),
+    );
   }
 }

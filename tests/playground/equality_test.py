@@ -45,7 +45,9 @@ class EqualityTest(unittest.TestCase):
 
     def compare(self, line: str) -> None:
         file, *flags = line.split()
-        self.page.run(f"load(stateOfCommand({json.dumps(file)}, {json.dumps([*flags, '--explain'])}))")
+        self.page.run(
+            f"load(stateOfCommand({json.dumps(file)}, {json.dumps([*flags, '--explain'])}))"
+        )
         self.page.settle()
         views = self.page.run("isCurrent && views")
         self.assertTrue(views, self.page.text("#messages"))

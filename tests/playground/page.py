@@ -35,7 +35,6 @@ class Page(Browser):
     def resize(self, size: tuple[int, int], scheme: str = "light") -> None:
         screen = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **screen)
-        self.call("Emulation.setScrollbarsHidden", hidden=size == NARROW)
         feature = {"name": "prefers-color-scheme", "value": scheme}
         self.call("Emulation.setEmulatedMedia", features=[feature])
 
@@ -81,7 +80,9 @@ class Page(Browser):
         self.run(f"{found}.scrollIntoView({{block: 'nearest'}})")
         return dict(self.run(f"{found}.getBoundingClientRect().toJSON()"))
 
-    def mouse(self, kind: str, box: dict[str, float], across: float = 0.5, held: bool = True) -> None:
+    def mouse(
+        self, kind: str, box: dict[str, float], across: float = 0.5, held: bool = True
+    ) -> None:
         place = {"x": box["x"] + across * box["width"], "y": box["y"] + box["height"] / 2}
         button = {"button": "left", "clickCount": 1, "buttons": 1} if held else {}
         self.call("Input.dispatchMouseEvent", type=f"mouse{kind}", **place, **button)
@@ -126,10 +127,13 @@ class Page(Browser):
 
     def photograph(self, path: Path) -> None:
         """The whole page on a phone, and the window elsewhere."""
-        if self.run("document.documentElement.scrollHeight > innerHeight"):
-            self.screenshot(path)
-        else:
-            path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
+        # The editor takes a moment to notice a new width.
+        self.run("new Promise(resolve => setTimeout(resolve, 250))")
+        size = self.run("({width: innerWidth, height: document.documentElement.scrollHeight})")
+        beyond = size["height"] > self.run("innerHeight")
+        clip = {"x": 0, "y": 0, "scale": 1, **size}
+        picture = self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=beyond)
+        path.write_bytes(base64.b64decode(picture["data"]))
 
 
 def link(**fields: str) -> str:
