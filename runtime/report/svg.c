@@ -195,7 +195,7 @@ void canvas_legend(Canvas *canvas, Point at, bool measured) {
       const char *name = arena_format(canvas->arena, "%s fusion, %s", fused ? "after" : "before",
                                       row ? "measured" : "predicted");
       canvas_marker(canvas, place, (Marker){fused, row}, name);
-      canvas_label_near(canvas, place, 0, "plain", name);
+      canvas_label(canvas, (Point){place.x + 11, place.y}, ALIGN_LEFT, "plain", name);
     }
 }
 
