@@ -103,7 +103,8 @@ class Page(Browser):
 
     def choose(self, selector: str, value: str) -> None:
         self.run(f"""{{ const menu = document.querySelector({json.dumps(selector)});
-                        menu.value = {json.dumps(value)}; menu.dispatchEvent(new Event("change")); }}""")
+                        menu.value = {json.dumps(value)};
+                        menu.dispatchEvent(new Event("change")); }}""")
         self.settle()
 
     def type_over(self, old: str, new: str, settle: bool = True) -> None:

@@ -246,6 +246,7 @@ class PageTest(CommandTest):
         rate = re.search(r"FLOP/byte, ([\d.]+) ([kMGT])FLOP/s measured", tip)
         shown = float(rate[1]) * 1000 ** (1 + "kMGT".index(rate[2]))
         self.assertAlmostEqual(shown * kernel["measured_seconds"] / kernel["flops"], 1, delta=0.01)
+        self.assertIn("before fusion, measured", page.texts("svg text"))
         self.assertIn("FLOP/s predicted", page.text(".marker.after.predicted"))
         self.assertIn(measured["device"]["hardware"][:9], page.text("#gpu :checked"))
         self.assertNotIn("not the program", page.text(".measured-note"))
