@@ -257,7 +257,8 @@ Report *job_predict(Arena *arena, const Job *job, const Program *program,
   Report *report = report_new(arena, job);
   if (job->rate_dim && !count_items(report, job->rate_dim, program, diagnostics)) return NULL;
   int count = job->options.fuse == FUSE_NONE ? 1 : PLANS;
-  for (int i = 0; i < count; i++) {
+  // Terms are printed in the order that they were first made, so this goes in --emit's order.
+  for (int i = count - 1; i >= 0; i--) {
     PlanOptions options = job_options(job, program, i == FUSED ? job->options.fuse : FUSE_NONE);
     *side(report, i) = plan_report(arena, plan_graph(program->graph, &options), &job->rates);
   }

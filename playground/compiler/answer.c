@@ -11,7 +11,7 @@
 #include "runtime/report/words.h"
 
 // Past this, the report and the code would be more than a page can take in without a stall.
-enum { MOST_OPERATORS = 10000, MOST_SWEPT_VALUES = 64 };
+enum { MOST_OPERATORS = 10000, MOST_SWEPT_VALUES = 64, MOST_SLIDERS = 64 };
 
 typedef struct {
   Command command;
@@ -41,6 +41,7 @@ static json_t *diagnostics_json(const Command *command) {
 
 static json_t *declared_json(DeclaredNames names) {
   json_t *list = json_array();
+  if (names.count > MOST_SLIDERS) names.count = MOST_SLIDERS;
   ARRAY_EACH (each, names) {
     Span span = each->span;
     json_array_append_new(list, json_pack("{s:s, s:b, s:i, s:s%, s:s?}", "name", each->name,

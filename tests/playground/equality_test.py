@@ -18,6 +18,8 @@ OTHER_SETTINGS = [
     "examples/training/add_norm.ex --math fast --backward x",
     "examples/cross_entropy.ex -D B=5000000",  # Its sizes do not fit in WebAssembly's 32 bits.
 ]
+# Its sums of dynamic dims show the order in which the plans were made.
+DYNAMIC = "tests/programs/language/more_shapes.ex"
 
 
 def command(*arguments: str) -> str:
@@ -77,7 +79,8 @@ class EqualityTest(unittest.TestCase):
         self.compare_all(lesson_commands(), 6)
 
     def test_other_settings(self) -> None:
-        self.compare_all(OTHER_SETTINGS, 1)
+        self.page.run(f"FILES.set('{DYNAMIC}', {json.dumps((ROOT / DYNAMIC).read_text())}); 0")
+        self.compare_all([*OTHER_SETTINGS, DYNAMIC], 1)
 
 
 if __name__ == "__main__":

@@ -163,8 +163,9 @@ class PageTest(CommandTest):
         self.assertEqual(len(page.texts(".box.after.lit")), 1)
         page.click("#tab-cuda")
         page.point("#editor .CodeMirror-line", 2)
-        (lit,) = page.texts("#cuda div:has(> .lit) pre")
+        lit = page.text("#cuda div:has(> .lit) pre")
         self.assertIn("exp_f32(", lit)
+        self.assertNotIn("tanh_f32(", lit)
 
     def test_alike_kernels_keep_their_own_lines(self):
         layer = "x = tanh(x) @ w\n"
