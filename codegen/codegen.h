@@ -3,14 +3,8 @@
 #ifndef FUSEC_CODEGEN_CODEGEN_H
 #define FUSEC_CODEGEN_CODEGEN_H
 
+#include "codegen/print/source_map.h"
 #include "ir/plan.h"
-
-// The statement at this offset in the text does some of the work of this line of the program.
-typedef struct {
-  int launch, line;
-  size_t offset;
-} SourceMark;
-typedef ARRAY(SourceMark) SourceMap;
 
 typedef struct {
   bool internal; // Give kernels internal linkage, for a file that also holds their launcher.

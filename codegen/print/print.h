@@ -2,8 +2,8 @@
 #ifndef FUSEC_CODEGEN_PRINT_PRINT_H
 #define FUSEC_CODEGEN_PRINT_PRINT_H
 
-#include "codegen/codegen.h"
 #include "codegen/helpers/helpers.h"
+#include "codegen/print/source_map.h"
 #include "ir/kir/kir.h"
 
 // A kernel's text, in the pieces around its name.

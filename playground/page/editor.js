@@ -54,6 +54,8 @@ class Editor {
     );
     this.code.clearHistory();
     this.code.setCursor(0, 0);
+    this.code.refresh();
+    this.code.scrollTo(0, 0);
     this.annotate([], [], []);
   }
 

@@ -2,14 +2,13 @@
 
 import base64
 import json
-import os
 import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
 ROOT = Path(__file__).resolve().parents[2]
-SITE = Path(os.environ.get("FUSEC_PLAYGROUND", ROOT / "build-playground/site"))
+SITE = ROOT / "build-playground/site"
 sys.path.append(str(ROOT / "tests/cli"))
 
 from browser import Browser, find_chromium  # noqa: E402

@@ -24,8 +24,7 @@ t = tanh(e) / sum(e, -1, true)
 p = t @ w
 output y = sqrt(p)
 """
-# Quick to write, and long to elaborate.
-SLOW = "input x: f32[9]\nfor i in range(900000) { x = tanh(x) }\noutput x"
+LOOP = "dim N = 3\ninput x: f32[9]\nfor i in range(N) { x = tanh(x) }\noutput x"
 
 
 class PageTest(CommandTest):
@@ -190,6 +189,7 @@ class PageTest(CommandTest):
             for paragraph in lesson.values("text"):
                 self.assertIn(plain(paragraph), page.texts("#lesson p"))
             self.assertEqual(page.texts("#messages p, .outdated"), [])
+            self.assertEqual(page.run("editor.code.getScrollInfo().top"), 0)
             for name, size in (("narrow", NARROW), ("wide", WIDE)):
                 page.resize(size)
                 self.assertGreater(page.box("#summary")["height"], 0)
@@ -310,11 +310,14 @@ class PageTest(CommandTest):
         page.until("byId('notice').textContent.includes('That was left out')")
         self.assertEqual(page.run("editor.code.getValue()"), text)
 
-        page.type_over(text, SLOW, settle=False)
+        # Far too much to finish before it is stopped.
+        endless = link(text=LOOP, sweep="N=" + ",".join(["900000"] * 64))
+        page.run(f"location = {json.dumps(endless)}; 0")
         page.until("!byId('busy').hidden")
         page.click("#stop")
         self.assertIn("Stopped", page.text("#messages"))
-        page.type_over("900000", "10001")
+        page.choose("#sweep", "")
+        page.type_over("3", "10001")
         self.assertIn("10001 operators, and the playground takes 10000", page.text("#messages"))
         page.type_over("10001", "3")
         self.assertEqual(page.texts("#summary .card:first-child b"), ["3", "1"])
