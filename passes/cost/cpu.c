@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "ir/staging.h"
 #include "passes/cost/instructions.h"
 #include "passes/cost/selections.h"
 
@@ -86,8 +87,50 @@ static Trips trips_testing(const Counter *counter, const Expr *test, Trips trips
   return trips;
 }
 
+// A pair of vectors is widened and narrowed with no shuffles.
+static bool is_paired(const Counter *counter) {
+  ARRAY_EACH (loop, counter->sweep->loops)
+    if (loop->interleaved) return true;
+  return false;
+}
+
+static bool is_staged(const Counter *counter, const Value *access) {
+  return part_stages(counter->planner->algebra, counter->part, access);
+}
+
+// Moving a staged access's elements between memory and its tiles.
+static void count_staging(Counter *counter, const Value *access) {
+  const Part *part = counter->part;
+  int64_t breadth = tile_breadth(part->body, &part->schedule);
+  double points =
+      axes_points(part->body, schedule_axes(&part->schedule), counter->planner->options->dims);
+  int bytes = dtype_bytes(access->narrow), piece = piece_elements(breadth, access->narrow);
+  count(counter, access->kind == VALUE_LOAD ? CPU_LOAD_PIECE : CPU_STORE_PIECE,
+        points / (double)breadth * (double)divide_up(breadth, piece));
+  count(counter, CPU_ZIP,
+        points * bytes / (4 * part->schedule.width) * log2((double)PIECE_BYTES / bytes));
+}
+
+static void count_compacting(Counter *counter, const Value *load) {
+  const Part *part = counter->part;
+  const Schedule *schedule = &part->schedule;
+  int64_t breadth = tile_breadth(part->body, schedule);
+  double points = axes_points(part->body, schedule_axes(schedule), counter->planner->options->dims);
+  if (!(load->axes & ~axes_set(schedule->flattened)))
+    points = fmin(points, (double)tile_loop(schedule)->step);
+  count(counter, CPU_COMPACT,
+        points / (double)breadth * (double)divide_up(breadth, schedule->width) *
+            dtype_bytes(load->type) / 4);
+}
+
 static void count_load(Counter *counter, const Value *load, Trips trips) {
-  int64_t stride = stride_of(counter, load->index);
+  if (part_compacts(counter->planner->algebra, counter->part, load)) {
+    count(counter, CPU_LOAD, trips.vectors);
+    return;
+  }
+  bool staged = is_staged(counter, load);
+  int64_t stride = staged ? 1 : stride_of(counter, load->index);
+  if (staged) trips.masked = 0;
   bool falls = stride < 0 && stride >= -WIDEST_INTERLEAVING;
   if (falls) stride = -stride;
   int bytes = dtype_bytes(load->narrow);
@@ -102,11 +145,14 @@ static void count_load(Counter *counter, const Value *load, Trips trips) {
     // The last vector stops short, unless the tensor is known to go on.
     const Expr *elements = shape_elements(counter->planner->algebra, load->node->shape);
     bool stops_short = stride > 1 && (falls || expr_divisor(elements) % stride);
+    if (bytes < 4 && !is_paired(counter)) count(counter, CPU_WIDEN, trips.vectors);
     if (stride > 1)
-      count(counter, stops_short ? CPU_MASKED_DEINTERLEAVE : CPU_DEINTERLEAVE,
-            trips.vectors * (double)(stride - 1));
+      count(counter, stops_short ? CPU_MASKED_DEINTERLEAVE : CPU_DEINTERLEAVE, trips.vectors);
     masked = fmax(masked * (double)stride, stops_short ? trips.vectors : 0);
-    if (bytes < 4) count(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_SHORT_LOAD, masked);
+    if (stride == 1 && !falls && !load->guard_count)
+      count(counter, CPU_LOAD_FIRST, masked);
+    else if (bytes < 4)
+      count(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_SHORT_LOAD, masked);
   } else {
     count_by_lane(counter, stride == IRREGULAR ? CPU_LOAD_LANE : CPU_STRIDED_LANE, trips.vectors);
     count_by_lane(counter, CPU_MASKED_LANE, masked);
@@ -120,15 +166,22 @@ static int stores_to(const Body *body, const Node *node) {
 }
 
 static void count_store(Counter *counter, const Value *store, Trips trips) {
-  int64_t stride = stride_of(counter, store->index);
+  bool staged = is_staged(counter, store);
+  int64_t stride = staged ? 1 : stride_of(counter, store->index);
+  if (staged) trips.masked = 0;
   int bytes = dtype_bytes(store->narrow);
+  if (store->op) count(counter, CPU_UPDATE, trips.vectors * fmax(1, bytes / 4.0));
   if (!stride) {
     count(counter, CPU_STORE, trips.vectors);
   } else if (stride == 1 || (interleaves(store, stride) &&
                              stores_to(counter->part->body, store->node) >= stride)) {
     count(counter, CPU_STORE, trips.vectors * fmax(1, bytes / 4.0));
-    if (stride > 1) count(counter, CPU_INTERLEAVE, trips.vectors * (double)(stride - 1));
-    count(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_STORE,
+    if (bytes < 4 && !is_paired(counter)) count(counter, CPU_NARROW, trips.vectors);
+    if (stride > 1) count(counter, CPU_INTERLEAVE, trips.vectors);
+    count(counter,
+          stride == 1  ? CPU_STORE_FIRST
+          : bytes == 1 ? CPU_MASKED_BYTES
+                       : CPU_MASKED_STORE,
           trips.masked * fmax(1, bytes / 4.0));
   } else {
     count_by_lane(counter, CPU_STORE_LANE, trips.vectors);
@@ -261,7 +314,7 @@ static void count_loop(Counter *counter, const Sweep *sweep, bool *needed, Trips
     count_value(counter, value, trips);
     if (counter->part->storage[value->id].kept) {
       count(counter, CPU_KEEP, trips.vectors);
-      count(counter, CPU_KEEP_LATENCY, runs);
+      if (!counter->part->schedule.vectors_across_rows) count(counter, CPU_KEEP_LATENCY, runs);
     }
     for (int arg = 0; arg < value->arg_count; arg++)
       needed[value->args[arg]->id] |= (value->args[arg]->axes & counter->run) != 0;
@@ -277,6 +330,23 @@ static void count_loop(Counter *counter, const Sweep *sweep, bool *needed, Trips
   // Unrolling and stages hide only part of that, since they run out of registers.
   count(counter, sweep->stages ? CPU_STAGED_LATENCY : CPU_UNROLLED_LATENCY,
         (trips.vectors - alone) * fmax(0, length - INSTRUCTION_WINDOW));
+}
+
+// The states of columns wait in the cache, and in a narrow strip each step waits for the last's.
+static void count_column_steps(Counter *counter, const Sweep *sweep, Trips trips, double runs) {
+  enum { OVERLAPPED_VECTORS = 3 };
+  const Part *part = counter->part;
+  double height =
+      axes_points(part->body, axes_set(part->schedule.along), counter->planner->options->dims);
+  double terms = loops_find(sweep->loops, LOOP_UNROLLED)->trips,
+         share = (floor(height / terms) + fmod(height, terms)) / fmax(1, height);
+  int fields = 0;
+  ARRAY_EACH (value, sweep->each)
+    if (reduces_row(part->body, *value) && part->storage[(*value)->id].place == PLACE_CACHE)
+      fields += reducer_of(*value, true)->field_count;
+  count(counter, CPU_COLUMN_STEP, share * fields * trips.vectors);
+  if (fields && trips.vectors <= OVERLAPPED_VECTORS * runs)
+    count(counter, CPU_COLUMN_LATENCY, share * runs);
 }
 
 // Each reduction of a block has a loop of its own, and the rest share the last.
@@ -303,6 +373,7 @@ static void count_sweep(Counter *counter, const Sweep *sweep, Trips trips, doubl
     }
   }
   count_loop(counter, sweep, rest, trips, runs);
+  if (counter->part->schedule.vectors_across_rows) count_column_steps(counter, sweep, trips, runs);
 }
 
 // Each value is computed only in the loops that it varies in. A step's sums hide each other's
@@ -343,6 +414,10 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
       (double)planned_value(planner, schedule_blocks(planner->algebra, schedule, ALONG_ROWS));
   double rows = axes_points(body, axes_set(schedule->rows) & ~counter.run, dims) * chunks;
   Trips each_row = columns ? trips_of(schedule, rows, length, 1) : (Trips){.vectors = rows};
+  ARRAY_EACH (value, body->values) {
+    if (is_staged(&counter, *value)) count_staging(&counter, *value);
+    if (part_compacts(planner->algebra, part, *value)) count_compacting(&counter, *value);
+  }
   double between_sweeps = 0;
   for (int number = 0; number < part->sweeps.count; number++) {
     const Sweep *sweep = counter.sweep = &part->sweeps.items[number];

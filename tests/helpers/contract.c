@@ -85,7 +85,7 @@ REAL(log2, log2(a))
 REAL(log1p, log1p(a))
 REAL(sin, sin(a))
 REAL(cos, cos(a))
-REAL(tanh, tanh(a))
+REAL(tanh, (double)tanhl(a))
 REAL(erf, erf(a))
 REAL(erfc, (double)erfcl(a))
 REAL(log10, (double)log10l(a))
@@ -141,7 +141,8 @@ static Scalar want_select(const Scalar *x, DType dtype) {
 enum {
   BOOL = ONLY(BOOL),
   F32 = ONLY(F32),
-  FLOATS = F32 | ONLY(F64),
+  F64 = ONLY(F64),
+  FLOATS = F32 | F64,
   INTEGERS = ONLY(I32) | ONLY(I64),
   HALVES = ONLY(F16) | ONLY(BF16),
   QUARTERS = ONLY(F8E4M3) | ONLY(F8E5M2),
@@ -194,9 +195,16 @@ static const Family families[] = {
     {"atan2_T(a, b)", FLOATS, 2, want_atan2, ULPS, 2},
     {"atan2_T(a, splat_T(1))", FLOATS | CPU_ONLY, 1, want_atan, ULPS, 2},
     {"sigmoid_T(a)", FLOATS, 1, want_sigmoid, ULPS, 4, SIGMOID_OF_MINUS_88_7},
-    {"a * sigmoid_T(a)", FLOATS, 1, want_silu, ULPS, 8},
-    {"a * normal_cdf_T(a)", FLOATS, 1, want_gelu, ULPS_GELU, 8},
-    {"exp_nonpositive_T(-abs_T(a))", FLOATS, 1, want_decay, SOFTMAX, 1, GRADUAL},
+    {"a * sigmoid_T(a)", F32, 1, want_silu, ULPS, 8},
+    {"a * normal_cdf_T(a)", F32, 1, want_gelu, ULPS_GELU, 8},
+    {"exp_nonpositive_T(-abs_T(a))", F32, 1, want_decay, SOFTMAX, 1, GRADUAL},
+    {"a * sigmoid_T(a)", F64 | CUDA_ONLY, 1, want_silu, ULPS, 8},
+    {"a * normal_cdf_T(a)", F64 | CUDA_ONLY, 1, want_gelu, ULPS_GELU, 8},
+    {"exp_nonpositive_T(-abs_T(a))", F64 | CUDA_ONLY, 1, want_decay, SOFTMAX, 1, GRADUAL},
+    // A CPU's 64-bit vectors have no operators.
+    {"mul_T(a, sigmoid_T(a))", F64 | CPU_ONLY, 1, want_silu, ULPS, 8},
+    {"mul_T(a, normal_cdf_T(a))", F64 | CPU_ONLY, 1, want_gelu, ULPS_GELU, 8},
+    {"exp_nonpositive_T(neg_T(abs_T(a)))", F64 | CPU_ONLY, 1, want_decay, ULPS, 4, GRADUAL},
     {"exp_coarse(a)", F32, 1, want_exp, ULPS_F16, 0.5, GRADUAL},
     {"sigmoid_coarse(a)", F32, 1, want_sigmoid, ULPS_F16, 0.5, SIGMOID_OF_MINUS_88_7},
     {"tanh_coarse(a)", F32, 1, want_tanh, ULPS_F16, 0.5},
@@ -236,6 +244,9 @@ static const Family families[] = {
     {"sub_T(a, b)", INTEGERS, 2, want_sub_whole, EXACT, 0},
     {"mul_T(a, b)", INTEGERS, 2, want_mul_whole, EXACT, 0},
     {"floordiv_T(a, b)", INTEGERS, 2, want_floordiv_whole, EXACT, 0},
+    // Each lane has its own divisor here, of which `by_lane` makes a scalar.
+    {"by_lane(T, floordiv_by_T, a, b)", INTEGERS | CPU_ONLY, 2, want_floordiv_whole, EXACT, 0},
+    {"by_lane(T, mod_by_T, a, b)", INTEGERS | CPU_ONLY, 2, want_mod_whole, EXACT, 0},
     {"mod_T(a, b)", INTEGERS, 2, want_mod_whole, EXACT, 0},
     {"pow_T(a, b)", INTEGERS, 2, want_pow_whole, EXACT, 0, GRADUAL},
     {"shl_T(a, b)", INTEGERS, 2, want_shl_whole, EXACT, 0},
