@@ -72,9 +72,20 @@ static void unroll(Domain *domain, Side side, int64_t trips, Spacing spacing) {
   domain->axes[side.slot].unrolled = true;
 }
 
+TeamShare team_share(const Body *body) {
+  TeamShare share = {0};
+  for (Variables left = body->weighted | axes_set(body->nested); left; left &= left - 1) {
+    const Expr *extent = body->extents[__builtin_ctz(left)];
+    if (!expr_is_constant(extent) || !extent->constant) return (TeamShare){0};
+    share.divisor = greatest_common_divisor(share.divisor, extent->constant);
+    share.elements += extent->constant;
+  }
+  return share;
+}
+
 // Rows that weight the same terms go a few at a time, as the queries that share a key do.
 static bool tile_weighted_sums(const Target *target, Domain *domain, const Body *body) {
-  enum { MOST_ROWS = 8, OF_MANY_ROWS = 4, OF_MANY_VECTORS = 2 };
+  enum { MOST_ROWS = 8, OF_MANY_ROWS = 4, OF_MANY_VECTORS = 2, LARGEST_TEAM = 32 };
   Variables sharing = axes_set(body->parallel);
   int64_t sums = 0;
   ARRAY_EACH (sum, body->reductions) {
@@ -88,6 +99,11 @@ static bool tile_weighted_sums(const Target *target, Domain *domain, const Body 
   int64_t trips = rows.extent <= (gpu ? 4 : 1) * MOST_ROWS ? MOST_ROWS
                   : gpu                                    ? OF_MANY_ROWS
                                                            : OF_MANY_VECTORS;
+  TeamShare share = team_share(body);
+  if (gpu && share.divisor)
+    trips =
+        smaller(trips, MOST_HELD_FOR_SUMS * greatest_common_divisor(share.divisor, LARGEST_TEAM) /
+                           share.elements);
   trips = larger(1, smaller(trips / larger(1, sums), LARGEST_TILED_BODY / body->values.count));
   while (rows.extent % trips) trips--;
   unroll(domain, rows, trips, NEIGHBOURS);
@@ -142,9 +158,9 @@ bool tile_registers(const Planner *planner, Domain *domain, const Body *body) {
       double work = batch.work / (double)r + (rows.work + 1) / (double)b;
       if (work < least_work) least_work = work, tile[0] = b, tile[1] = r;
     }
-  // Splitting an axis renumbers those after it.
   // A CPU's memory serves a few long streams better than many short ones.
   Spacing spacing = gpu ? NEIGHBOURS : FAR_APART;
+  // Splitting an axis renumbers those after it.
   if (rows.slot > batch.slot) unroll(domain, rows, tile[1], spacing);
   unroll(domain, batch, tile[0], NEIGHBOURS);
   if (rows.slot < batch.slot) unroll(domain, rows, tile[1], spacing);

@@ -95,10 +95,15 @@ static double bytes_fetched(const Planner *planner, const Body *body, const Sche
   return bytes;
 }
 
-void order_for_reuse(const Planner *planner, const Body *body, Schedule *schedule, int movable) {
+// A byte from memory costs a CPU several from its last cache.
+static double fetching_cost(const Planner *planner, const Body *body, const Schedule *schedule) {
   const Target *target = planner->options->target;
-  double cache_bytes =
-      target->kind == TARGET_CUDA ? last_cache_bytes(target) : private_cache_bytes(target);
+  double missing = bytes_fetched(planner, body, schedule, last_cache_bytes(target));
+  if (target->kind == TARGET_CUDA) return missing;
+  return 3 * missing + bytes_fetched(planner, body, schedule, private_cache_bytes(target));
+}
+
+void order_for_reuse(const Planner *planner, const Body *body, Schedule *schedule, int movable) {
   Variables first = axes_set(axes_range(schedule->rows, 0, movable));
   AxisList rest = axes_range(schedule->rows, movable, schedule->rows.count - movable);
   ARRAY_EACH (load, body->values) {
@@ -111,8 +116,7 @@ void order_for_reuse(const Planner *planner, const Body *body, Schedule *schedul
     Schedule moved = *schedule;
     moved.rows = axes_join(axes_join(varying, repeating), rest);
     // The order that the stores favour is given up only for a clear gain.
-    if (1.25 * bytes_fetched(planner, body, &moved, cache_bytes) <
-        bytes_fetched(planner, body, schedule, cache_bytes))
+    if (1.25 * fetching_cost(planner, body, &moved) < fetching_cost(planner, body, schedule))
       *schedule = moved;
   }
 }

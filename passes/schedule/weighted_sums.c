@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "passes/body/register_tile.h"
 #include "passes/schedule/cuda.h"
 
 enum {
@@ -9,7 +10,6 @@ enum {
   PLANNED_TASKS = 16,
   SHORTEST_CHUNK = 128,
   BLOCKS_PER_SM = 2,
-  MOST_HELD = 96, // Sums and hoisted operands in a thread's registers.
 };
 
 // The weighted axis comes last among the rows.
@@ -135,22 +135,21 @@ static Candidate best_on_gpu(SchedulingContext *context, Schedule schedule) {
   const Body *body = context->body;
   if (!team_may_share_nested(body)) return (Candidate){.refusal = REFUSED_DIFFERENT_AXES};
   Candidate best = {.refusal = REFUSED_WEIGHTED_SUMS_TOO_WIDE};
-  int64_t common = 0, held = 0, widest = 2;
-  for (Variables left = body->weighted | axes_set(body->nested); left; left &= left - 1) {
-    const Expr *extent = body->extents[__builtin_ctz(left)];
-    if (!expr_is_constant(extent) || !extent->constant) return best;
-    common = greatest_common_divisor(common, extent->constant);
-    held += extent->constant;
-  }
+  TeamShare share = team_share(body);
+  if (!share.divisor) return best;
+  int64_t widest = 2;
   ARRAY_EACH (value, body->values)
     if (value_is_access(*value) && (*value)->large)
       widest = larger(widest, dtype_bytes((*value)->narrow));
-  if (!planner->options->unaligned)
-    schedule.width = (int)greatest_common_divisor(common, 16 / widest);
-  // Of teams that are as quick, the largest needs the fewest registers.
-  for (int team = (int)greatest_common_divisor(common / schedule.width, WARP); team; team /= 2)
-    if (count_sums(body) * held <= (team * MOST_HELD >> planner->options->spill_backoff))
-      best = pick_cheaper(planner, best, on_gpu(context, schedule, team));
+  schedule.width =
+      planner->options->unaligned ? 1 : (int)greatest_common_divisor(share.divisor, 16 / widest);
+  // Narrower vectors allow a larger team. Of teams that are as quick, that needs fewer registers.
+  for (; schedule.width && !best.parts.count; schedule.width /= 2)
+    for (int team = (int)greatest_common_divisor(share.divisor / schedule.width, WARP); team;
+         team /= 2)
+      if (count_sums(body) * share.elements <=
+          (team * MOST_HELD_FOR_SUMS >> planner->options->spill_backoff))
+        best = pick_cheaper(planner, best, on_gpu(context, schedule, team));
   return best;
 }
 
