@@ -3,6 +3,7 @@
 #ifndef FUSEC_CODEGEN_CODEGEN_H
 #define FUSEC_CODEGEN_CODEGEN_H
 
+#include "codegen/print/source_map.h"
 #include "ir/plan.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
   // Emit only launches [first, end), so that a long plan can be compiled in pieces. All if end is
   // 0.
   int first, end;
+  SourceMap *map; // To be filled in, or NULL.
 } EmitOptions;
 
 const char *emit_kernels(Arena *arena, const Plan *plan, EmitOptions options);

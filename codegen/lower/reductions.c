@@ -199,7 +199,9 @@ static void take_group(Nest *nest, Point *point, const Job *job) {
     range->slot = expr_plus(nest->algebra, range->slot, 1);
   }
   State state = state_at(nest, point, accumulator);
+  nest->kir->line = line_of(nest, reduction);
   state_accumulate(&state, terms.items, terms.count);
+  nest->kir->line = 0;
 }
 
 void end_grouping(Nest *nest, const Point *point, Values grouped) {
@@ -232,9 +234,11 @@ static void add_subtotal(Nest *nest, Point *point, const Job *job) {
   Instruction *later[MAX_FIELDS];
   for (int field = 0; field < part.reducer->field_count; field++)
     later[field] = state_get(&part, field);
+  nest->kir->line = line_of(nest, job->subject);
   Instruction *maximum = weights_sums(nest, job->subject) ? state_get(&total, 0) : NULL;
   total.reducer->merge(&total, later);
   if (maximum) rescale_weighted_sums(nest, point, job->subject, maximum, true);
+  nest->kir->line = 0;
 }
 
 void end_subtotals(Nest *nest, const Point *point, const Loop *loop, Values reductions) {
@@ -275,6 +279,7 @@ static void complete(Nest *nest, Point *point, const Job *job) {
   const Value *reduction = job->subject;
   const Accumulator *accumulator = nest->accumulators[reduction->id];
   State state = state_at(nest, point, accumulator);
+  nest->kir->line = line_of(nest, reduction);
   bool rescales =
       weights_sums(nest, reduction) && schedule_trips(nest->schedule, LOOP_THREAD, ALONG_ROWS) > 1;
   Instruction *maximum = rescales ? state_get(&state, 0) : NULL;
@@ -293,6 +298,7 @@ static void complete(Nest *nest, Point *point, const Job *job) {
     merge_trips(nest, point, reduction, &state, cluster, cluster->trips);
   if (maximum) rescale_weighted_sums(nest, point, reduction, maximum, false);
   if (storage_of(nest, reduction)->partials_out) leave_partial(nest, point, reduction, &state);
+  nest->kir->line = 0;
 }
 
 void end_reduction(Nest *nest, const Point *point, const Value *reduction) {
@@ -364,6 +370,7 @@ Instruction *reduction_result(Nest *nest, const Point *point, const Value *reduc
   if (reduction->selected) return nest->accumulators[reduction->id]->state.fields[0];
   if (reduces_nested(nest->body, reduction) && !is_summed(point, reduction))
     run_nested_reductions(nest, point, (Values){&reduction, 1, 1});
+  nest->kir->line = line_of(nest, reduction);
   State state = state_at(nest, point, nest->accumulators[reduction->id]);
   Instruction *result = state_result(&state);
   result->name = name_of(nest, reduction, "result");

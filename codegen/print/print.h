@@ -3,12 +3,14 @@
 #define FUSEC_CODEGEN_PRINT_PRINT_H
 
 #include "codegen/helpers/helpers.h"
+#include "codegen/print/source_map.h"
 #include "ir/kir/kir.h"
 
 // A kernel's text, in the pieces around its name.
 typedef struct {
   const char *comment; // How to launch it.
   const char *before_name, *after_name;
+  SourceMap map; // Of `after_name`.
 } PrintedKernel;
 
 // The functions that it calls are added to the helpers. The text is made in `lasting`.
