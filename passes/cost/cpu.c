@@ -50,6 +50,8 @@ static bool interleaves(const Value *access, int64_t stride) {
   return stride > 1 && stride <= WIDEST_INTERLEAVING && dtype_bytes(access->type) == 4;
 }
 
+static double shuffle_rounds(int64_t members) { return members > 2 ? 2 : 1; }
+
 static int64_t stride_of(const Counter *counter, const Expr *index) {
   if (!(index->variables & counter->run)) return 0;
   const Expr *stride =
@@ -147,7 +149,8 @@ static void count_load(Counter *counter, const Value *load, Trips trips) {
     bool stops_short = stride > 1 && (falls || expr_divisor(elements) % stride);
     if (bytes < 4 && !is_paired(counter)) count(counter, CPU_WIDEN, trips.vectors);
     if (stride > 1)
-      count(counter, stops_short ? CPU_MASKED_DEINTERLEAVE : CPU_DEINTERLEAVE, trips.vectors);
+      count(counter, stops_short ? CPU_MASKED_DEINTERLEAVE : CPU_DEINTERLEAVE,
+            shuffle_rounds(stride) * trips.vectors);
     masked = fmax(masked * (double)stride, stops_short ? trips.vectors : 0);
     if (stride == 1 && !falls && !load->guard_count)
       count(counter, CPU_LOAD_FIRST, masked);
@@ -177,7 +180,7 @@ static void count_store(Counter *counter, const Value *store, Trips trips) {
                              stores_to(counter->part->body, store->node) >= stride)) {
     count(counter, CPU_STORE, trips.vectors * fmax(1, bytes / 4.0));
     if (bytes < 4 && !is_paired(counter)) count(counter, CPU_NARROW, trips.vectors);
-    if (stride > 1) count(counter, CPU_INTERLEAVE, trips.vectors);
+    if (stride > 1) count(counter, CPU_INTERLEAVE, shuffle_rounds(stride) * trips.vectors);
     count(counter,
           stride == 1  ? CPU_STORE_FIRST
           : bytes == 1 ? CPU_MASKED_BYTES

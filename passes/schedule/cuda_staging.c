@@ -18,9 +18,15 @@ Candidate schedule_gpu_staged(SchedulingContext *context, Schedule schedule) {
       !order_for_staging(planner, body, &schedule, BROADEST))
     return (Candidate){0};
   int64_t breadth = tile_breadth(body, &schedule), bytes = 0;
-  ARRAY_EACH (value, body->values)
-    if (staged_stride(planner->algebra, body, &schedule, *value))
-      bytes += larger(4, dtype_bytes((*value)->type));
+  ARRAY_EACH (each, body->values) {
+    const Value *value = *each;
+    if (staged_stride(planner->algebra, body, &schedule, value))
+      bytes += larger(4, dtype_bytes(value->type));
+    // A gathered row cannot be staged, and one thread would take a sector for each of its elements.
+    if (value_is_access(value) && expr_has(value->index, ATOM_VALUE) &&
+        value->axes & axes_set(schedule.along))
+      return (Candidate){0};
+  }
   if (!body->scans) choose_vector_width(planner, body, &schedule, false);
   while (schedule.width > 1 && schedule.width * breadth > USUAL_ELEMENTS) schedule.width /= 2;
   int64_t threads = BLOCK / 2, own = bytes * (schedule.width * breadth + 1);

@@ -23,6 +23,12 @@ static void only_short_rows_are_staged(void **arena) {
   assert_false(first_part(cpu_plan(*arena, arena_format(*arena, text, 100)))->schedule.staged);
 }
 
+static void a_gpu_does_not_stage_gathered_rows(void **arena) {
+  const Program *program = program_from(
+      *arena, "input x: bf16[1000000, 10]; input i: i32[1000000]; output y = softmax(x[i])");
+  assert_false(first_part(plan_for(program, "h100", FUSE_FULL))->schedule.staged);
+}
+
 static void a_bias_does_not_shorten_the_run(void **arena) {
   for (int length = 3; length <= 5; length += 2) {
     const Part *part = first_part(cpu_plan(
@@ -107,6 +113,7 @@ static void a_gpu_uses_whole_sectors(void **arena) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       ARENA_TEST(only_short_rows_are_staged),
+      ARENA_TEST(a_gpu_does_not_stage_gathered_rows),
       ARENA_TEST(a_bias_does_not_shorten_the_run),
       ARENA_TEST(the_channels_of_a_group_are_folded),
       ARENA_TEST(a_long_row_is_visited_again_in_the_cache),
