@@ -50,7 +50,8 @@ static bool interleaves(const Value *access, int64_t stride) {
   return stride > 1 && stride <= WIDEST_INTERLEAVING && dtype_bytes(access->type) == 4;
 }
 
-static double shuffle_rounds(int64_t members) { return members > 2 ? 2 : 1; }
+// The shuffles of a pair are few enough to hide behind arithmetic, and those of more are not.
+static double shuffle_weight(int64_t members) { return members > 2 ? 4 : 1; }
 
 static int64_t stride_of(const Counter *counter, const Expr *index) {
   if (!(index->variables & counter->run)) return 0;
@@ -150,7 +151,7 @@ static void count_load(Counter *counter, const Value *load, Trips trips) {
     if (bytes < 4 && !is_paired(counter)) count(counter, CPU_WIDEN, trips.vectors);
     if (stride > 1)
       count(counter, stops_short ? CPU_MASKED_DEINTERLEAVE : CPU_DEINTERLEAVE,
-            shuffle_rounds(stride) * trips.vectors);
+            shuffle_weight(stride) * trips.vectors);
     masked = fmax(masked * (double)stride, stops_short ? trips.vectors : 0);
     if (stride == 1 && !falls && !load->guard_count)
       count(counter, CPU_LOAD_FIRST, masked);
@@ -180,7 +181,7 @@ static void count_store(Counter *counter, const Value *store, Trips trips) {
                              stores_to(counter->part->body, store->node) >= stride)) {
     count(counter, CPU_STORE, trips.vectors * fmax(1, bytes / 4.0));
     if (bytes < 4 && !is_paired(counter)) count(counter, CPU_NARROW, trips.vectors);
-    if (stride > 1) count(counter, CPU_INTERLEAVE, shuffle_rounds(stride) * trips.vectors);
+    if (stride > 1) count(counter, CPU_INTERLEAVE, shuffle_weight(stride) * trips.vectors);
     count(counter,
           stride == 1  ? CPU_STORE_FIRST
           : bytes == 1 ? CPU_MASKED_BYTES
