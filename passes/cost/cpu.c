@@ -51,7 +51,7 @@ static bool interleaves(const Value *access, int64_t stride) {
 }
 
 // The shuffles of a pair are few enough to hide behind arithmetic, and those of more are not.
-static double shuffle_weight(int64_t members) { return members > 2 ? 4 : 1; }
+static double shuffle_weight(int64_t members) { return members > 2 ? 9 : 1; }
 
 static int64_t stride_of(const Counter *counter, const Expr *index) {
   if (!(index->variables & counter->run)) return 0;

@@ -6,7 +6,7 @@
 
 enum {
   BROADEST = 33,
-  USUAL_ELEMENTS = 16,          // Of a tile, for one thread.
+  USUAL_ELEMENTS = 16,         // Of a tile, for one thread.
   MOST_TILED_BYTES = 40 << 10, // Static shared memory needs no opting in.
 };
 
