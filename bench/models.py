@@ -1,6 +1,6 @@
 """Whole models on the CPU: eager PyTorch, Inductor and fusec, side by side.
 
-    python bench/models.py                     every model, for inference and for training
+    python bench/models.py                     every model and task
     python bench/models.py llama --task train --backends eager fusec
 
 Each backend has a process of its own and empty caches, and they take turns. All three have the same
@@ -8,9 +8,11 @@ allocator: glibc's, set to keep freed memory and to ask for huge pages. Otherwis
 for huge pages itself, would be credited with the page faults that the others take.
 
 "First" is the time from `torch.compile` to the first result, and "step" the median of the later
-calls. A step of training is the forward and the backward pass. "Error" is the worst among the
-outputs and gradients, in norm, against eager mode in f64. It needs glibc 2.35 or later, and
-`transformers`, which downloads the pretrained weights.
+calls. A step of training is the forward and the backward pass. One of `adamw` is the optimizer's
+alone, and is also raced against `fused=True`. One of `generate` is 64 tokens, with a static cache
+of 256, and must give eager mode's. "Error" is the worst among the outputs and gradients, in norm,
+against eager mode in f64. It needs glibc 2.35 or later, and `transformers`, which downloads the
+pretrained weights.
 
 It never fails for a time. It fails if under 90% of the elementwise, norm and softmax operators ran
 in fusec, or if the error is over 1e-3. A gradient smaller than a thousandth of the largest is held
@@ -32,11 +34,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from networks import MODELS, load
 from race.main import ALLOCATOR
+from tasks import TASKS, Generation, Task
 
-BACKENDS = {"eager": "Eager", "inductor": "Inductor", "fusec": "fusec"}
-TASKS = ["infer", "train"]
+BACKENDS = {"eager": "Eager", "fused": "fused=True", "inductor": "Inductor", "fusec": "fusec"}
+MODELS = list(dict.fromkeys(name for task in TASKS.values() for name in task.models))
 TOLERANCE, TOLERANCE_AFTER_FLIP, TOLERANCE_IN_F64 = 1e-3, 5e-2, 1e-10
 # A gradient that is zero in theory, such as that of a key's bias, is only noise.
 NOISE = 1e-3
@@ -49,36 +51,23 @@ SETTINGS = {"KMP_BLOCKTIME": "30", "TORCHINDUCTOR_VEC_ISA_OK": "1"}
 SETTINGS["GLIBC_TUNABLES"] = ":".join(f"glibc.malloc.{setting}" for setting in ALLOCATOR)
 
 
-class Case:
-    def __init__(self, name: str, task: str, batch: int, dtype: torch.dtype) -> None:
-        self.model, self.arguments = load(name, batch, dtype)
-        self.model.train(task == "train")
-        if task == "infer":
-            del self.arguments["labels"]
-
-    def step(self, backend_model: Any) -> list[torch.Tensor]:
-        torch.manual_seed(1)
-        if not self.model.training:
-            with torch.no_grad():
-                return [backend_model(**self.arguments).logits]
-        self.model.zero_grad()
-        loss = backend_model(**self.arguments).loss
-        loss.backward()
-        return [loss.detach(), *(p.grad for p in self.model.parameters() if p.grad is not None)]
+def cpu_seconds() -> float:
+    """Of this process, and of the compilers that it has run."""
+    return sum(os.times()[:4])
 
 
 def contest(backend: str, folder: str, name: str, task: str, batch: int) -> None:
     """Does one thing for each line that it reads, and answers with a line of JSON."""
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
-    case = Case(name, task, batch, torch.float32)
+    case = TASKS[task](name, batch, torch.float32)
     print("null", file=answers)
 
     input()
-    start = time.perf_counter()
-    compiled = case.model if backend == "eager" else torch.compile(case.model, backend=backend)
-    results = case.step(compiled)
-    first = {"seconds": time.perf_counter() - start}
+    start, spent = time.perf_counter(), cpu_seconds()
+    step = case.start(backend)
+    results = step()
+    first = {"seconds": time.perf_counter() - start, "cpu": cpu_seconds() - spent}
     torch.save(results, Path(folder, "results.pt"))
     del results
     if backend == "fusec":
@@ -97,7 +86,7 @@ def contest(backend: str, folder: str, name: str, task: str, batch: int) -> None
         times: list[float] = []
         while sum(times) < TURN_SECONDS:
             start = time.perf_counter()
-            case.step(compiled)
+            step()
             times.append(time.perf_counter() - start)
         print(json.dumps(times), file=answers)
 
@@ -137,9 +126,9 @@ def worst_error(found: list[torch.Tensor], truth: list[torch.Tensor]) -> float:
     return float(torch.stack([each.double() for each in errors]).max())
 
 
-def check(exact: Case, found: dict[str, list[torch.Tensor]]) -> list[str]:
+def check(exact: Task, found: dict[str, list[torch.Tensor]]) -> list[str]:
     """The errors of eager mode and of fusec. It exits if fusec's is more than rounding explains."""
-    truth = exact.step(exact.model)
+    truth = exact.start("eager")()
     errors = {backend: worst_error(results, truth) for backend, results in found.items()}
     cells = [f"{error:.0e}" for error in errors.values()]
     if errors.get("fusec", 0) <= TOLERANCE:
@@ -150,10 +139,17 @@ def check(exact: Case, found: dict[str, list[torch.Tensor]]) -> list[str]:
     has_relu = any(isinstance(layer, torch.nn.ReLU) for layer in exact.model.modules())
     if not (has_relu and loss_error <= TOLERANCE and errors["fusec"] <= TOLERANCE_AFTER_FLIP):
         sys.exit(f"fusec's results are wrong by {errors['fusec']:.0e}")
-    in_f64 = worst_error(exact.step(torch.compile(exact.model, backend="fusec")), truth)
+    in_f64 = worst_error(exact.start("fusec")(), truth)
     if not in_f64 <= TOLERANCE_IN_F64:
         sys.exit(f"fusec's results are wrong by {errors['fusec']:.0e}, and by {in_f64:.0e} in f64")
     return [*cells[:-1], f"{cells[-1]} ({in_f64:.0e} in f64)"]
+
+
+def check_tokens(case: Task, found: dict[str, list[torch.Tensor]]) -> list[str]:
+    (truth,) = found.get("eager") or case.start("eager")()
+    if not all(tokens.equal(truth) for (tokens,) in found.values()):
+        sys.exit("fusec's tokens are not eager mode's")
+    return ["same tokens"] * len(found)
 
 
 def race(backends: list[str], seconds: float, name: str, task: str, batch: int) -> dict[str, str]:
@@ -169,15 +165,19 @@ def race(backends: list[str], seconds: float, name: str, task: str, batch: int) 
             for backend in backends[:: 1 if rounds % 2 else -1]:
                 times[backend] += field[backend].take_turn()
         # Inductor draws other random numbers, so its dropout cannot match.
-        found = {backend: field[backend].results() for backend in backends if backend != "inductor"}
+        found = {backend: field[backend].results() for backend in ("eager", "fusec") if backend in field}
     step = {backend: statistics.median(each) for backend, each in times.items()}
 
     row = {"Model": name, "Task": task}
     row |= {f"{BACKENDS[b]} step, ms": f"{step[b] * 1e3:.1f}" for b in backends}
     if {"eager", "fusec"} <= set(backends):
         row["Eager / fusec"] = f"{step['eager'] / step['fusec']:.2f}x"
-    row |= {f"{BACKENDS[b]} first, s": f"{first[b]['seconds']:.1f}" for b in backends}
-    errors = check(Case(name, task, batch, torch.float64), found)
+    for b in backends:
+        row[f"{BACKENDS[b]} first, s (CPU s)"] = "{seconds:.1f} ({cpu:.1f})".format(**first[b])
+    if TASKS[task] is Generation:
+        errors = check_tokens(Generation(name, batch, torch.float32), found)
+    else:
+        errors = check(TASKS[task](name, batch, torch.float64), found)
     row |= {f"{BACKENDS[b]} error": cell for b, cell in zip(found, errors, strict=True)}
     if "fusec" in backends:
         row["In fusec"] = f"{first['fusec']['coverage']:.0%}"
@@ -205,15 +205,20 @@ def main() -> None:
     if options.batch < 1:
         parser.error("--batch must be at least 1")
 
-    backends = [backend for backend in BACKENDS if backend in options.backends]
+    cases = [(m, task) for task in options.task for m in options.models if m in TASKS[task].models]
+    if not cases:
+        parser.error("none of those models has any of those tasks")
+
     threads = torch.get_num_threads()
     print(f"PyTorch {torch.__version__}, {threads} threads, batch {options.batch}")
-    print(f"Every backend runs with GLIBC_TUNABLES={SETTINGS['GLIBC_TUNABLES']}\n")
-    cases = [(name, task) for name in options.models for task in options.task]
-    for number, (name, task) in enumerate(cases):
+    print(f"Every backend runs with GLIBC_TUNABLES={SETTINGS['GLIBC_TUNABLES']}")
+    columns: list[str] = []
+    for name, task in cases:
+        backends = [backend for backend in TASKS[task].backends if backend in options.backends]
         row = race(backends, options.seconds, name, task, options.batch)
-        if number == 0:
-            print(f"| {' | '.join(row)} |\n| --- | --- {'| ---: ' * (len(row) - 2)}|")
+        if list(row) != columns:
+            columns = list(row)
+            print(f"\n| {' | '.join(row)} |\n| --- | --- {'| ---: ' * (len(row) - 2)}|")
         print(f"| {' | '.join(row.values())} |", flush=True)
 
 

@@ -13,8 +13,9 @@ from torch.nn import functional
 PRETRAINED = {
     "distilgpt2": ("AutoModelForCausalLM", "distilbert/distilgpt2"),
     "distilbert": ("AutoModelForMaskedLM", "distilbert/distilbert-base-uncased"),
+    "smollm2": ("AutoModelForCausalLM", "HuggingFaceTB/SmolLM2-135M-Instruct"),
 }
-MODELS = [*PRETRAINED, "resnet18", "llama"]
+MODELS = ["distilgpt2", "distilbert", "resnet18", "llama"]
 
 
 class Block(nn.Module):
