@@ -213,6 +213,9 @@ typedef enum {
 FUSEC_CHECKED fusec_error *fusec_report(fusec_context *context, fusec_report_format format,
                                         const char **text);
 
+// How many matmuls the plan for the context's sizes leaves to BLAS. It compiles and times nothing.
+FUSEC_CHECKED fusec_error *fusec_library_calls(fusec_context *context, int *count);
+
 #ifdef __cplusplus
 }
 #endif

@@ -439,6 +439,14 @@ static PyObject *report(PyObject *Py_UNUSED(module), PyObject *arguments) {
   return error ? raise_error(error) : decode(text);
 }
 
+static PyObject *library_calls(PyObject *Py_UNUSED(module), PyObject *capsule) {
+  fusec_context *context = context_in(capsule);
+  if (!context) return NULL;
+  int count;
+  fusec_error *error = fusec_library_calls(context, &count);
+  return error ? raise_error(error) : PyLong_FromLong(count);
+}
+
 static PyObject *version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
   return decode(fusec_version());
 }
@@ -468,6 +476,7 @@ PyMODINIT_FUNC PyInit__native(void) {
       {"is_captured", is_captured, METH_O, NULL},
       {"wait", wait_for, METH_O, NULL},
       {"report", report, METH_VARARGS, NULL},
+      {"library_calls", library_calls, METH_O, NULL},
       {"version", version, METH_NOARGS, NULL},
       {0},
   };

@@ -1,6 +1,7 @@
 """A program compiled for one device, with a context for each thread that runs it."""
 
 import contextlib
+import functools
 import os
 import sys
 import weakref
@@ -65,6 +66,7 @@ def _free_dead_builds() -> None:
 
 class Build:
     def __init__(self, source: Source, device: str, *, lazy: bool) -> None:
+        self._source = source
         self._program, self.device, self.warnings = _native.compile(
             source.text,
             os.fsencode(source.name),
@@ -82,6 +84,9 @@ class Build:
         if self.device.startswith("cuda"):
             weakref.finalize(self, _dead_builds.append, (self._program, self._contexts))
             _free_dead_builds()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Build, lazy=True), (self._source, self.device)
 
     def new_context(self) -> "_native.Context":
         return _native.new_context(self._program)

@@ -6,6 +6,7 @@ Operators reach it whole, so one that stays with PyTorch runs exactly as it does
 """
 
 import functools
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,14 +18,17 @@ from torch._subclasses.fake_tensor import unset_fake_temporarily
 
 from .._arrays import is_misaligned
 from .._errors import UsageError
+from .decompositions import UNROLLED, decompose
 from .norm_dtypes import correct_dtypes
 from .promotion import DTYPES, as_operand
-from .report import GraphRecord, ModelReport, RegionRecord
+from .records import GraphRecord, RegionRecord
+from .report import ModelReport, measure
 from .rewrite import Rewrite
 
 __all__ = ["Backend", "GraphRecord", "ModelReport", "RegionRecord", "default", "report"]
 
 _OPTIONS = ("fuse", "math", "save")
+_RESULTS = "fusec_results"
 
 
 def _dropout(x: torch.Tensor, p: float, train: bool | None) -> Any:
@@ -42,7 +46,10 @@ def _dropout(x: torch.Tensor, p: float, train: bool | None) -> Any:
 def _partition(joint: fx.GraphModule, *arguments: Any, **options: Any) -> Any:
     """The two graphs inherit their dtypes, so they agree on what is saved."""
     correct_dtypes(joint.graph)
-    return min_cut_rematerialization_partition(joint, *arguments, **options)
+    decompose(joint.graph)
+    forward, backward = min_cut_rematerialization_partition(joint, *arguments, **options)
+    forward.meta[_RESULTS] = options["num_fwd_outputs"]
+    return forward, backward
 
 
 def _align_parameters(inputs: Sequence[Any]) -> None:
@@ -65,9 +72,21 @@ class Backend:
     def __init__(self) -> None:
         self._graphs: list[GraphRecord] = []
 
-    def report(self) -> ModelReport:
-        """Of each graph compiled so far. A backward graph is compiled when it first runs."""
-        return ModelReport(list(self._graphs))
+    def report(self, step: Callable[[], object] | None = None) -> ModelReport:
+        """Of each graph compiled so far. A backward graph is compiled when it first runs.
+
+        With a step, it is of the graphs that one call of that runs, and has measured times.
+        The step is called several times, both compiled and in eager mode.
+        """
+        return measure(step, self._graphs) if step else ModelReport(list(self._graphs))
+
+    def __deepcopy__(self, _: Any) -> "Backend":
+        """A copy of a model reports to the same backend."""
+        return self
+
+    def __reduce__(self) -> Any:
+        """What was compiled stays in this process."""
+        return "default" if self is default else (Backend, ())
 
     def reset(self) -> None:
         """Forgets the graphs. `torch.compiler.reset` calls it."""
@@ -86,26 +105,36 @@ class Backend:
             if name not in _OPTIONS:
                 raise UsageError(f"'{name}' is not one of the options {', '.join(_OPTIONS)}")
         _align_parameters(inputs)
-        compiler = functools.partial(self._compile, options or {})
+        compilation = torch._guards.CompileContext.current_compile_id()
+        frame = compilation.frame_id if compilation else None
+        compiler = functools.partial(self._compile, options or {}, frame)
         compiled: Callable[..., Any] = aot_autograd(
             inference_compiler=functools.partial(compiler, "inference"),
             fw_compiler=functools.partial(compiler, "forward"),
             bw_compiler=lambda *graph: compiler("backward", *graph),
             partition_fn=_partition,
-            decompositions={torch.ops.aten.native_dropout.default: _dropout},
+            decompositions={torch.ops.aten.native_dropout.default: _dropout, **UNROLLED},
+            keep_inference_input_mutations=True,
         )(module, inputs)
         return compiled
 
     def _compile(
-        self, options: dict[str, Any], kind: str, module: fx.GraphModule, _: Sequence[Any]
+        self,
+        options: dict[str, Any],
+        frame: int | None,
+        kind: str,
+        module: fx.GraphModule,
+        _: Sequence[Any],
     ) -> Callable[..., Any]:
         if kind == "inference":
             correct_dtypes(module.graph)
-        rewrite = Rewrite(module, options.get("fuse", "full"), options.get("math", "strict"))
-        self._graphs.append(rewrite.record(kind))
+        fuse, math = options.get("fuse", "full"), options.get("math", "strict")
+        results = sys.maxsize if kind == "inference" else module.meta.get(_RESULTS, 0)
+        rewrite = Rewrite(module, fuse, math, results, is_guarded=kind != "backward")
+        self._graphs.append(rewrite.record(kind, frame))
         if options.get("save"):
             self.report().save(options["save"])
-        return rewrite.function(are_inputs_guarded=kind != "backward")
+        return rewrite.function()
 
 
 default = Backend()

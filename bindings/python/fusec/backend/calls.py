@@ -14,10 +14,15 @@ from .sizes import Unsupported, listed
 
 @dataclass
 class Call:
+    name: str
     results: list[Tensor | None]
     on_gpu: bool
     let: Callable[[str, str], str]
     """Binds an expression to a new name that starts with the given word."""
+    check: Callable[[str, str], None]
+    """Makes the call raise that message unless the condition holds for every element."""
+    is_used: list[bool]
+    """By result."""
     is_widened: bool = False
     """If so, each result is rounded to its dtype afterwards."""
 
@@ -49,6 +54,14 @@ class Call:
 
     def spread(self, value: Any) -> str:
         return f"broadcast({value}, {listed(self.result.shape)})"
+
+    def zeros(self) -> str:
+        return self.spread(self.converted(0))
+
+    def adjoint(self, linear: Callable[[str], str], gradient: str) -> str:
+        """The gradient of a linear function's argument, which has the result's shape."""
+        x = self.let("anywhere", self.spread("f64(0)" if self.result.dtype == "f64" else "f32(0)"))
+        return f"grad({linear(x)}, {x}, {gradient})"
 
 
 Rule = Callable[..., str | Sequence[str]]

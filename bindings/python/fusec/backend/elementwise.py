@@ -7,11 +7,13 @@ from .calls import RULES, Call, Rule, require, rule
 from .promotion import HALVES, Operand, Tensor, as_operand, promoted
 
 SAME_NAME = """abs sign floor ceil trunc sqrt rsqrt reciprocal square exp exp2 expm1 log log2 log1p
-sin cos tanh erf relu silu sigmoid mish hardswish"""
+log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc relu silu sigmoid mish
+hardswish"""
 
 # Each is one operator of the language, on operands of the result's dtype.
 OPERATORS = {
     **{name: f"{name}({{0}})" for name in SAME_NAME.split()},
+    **{name: f"{name}({{0}}, {{1}})" for name in ("atan2", "hypot", "copysign", "logaddexp")},
     "round.default": "round({0})",
     "sgn": "sign({0})",
     "neg": "-{0}",
@@ -41,11 +43,14 @@ PREDICATES = {
     "isinf": "isinf({0})",
     "isneginf": "{0} == -inf",
     "isposinf": "{0} == inf",
+    "signbit": "copysign(1, f32({0})) < 0",
 }
 
 # These take several operators, so 16-bit tensors are widened first. Numbers are not rounded.
 FORMULAS = {
-    "log10": f"log({{0}}) * {1 / math.log(10)}",
+    "prims.fma": "{0} * {1} + {2}",
+    "angle": "where({0} < 0, pi, where(isnan({0}), {0}, 0))",
+    "hardshrink_backward softshrink_backward": "where(({1} >= -{2}) & ({1} <= {2}), 0, {0})",
     "addcmul": "{0} + {3} * {1} * {2}",
     "addcdiv": "{0} + {3} * {1} / {2}",
     "lerp": "where(abs({2}) < 0.5, {0} + {2} * ({1} - {0}), {1} - ({1} - {0}) * (1 - {2}))",
@@ -99,7 +104,7 @@ def _factor(call: Call, value: Operand) -> Operand:
     """The right side of a product or quotient. On the CPU, a single value there is read as f32."""
     if call.on_gpu or call.result.dtype not in HALVES or not _is_single(value):
         return _term(call, value)
-    if isinstance(value, Tensor) and value.dtype != call.result.dtype:
+    if isinstance(value, str) or (isinstance(value, Tensor) and value.dtype != call.result.dtype):
         call.is_widened = True
         return as_operand(value, "f32")
     return value
@@ -150,30 +155,80 @@ def power(call: Call, base: Operand, exponent: Operand) -> str:
     return f"pow({call.operand(base)}, {call.operand(exponent)})"
 
 
-def _require_safe_divisor(call: Call, divisor: Operand) -> None:
-    safe = call.result.is_float or (isinstance(divisor, int) and call.operand(divisor) != 0)
-    require(safe, "PyTorch reports an integer division by zero")
+def _divisor(call: Call, divisor: Operand) -> Operand:
+    """On the CPU, PyTorch reports an integer division by zero."""
+    operand = call.operand(divisor)
+    if not (call.result.is_float or call.on_gpu or (isinstance(operand, int) and operand)):
+        call.check(f"{call.converted(divisor)} != 0", "ZeroDivisionError")
+    return operand
 
 
-@rule("div true_divide")
+@rule("div true_divide prims.div")
 def divide(call: Call, a: Operand, b: Operand, mode: str | None = None) -> Any:
-    require(mode != "trunc", "it rounds towards zero")
-    return floor_divide(call, a, b) if mode else f"{_term(call, a)} / {_factor(call, b)}"
+    if mode == "floor":
+        return floor_divide(call, a, b)
+    if not call.result.is_float:
+        return f"({call.operand(a)} - {fmod(call, a, b)}) // {call.operand(b)}"
+    quotient = f"{_term(call, a)} / {_factor(call, b)}"
+    if mode and call.result.dtype in HALVES and _is_read_as_f32(call, b):
+        return f"trunc({call.wide(call.operand(a))} / {call.wide(_factor(call, b))})"
+    return f"trunc({quotient})" if mode else quotient
+
+
+def _is_read_as_f32(call: Call, divisor: Operand) -> bool:
+    return not isinstance(divisor, Tensor) if call.on_gpu else _is_single(divisor)
 
 
 @rule("floor_divide")
 def floor_divide(call: Call, a: Operand, b: Operand) -> str:
-    _require_safe_divisor(call, b)
-    is_read_as_f32 = not isinstance(b, Tensor) if call.on_gpu else _is_single(b)
-    is_stepwise = call.result.dtype in HALVES and not is_read_as_f32
+    is_stepwise = call.result.dtype in HALVES and not _is_read_as_f32(call, b)
     require(not is_stepwise, "PyTorch rounds each of its steps to 16 bits")
-    return f"{call.operand(a)} // {_factor(call, b)}"
+    return f"{call.operand(a)} // {_factor(call, b) if call.result.is_float else _divisor(call, b)}"
 
 
 @rule("remainder")
 def remainder(call: Call, a: Operand, b: Operand) -> str:
-    _require_safe_divisor(call, b)
-    return f"{call.operand(a)} % {call.operand(b)}"
+    return f"{call.operand(a)} % {_divisor(call, b)}"
+
+
+@rule("fmod")
+def fmod(call: Call, a: Operand, b: Operand) -> str:
+    return f"fmod({call.operand(a)}, {_divisor(call, b)})"
+
+
+@rule("round.decimals")
+def round_to(call: Call, x: Tensor, decimals: int) -> str:
+    require(x.is_float, "it rounds integers")
+    there, back = ("*", "/") if decimals >= 0 else ("/", "*")
+    scale = 10.0 ** abs(decimals)
+    return f"round({call.wide(x)} {there} {scale}) {back} {scale}"
+
+
+@rule("nextafter")
+def next_after(call: Call, a: Tensor, b: Tensor) -> str:
+    dtype, x, y = call.result.dtype, call.operand(a), call.operand(b)
+    integer = f"i{dtype[-2:]}"
+    step = f"{integer}(where(({x} < {y}) == ({x} > 0), 1, -1))"
+    moved = f"bitcast(bitcast({x}, {integer}) + {step}, {dtype})"
+    least = f"copysign(bitcast({integer}(1), {dtype}), {y})"
+    usual = call.let("next", f"where({x} == {y}, {y}, where({x} == 0, {least}, {moved}))")
+    return f"where(isnan({x}) | isnan({y}), {x} + {y}, {usual})"
+
+
+@rule("ldexp")
+def ldexp(call: Call, x: Tensor, exponent: Tensor) -> str:
+    if exponent.is_float:
+        power = f"pow({exponent.dtype}(2), {exponent})"
+        return f"{call.operand(x)} * {call.rounded(power)}"
+    # The power alone may be out of range, though the product is not.
+    require(call.result.dtype != "f64", "there is no wider type to scale it in")
+    return call.rounded(f"f64({call.operand(x)}) * exp2(f64(clamp(i64({exponent}), -500, 500)))")
+
+
+@rule("log_sigmoid_forward")
+def log_sigmoid(call: Call, x: Tensor) -> Any:
+    """PyTorch's backward kernel for the CPU reads the second result."""
+    return f"logsigmoid({x})", f"flatten({x})[:0]" if call.on_gpu else f"exp(-abs({x}))"
 
 
 def _bound(call: Call, value: Operand | None) -> Operand | None:
@@ -246,6 +301,6 @@ def convert(call: Call, x: Tensor, *_: Any) -> str:
     return call.converted(x)
 
 
-@rule("copy.default")
+@rule("copy.default copy_")
 def copy(call: Call, _: Tensor, source: Operand, *__: Any) -> str:
     return call.spread(call.converted(source))

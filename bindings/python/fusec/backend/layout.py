@@ -45,3 +45,9 @@ def layout_of(tensor: torch.Tensor) -> Layout:
     strides = [strides[axis] for axis in order]
     is_dense = all(n == 1 or strides[i] == math.prod(sizes[i + 1 :]) for i, n in enumerate(sizes))
     return Layout(order, repeated, is_dense)
+
+
+def size_in_bytes(tensor: torch.Tensor) -> int:
+    """At its traced sizes. An element that an axis repeats counts once."""
+    sizes = zip(tensor.shape, tensor.stride(), strict=True)
+    return tensor.element_size() * math.prod(hint(size) for size, step in sizes if hint(step))

@@ -12,7 +12,7 @@ from torch import fx
 from torch._dispatch.python import enable_python_dispatcher
 from torch._guards import detect_fake_mode
 
-from .translate import name_of, results_of, tensors_of
+from .nodes import name_of, results_of, tensors_of
 
 _NORM = re.compile(r"_?native_(layer|group|batch)_norm")
 

@@ -17,14 +17,25 @@ Group = list[fx.Node]
 
 
 class Partition:
-    """`views` belong to no region, and are looked through. `ordered` nodes keep their order."""
+    """`views` belong to no region, and are looked through.
+
+    A node in `waits` comes after the nodes that it lists, or shares their region.
+    """
 
     def __init__(
-        self, graph: fx.Graph, fusible: set[fx.Node], views: set[fx.Node], ordered: list[fx.Node]
+        self,
+        graph: fx.Graph,
+        fusible: set[fx.Node],
+        views: set[fx.Node],
+        waits: dict[fx.Node, list[fx.Node]],
     ) -> None:
         self._place = {node: place for place, node in enumerate(graph.nodes)}
         self._fusible, self._views = fusible, views
-        self._previous = dict(zip(ordered[1:], ordered, strict=False))
+        self._waits = waits
+        self._waiting: dict[fx.Node, list[fx.Node]] = defaultdict(list)
+        for node, earlier in waits.items():
+            for each in earlier:
+                self._waiting[each].append(node)
         self._stage: dict[fx.Node, int] = {}
         for node in graph.nodes:
             stage = max((self._stage[each] for each in self._needs(node)), default=0)
@@ -35,6 +46,10 @@ class Partition:
         for group in sorted(self._connected(), key=lambda group: -self._stage[group[0]]):
             self._move_to_first_user(group)
         return self._connected()
+
+    def stage(self, group: Group) -> int:
+        """Regions of one stage do not depend on each other."""
+        return self._stage[group[0]]
 
     def users(self, node: fx.Node) -> Iterator[fx.Node]:
         for user in node.users:
@@ -70,11 +85,13 @@ class Partition:
         return order
 
     def _needs(self, node: fx.Node) -> list[fx.Node]:
-        previous = self._previous.get(node)
-        return [*node.all_input_nodes, previous] if previous else node.all_input_nodes
+        return [*node.all_input_nodes, *self._waits.get(node, ())]
+
+    def _followers(self, node: fx.Node) -> list[fx.Node]:
+        return [*self.users(node), *self._waiting.get(node, ())]
 
     def _sources(self, node: fx.Node) -> Iterator[fx.Node]:
-        for source in node.all_input_nodes:
+        for source in self._needs(node):
             if source in self._views:
                 yield from self._sources(source)
             else:
@@ -88,7 +105,7 @@ class Partition:
             seen.add(first)
             group = [first]
             for node in group:
-                for other in (*self._sources(node), *self.users(node)):
+                for other in (*self._sources(node), *self._followers(node)):
                     joins = other in self._fusible and self._stage[other] == self._stage[first]
                     if joins and other not in seen:
                         seen.add(other)
@@ -97,7 +114,7 @@ class Partition:
         return groups
 
     def _move_to_first_user(self, group: Group) -> None:
-        users = {user for node in group for user in self.users(node)}.difference(group)
+        users = {user for node in group for user in self._followers(node)}.difference(group)
         first = min((self._stage[user] for user in users if user in self._fusible), default=None)
         others = (user for user in users if user not in self._fusible and user.op != "output")
         if first is not None and all(first < self._stage[user] for user in others):

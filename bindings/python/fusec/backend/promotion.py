@@ -48,7 +48,11 @@ class Tensor:
 
 
 Operand = Tensor | bool | int | float | str
-"""A string is a size that is known only at run time."""
+"""A string is a number that is known only at run time. A plain one is an integer."""
+
+
+class Real(str):
+    """A float that is known only at run time."""
 
 
 def promoted(a: Operand, b: Operand) -> str:
@@ -57,7 +61,7 @@ def promoted(a: Operand, b: Operand) -> str:
     def stand_in(value: Operand) -> Any:
         if isinstance(value, Tensor):
             return torch.empty([0] * value.rank, dtype=_TORCH_DTYPES[value.dtype], device="meta")
-        return 0 if isinstance(value, str) else value
+        return 0.0 if isinstance(value, Real) else 0 if isinstance(value, str) else value
 
     return DTYPES[torch.result_type(stand_in(a), stand_in(b))]
 
@@ -79,7 +83,9 @@ def cast(value: Operand, dtype: str) -> str:
     """The text of a value, converted to the dtype."""
     if not isinstance(value, Tensor | str):
         return f"{dtype}({as_operand(value, dtype)})"
-    source = value.dtype if isinstance(value, Tensor) else "i64"
+    source = (
+        value.dtype if isinstance(value, Tensor) else "f64" if isinstance(value, Real) else "i64"
+    )
     if isinstance(value, Tensor) and source == dtype:
         return f"{value}"
     # PyTorch reaches 16 bits by way of f32, so it may round twice.

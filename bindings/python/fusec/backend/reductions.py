@@ -1,9 +1,10 @@
-"""Rules for reductions, norms, softmax and losses, and for their gradients.
+"""Rules for reductions, norms and softmax, and for their gradients.
 
 A forward norm or softmax is the language's own function. A gradient is spelled out, and the
 planner finds its kernel as it would for a user's formula.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +12,6 @@ from .calls import RULES, Call, Rule, require, rule
 from .promotion import HALVES, Tensor, as_operand
 from .sizes import listed
 
-NO_REDUCTION, MEAN, SUM = range(3)
 Axes = int | Sequence[int] | None
 
 
@@ -24,8 +24,9 @@ def _over(function: str, x: Any, axes: Axes, keep: bool = True) -> str:
 
 def _reduction(function: str) -> Rule:
     def reduce(call: Call, x: Tensor, axes: Axes = None, keep: bool = False) -> str:
-        require(axes != [] or function not in ("any", "all"), "it reduces no axis")
-        return _over(function, x, axes, keep)
+        if function not in ("any", "all"):
+            return _over(function, x, axes, keep)
+        return call.rounded(f"bool({x})" if axes == [] else _over(function, x, axes, keep))
 
     return reduce
 
@@ -53,6 +54,11 @@ RULES["max.dim"] = lambda call, *how: (_over("max", *how), _over("argmax", *how)
 RULES["min.dim"] = lambda call, *how: (_over("min", *how), _over("argmin", *how))
 
 
+@rule("prims.sum")
+def total(call: Call, x: Tensor, axes: Axes, _: Any) -> str:
+    return call.rounded(_over("sum", x, axes, False)) if axes else call.converted(x)
+
+
 @rule("var.correction")
 def variance(call: Call, x: Tensor, axes: Axes, correction: float | None, keep: bool) -> str:
     opening = _over("var", call.wide(x), axes, keep).removesuffix(")")
@@ -71,10 +77,15 @@ def variance_and_mean(call: Call, x: Tensor, axes: Axes, correction: Any, keep: 
 
 @rule("linalg_vector_norm")
 def vector_norm(call: Call, x: Tensor, order: float, axes: Axes, keep: bool, dtype: Any) -> str:
-    require(order in (1, 2) and dtype is None, "only the norms of order 1 and 2 are translated")
-    if order == 1:
-        return _over("sum", f"abs({x})", axes, keep)
-    return f"sqrt({_over('sum', f'square({call.wide(x)})', axes, keep)})"
+    require(not isinstance(order, str), "its order is known only at run time")
+    terms, axes = call.wide(call.operand(x)), axes if x.rank else None
+    if order == 0:
+        return call.rounded(_over("sum", f"{terms} != 0", axes, keep))
+    if order == 2:
+        return f"sqrt({_over('sum', f'square({terms})', axes, keep)})"
+    if function := {1: "sum", math.inf: "max", -math.inf: "min"}.get(order):
+        return _over(function, f"abs({terms})", axes, keep)
+    return f"pow({_over('sum', f'pow(abs({terms}), {order})', axes, keep)}, {1 / order})"
 
 
 @rule("_softmax")
@@ -214,7 +225,9 @@ def batch_norm_inference(call: Call, x: Tensor, weight: Any, bias: Any, *rest: A
 @rule("_native_batch_norm_legit_functional")
 def batch_norm_training(call: Call, x: Tensor, weight: Any, bias: Any, *rest: Any) -> Any:
     old_mean, old_var, training, momentum, eps = rest
-    require(training, "it is not training")
+    if not training:
+        unchanged = map(call.wide, (old_mean, old_var))
+        return *batch_norm_inference(call, x, weight, bias, *rest[:2], *rest[3:]), *unchanged
     axes = _all_but_channels(x)
     mean = call.let("mean", _over("centre", call.wide(x), axes))
     var = call.let("var", _over("mean", f"square({call.wide(x)} - {mean})", axes))
@@ -229,14 +242,21 @@ def batch_norm_training(call: Call, x: Tensor, weight: Any, bias: Any, *rest: An
     return results
 
 
+@rule("_batch_norm_with_update_functional")
+def batch_norm_updating(call: Call, x: Tensor, weight: Any, bias: Any, *rest: Any) -> Any:
+    require(not call.on_gpu, "it may keep a buffer for cuDNN")
+    results = batch_norm_training(call, x, weight, bias, *rest[:2], True, *rest[2:])
+    return *results[:3], "u8(iota(0))", *results[3:]
+
+
 @rule("_native_batch_norm_legit.no_stats")
 def batch_norm_untracked(call: Call, x: Tensor, weight: Any, bias: Any, *rest: Any) -> Any:
     return batch_norm_training(call, x, weight, bias, None, None, *rest)
 
 
-@rule("native_batch_norm_backward")
+@rule("native_batch_norm_backward batch_norm_backward")
 def batch_norm_backward(call: Call, gradient: Tensor, x: Tensor, weight: Any, *rest: Any) -> Any:
-    running_mean, running_var, saved_mean, saved_rstd, training, eps, _ = rest
+    running_mean, running_var, saved_mean, saved_rstd, training, eps = rest[:6]
     if training:
         mean, rstd = _per_channel(call, saved_mean, x), _per_channel(call, saved_rstd, x)
     else:
@@ -250,39 +270,3 @@ def batch_norm_backward(call: Call, gradient: Tensor, x: Tensor, weight: Any, *r
         count = " * ".join(f"{x.shape[axis]}" for axis in axes)
         dy = f"({dy} - {dbias} / ({count}) - {x_hat} * ({dweight} / ({count})))"
     return f"{scale} * {dy}", call.shaped(dweight, 1), call.shaped(dbias, 2)
-
-
-@rule("nll_loss_forward")
-def nll_loss(call: Call, x: Tensor, target: Tensor, weight: Any, reduction: int, skip: int) -> Any:
-    require(not call.on_gpu, "PyTorch reports a bad index")
-    require(weight is None and x.rank == 2, "it has class weights or no batch")
-    counted = call.let("counted", f"{target} != {skip}")
-    picked = f"take_along({call.wide(x)}, where({counted}, {target}, 0)[:, None])[:, 0]"
-    losses = call.let("losses", f"where({counted}, -{picked}, 0)")
-    if reduction == NO_REDUCTION:
-        return losses, call.converted(0)
-    count = call.let("count", f"sum({counted})")
-    return f"sum({losses}){f' / {count}' * (reduction == MEAN)}", call.converted(count)
-
-
-@rule("nll_loss_backward")
-def nll_loss_backward(call: Call, gradient: Tensor, x: Tensor, target: Tensor, *rest: Any) -> str:
-    weight, reduction, skip, count = rest
-    require(weight is None and x.rank == 2, "it has class weights or no batch")
-    dy = f"-{gradient} / {count}" if reduction == MEAN else f"-{gradient}"
-    if reduction == NO_REDUCTION:
-        dy += "[:, None]"
-    label = call.let("label", f"{target}[:, None]")
-    return f"where((iota({x.shape[1]}) == {label}) & ({label} != {skip}), {dy}, 0)"
-
-
-@rule("mse_loss")
-def mse_loss(call: Call, x: Tensor, target: Tensor, reduction: int) -> str:
-    squares = f"square({call.wide(call.operand(x))} - {call.wide(call.operand(target))})"
-    return {NO_REDUCTION: squares, MEAN: f"mean({squares})", SUM: f"sum({squares})"}[reduction]
-
-
-@rule("mse_loss_backward")
-def mse_loss_backward(call: Call, dy: Tensor, x: Tensor, target: Tensor, reduction: int) -> str:
-    count = " * ".join(f"{size}" for size in [1, *call.result.shape]) if reduction == MEAN else 1
-    return f"({call.wide(x)} - {call.wide(target)}) * ({call.wide(dy)} * 2 / ({count}))"

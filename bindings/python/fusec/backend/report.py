@@ -1,90 +1,25 @@
-"""One report for a whole model: what fused, the bytes that it saves, and what was left and why."""
+"""One report for a whole model: what fused, what that saves, and what was left and why."""
 
-import functools
 import html
-import json
 import math
 import os
-import re
+import statistics
 import textwrap
+import time
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import torch
-from torch import fx
 
-from .. import _native
-from .._build import Build
-from .._report import JSON
-from .sizes import hint
-from .translate import name_of, tensors_of
+from .records import GraphRecord, RegionRecord
 
-# PyTorch tags most elementwise operators as such, but not these.
-_ARITHMETIC = re.compile(r"norm|softmax|_to_copy|dropout|(elu|swish|mish|tanh|sigmoid|plus)(_b|$)")
-_READS_ONLY_WHAT_IT_WRITES = ("embedding", "gather", "nll_loss_forward")
-
-
-def is_arithmetic(node: fx.Node) -> bool:
-    """Whether it is an elementwise, norm or softmax operator."""
-    name = name_of(node)
-    if name == "clone" or name.startswith("normal"):
-        return False
-    return torch.Tag.pointwise in getattr(node.target, "tags", ()) or bool(_ARITHMETIC.search(name))
-
-
-def _bytes(node: fx.Node) -> int:
-    return sum(
-        tensor.element_size()
-        * math.prod(
-            hint(n) for n, step in zip(tensor.shape, tensor.stride(), strict=True) if hint(step)
-        )
-        for tensor in tensors_of(node)
-    )
-
-
-def traffic(node: fx.Node) -> int:
-    """The least that PyTorch moves for an operator: each operand and result once."""
-    read = list(map(_bytes, node.all_input_nodes))
-    if name_of(node) in _READS_ONLY_WHAT_IT_WRITES:
-        read[0] = _bytes(node)
-    elif name_of(node).startswith("new_") or name_of(node).endswith("_like"):
-        read = []
-    return sum(read) + _bytes(node)
-
-
-@functools.lru_cache(maxsize=1024)
-def _plan(build: Build) -> Any:
-    return json.loads(_native.report(build.new_context(), JSON))["fused"]
-
-
-@dataclass(frozen=True)
-class RegionRecord:
-    name: str
-    text: str = field(repr=False)
-    operators: tuple[str, ...]
-    bytes_before: int
-    _build: Build = field(repr=False)
-
-    @property
-    def kernels(self) -> int:
-        return len(_plan(self._build)["kernels"])
-
-    @property
-    def bytes_after(self) -> int:
-        return int(_plan(self._build)["bytes"])
-
-
-@dataclass(frozen=True)
-class GraphRecord:
-    kind: str
-    """One of inference, forward and backward."""
-    regions: list[RegionRecord]
-    left: Counter[tuple[str, str]]
-    """How many of each operator stayed with PyTorch, by name and reason."""
-    arithmetic_fused: int
-    arithmetic_left: int
+ROUNDS = 5
+_NOTHING = (
+    "No compiled graph has run. torch.compile compiles at the first call, and of a module only\n"
+    "its forward: a method such as generate() still calls the module that was not compiled."
+)
 
 
 def _amount(count: float) -> str:
@@ -92,11 +27,36 @@ def _amount(count: float) -> str:
     return f"{count / 1000**power:.{1 if power else 0}f} {('B', 'kB', 'MB', 'GB', 'TB')[power]}"
 
 
+def _duration(seconds: float) -> str:
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "us")
+    return f"{seconds * scale:.1f} {unit}"
+
+
+def _race(eager: float, fused: float) -> str:
+    ratio = f" ({eager / fused:.2f}x)" if fused else ""
+    return f"{_duration(eager)} in eager mode, {_duration(fused)} with fusec{ratio}"
+
+
+def _saving(saved: int, before: int) -> str:
+    return f"saves {_amount(saved)} of {_amount(before)} ({saved / max(before, 1):.0%})"
+
+
 @dataclass(frozen=True, repr=False)
 class ModelReport:
-    """Its bytes are counted from the plans, for one run of each graph at its traced sizes."""
+    """Its bytes are counted from the plans, at each graph's traced sizes."""
 
     graphs: list[GraphRecord]
+    runs: list[int] | None = None
+    """By graph, in one call of the step that was measured."""
+    measured_seconds: tuple[float, float] | None = None
+    """The step's, in eager mode and with fusec."""
+
+    def _weighted(self) -> list[tuple[GraphRecord, int]]:
+        """With no step to go by, each graph counts once, unless a later one has replaced it."""
+        if self.runs is not None:
+            return list(zip(self.graphs, self.runs, strict=True))
+        latest = {(id(g) if g.frame is None else g.frame, g.kind): g for g in self.graphs}
+        return [(graph, 1) for graph in latest.values()]
 
     @property
     def regions(self) -> list[RegionRecord]:
@@ -111,11 +71,16 @@ class ModelReport:
         """The share of the elementwise, norm and softmax operators that run in fusec."""
         fused = sum(graph.arithmetic_fused for graph in self.graphs)
         total = fused + sum(graph.arithmetic_left for graph in self.graphs)
-        return fused / total if total else 1.0
+        return fused / total if total else float(bool(self.regions))
 
     @property
     def bytes_saved(self) -> int:
-        return sum(region.bytes_before - region.bytes_after for region in self.regions)
+        return sum(graph.bytes_saved * runs for graph, runs in self._weighted())
+
+    @property
+    def bytes_before(self) -> int:
+        """All that eager mode moves, in the operators that are left to PyTorch too."""
+        return sum(graph.bytes_before * runs for graph, runs in self._weighted())
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes each distinct program as NAME.ex, and this report as report.txt."""
@@ -130,22 +95,37 @@ class ModelReport:
             draft.replace(Path(folder, name))
 
     def __repr__(self) -> str:
+        if not self.graphs:
+            return _NOTHING
+        counted = {id(graph): runs for graph, runs in self._weighted()}
         lines = []
         for number, graph in enumerate(self.graphs, 1):
-            lines += [f"Graph {number}, {graph.kind}", *_fused_rows(graph), *_left_rows(graph), ""]
-        regions = self.regions
-        return "\n".join(
-            [
-                *lines,
-                f"{sum(len(region.operators) for region in regions)} operators became "
-                f"{sum(region.kernels for region in regions)} kernels, from "
-                f"{len({region.name for region in regions})} programs, which saves "
-                f"{_amount(self.bytes_saved)} of "
-                f"{_amount(sum(region.bytes_before for region in regions))}.",
-                f"{math.floor(self.coverage * 100)}% of the elementwise, norm and softmax "
-                "operators run in fusec.",
+            runs = counted.get(id(graph))
+            remark = (
+                ", compiled again below" if runs is None else f", run {runs} times" * (runs > 1)
+            )
+            lines += [
+                f"Graph {number}, {graph.kind}{remark}",
+                *_fused_rows(graph),
+                *_left_rows(graph),
             ]
+            if seconds := graph.predicted_seconds:
+                lines.append(f"  one run {_saving(graph.bytes_saved, graph.bytes_before)}")
+                lines.append(f"  predicted at the device's peak rates: {_race(*seconds)}")
+            lines.append("")
+        regions = [region for graph, _ in self._weighted() for region in graph.regions]
+        lines.append(
+            f"{sum(len(region.operators) for region in regions)} operators became "
+            f"{sum(region.kernels for region in regions)} kernels, from "
+            f"{len({region.name for region in regions})} programs, which "
+            f"{_saving(self.bytes_saved, self.bytes_before)}."
         )
+        if any(graph.arithmetic_fused + graph.arithmetic_left for graph in self.graphs):
+            share = math.floor(self.coverage * 100)
+            lines.append(f"{share}% of the elementwise, norm and softmax operators run in fusec.")
+        if self.measured_seconds:
+            lines.append(f"One step, measured: {_race(*self.measured_seconds)}.")
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         programs = {region.name: region.text for region in self.regions}
@@ -153,6 +133,30 @@ class ModelReport:
             f"<details><summary>{name}.ex</summary><pre>{html.escape(text)}</pre></details>"
             for name, text in programs.items()
         )
+
+
+def _seconds(step: Callable[[], object], stance: str) -> float:
+    def now() -> float:
+        if torch.cuda.is_initialized():
+            torch.cuda.synchronize()
+        return time.perf_counter()
+
+    with torch.compiler.set_stance(stance):
+        start = now()
+        step()
+        return now() - start
+
+
+def measure(step: Callable[[], object], graphs: list[GraphRecord]) -> ModelReport:
+    """The two modes take turns. The first round may compile more graphs, and is not counted."""
+    times = []
+    for _ in range(1 + ROUNDS):
+        before = {id(graph): graph.runs for graph in graphs}
+        times.append((_seconds(step, "force_eager"), _seconds(step, "default")))
+    counts = [(graph, graph.runs - before.get(id(graph), 0)) for graph in graphs]
+    ran = [(graph, runs) for graph, runs in counts if runs]
+    eager, fused = map(statistics.median, zip(*times[1:], strict=True))
+    return ModelReport([graph for graph, _ in ran], [runs for _, runs in ran], (eager, fused))
 
 
 def _tally(region: RegionRecord) -> str:

@@ -7,6 +7,8 @@ import torch
 from torch import fx
 from torch.utils._sympy.functions import FloorDiv, Max
 
+from .nodes import tensors_of
+
 Size = int | torch.SymInt
 
 
@@ -32,9 +34,19 @@ class Origin(NamedTuple):
     node: fx.Node
     axis: int | None
     hint: int
+    is_size: bool
+    """Whether it is the length of some tensor's axis."""
 
 
 def find_origins(graph: fx.Graph) -> dict[sympy.Symbol, Origin]:
+    """Of the symbols that can be dims. Any other integer may turn negative."""
+    lengths = {
+        size.node.expr
+        for node in graph.nodes
+        for tensor in tensors_of(node)
+        for size in ([] if tensor.is_nested else tensor.shape)
+        if isinstance(size, torch.SymInt)
+    }
     origins: dict[sympy.Symbol, Origin] = {}
     for node in graph.find_nodes(op="placeholder"):
         value = node.meta.get("val")
@@ -43,8 +55,11 @@ def find_origins(graph: fx.Graph) -> dict[sympy.Symbol, Origin]:
         for axis, size in sizes:
             if not isinstance(size, torch.SymInt) or size.node.hint is None:
                 continue
-            if size.node.expr.is_Symbol:
-                origins.setdefault(size.node.expr, Origin(node, axis, hint(size)))
+            symbol = size.node.expr
+            if not symbol.is_Symbol:
+                continue
+            if symbol in lengths or size.node.shape_env.var_to_range[symbol].lower >= 0:
+                origins.setdefault(symbol, Origin(node, axis, hint(size), symbol in lengths))
     return origins
 
 
@@ -58,6 +73,10 @@ class Dims:
     def used(self) -> dict[str, Origin]:
         return {name: self._origins[symbol] for symbol, name in self._names.items()}
 
+    def is_made_of_sizes(self, number: torch.SymInt) -> bool:
+        symbols = number.node.expr.free_symbols
+        return all(each in self._origins and self._origins[each].is_size for each in symbols)
+
     def spell(self, size: Size) -> int | str:
         return size if isinstance(size, int) else self._spell(size.node.expr)
 
@@ -67,7 +86,7 @@ class Dims:
         if size in self._origins:
             return self._names.setdefault(size, f"D{len(self._names)}")
         if size.is_Symbol:
-            raise Unsupported("a size is not known from the graph's arguments")
+            raise Unsupported("a size or an index is not known from the graph's sizes")
         # Strides guard against empty axes so, but PyTorch traces again for those.
         if isinstance(size, Max | sympy.Max) and len(size.args) == 2 and size.args[0] == 1:
             return self._spell(size.args[1])

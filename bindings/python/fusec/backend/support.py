@@ -5,7 +5,8 @@ which must pass the front end and give the dtypes and shapes that PyTorch expect
 """
 
 import functools
-import re
+from collections.abc import Callable
+from typing import Any
 
 import sympy
 import torch
@@ -14,45 +15,69 @@ from torch import fx
 from .. import _arrays, _native
 from .._build import Build, Source
 from .._errors import ProgramError
+from . import decompositions
 from .calls import require
 from .layout import layout_of
+from .mutation import write_part
+from .nodes import is_allocation, is_library_work, is_random, operator_of, signature, tensors_of
+from .products import PRODUCTS, TUNED
 from .promotion import DTYPES
 from .sizes import Origin, Unsupported, hint
-from .translate import Writer, is_view, name_of, operator_of, rule_name, tensors_of
-
-LIBRARY_WORK = re.compile(r"mm$|mv$|dot$|matmul|linear$|convolution|attention|rnn")
+from .translate import Writer, is_view, rule_name
 
 
-def is_random(node: fx.Node) -> bool:
-    return torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ())
+class Support:
+    """`build` makes a lazy build of a text for a device."""
 
+    def __init__(
+        self, origins: dict[sympy.Symbol, Origin], build: Callable[[str, str], Build]
+    ) -> None:
+        self._origins, self._build = origins, build
+        self._known: dict[Any, str | None] = {}
 
-def refusals(graph: fx.Graph, origins: dict[sympy.Symbol, Origin]) -> dict[fx.Node, str | None]:
-    """For each operator that yields tensors, why it must stay with PyTorch, or None."""
-    reasons: dict[fx.Node, str | None] = {}
-    for node in graph.nodes:
-        if node.op == "call_function" and operator_of(node) is node and tensors_of(node):
+    def refusals(self, graph: fx.Graph) -> dict[fx.Node, str | None]:
+        return {
+            node: self.refusal(node)
+            for node in graph.nodes
+            if node.op == "call_function" and operator_of(node) is node and tensors_of(node)
+        }
+
+    def refusal(self, node: fx.Node) -> str | None:
+        """Why an operator must stay with PyTorch, if it must."""
+        is_single = isinstance(node.meta["val"], torch.Tensor)
+        uses = (
+            []
+            if is_single
+            else [(user.target, user.args[1:], bool(user.users)) for user in node.users]
+        )
+        key = signature(node), f"{uses}", tuple(each.dtype for each in tensors_of(node))
+        if key not in self._known:
             try:
-                _try_alone(node, origins)
-                reasons[node] = None
+                text = _try_alone(node, self._origins)
+                if rule_name(node) in PRODUCTS:
+                    context = self._build(text, str(tensors_of(node)[0].device)).new_context()
+                    require(not _native.library_calls(context), TUNED)
+                self._known[key] = None
             except Unsupported as refusal:
-                reasons[node] = str(refusal)
-    return reasons
+                self._known[key] = str(refusal)
+        return self._known[key]
 
 
-def _try_alone(node: fx.Node, origins: dict[sympy.Symbol, Origin]) -> None:
-    if rule_name(node) is None:
-        require(not LIBRARY_WORK.search(name_of(node)), "PyTorch has a tuned kernel for it")
+def _try_alone(node: fx.Node, origins: dict[sympy.Symbol, Origin]) -> str:
+    require(not is_allocation(node), "it only allocates")
+    if rule_name(node) is None and not node.meta.get(decompositions.KEY):
+        require(not is_library_work(node), TUNED)
         require(not is_random(node), "it draws from PyTorch's random numbers")
         require(not getattr(node.target, "is_view", False), "it is a view")
-        raise Unsupported("fusec has no translation for it")
+        is_write = node.target is write_part or node.is_impure()
+        raise Unsupported("it works in place" if is_write else "fusec has no translation for it")
     devices = {t.device for each in [node, *node.all_input_nodes] for t in tensors_of(each)}
     require(len(devices) == 1, "its tensors are on different devices")
     require(devices.pop().type in ("cpu", "cuda"), "fusec does not run on its device")
     require(not node.kwargs.get("pin_memory"), "it pins memory")
 
     is_single = isinstance(node.meta["val"], torch.Tensor)
-    results = [node] if is_single else [user for user in node.users if tensors_of(user)]
+    results = [node] if is_single else [u for u in node.users if tensors_of(u) and u.users]
     require(all(operator_of(each) is node for each in results), "its results are used as a list")
     writer = Writer(origins, inlines=lambda _: False)
     for result in results:
@@ -71,7 +96,8 @@ def _try_alone(node: fx.Node, origins: dict[sympy.Symbol, Origin]) -> None:
     found = _output_types(translation.text)
     if isinstance(found, str):
         raise Unsupported(found)
-    require(found == expected, "fusec would give it another dtype or shape")
+    require(found[: len(expected)] == expected, "fusec would give it another dtype or shape")
+    return translation.text
 
 
 @functools.lru_cache(maxsize=4096)
