@@ -44,8 +44,9 @@ static void *open_keeping_threads(Arena *arena, const char *path, const char **w
 const Blas *blas_open(Arena *arena, Diagnostics *diagnostics) {
   static const Symbol symbols[] = {{"cblas_sgemm", offsetof(Blas, sgemm)},
                                    {"cblas_dgemm", offsetof(Blas, dgemm)}};
-  static const char *const usual[] = {"libopenblas.so.0", "libblis.so.4", "libmkl_rt.so.2",
-                                      "libcblas.so.3", "libblas.so.3"};
+  const char *in_wheel = arena_format(arena, "%s/libfusec-blas.so", own_folder(arena));
+  const char *const usual[] = {in_wheel,         "libopenblas.so.0", "libblis.so.4",
+                               "libmkl_rt.so.2", "libcblas.so.3",    "libblas.so.3"};
   const char *chosen = setting("FUSEC_CBLAS"), *why = NULL;
   Blas *blas = NEW(arena, Blas);
   for (int i = 0; i < (chosen ? 1 : COUNT_OF(usual)); i++) {

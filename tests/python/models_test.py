@@ -1,5 +1,8 @@
 """Small random models against eager PyTorch: a training step, changing sizes, and the report."""
 
+import copy
+import io
+import pickle
 import tempfile
 import unittest
 from pathlib import Path
@@ -8,6 +11,9 @@ from typing import Any
 import fusec
 from against_eager import AgainstEager
 from needs import torch
+
+# isort: split
+from fusec.backend import Backend
 
 nn, F = torch.nn, torch.nn.functional
 WIDTH, HEADS, WORDS = 16, 2, 32
@@ -70,6 +76,56 @@ class ModelsTest(AgainstEager):
             report = self.check(model.train(training), (images,), tolerance=1e-4)
             self.assert_left(report, "convolution", "convolution_backward")
             self.assertIn("f32[4, 5, 4, 8]", "".join(region.text for region in report.regions))
+
+    def test_decoding_fuses_its_products_and_compiles_one_layer(self) -> None:
+        def decode(x: Any, weights: Any, caches: Any, place: Any) -> Any:
+            for (inner, outer), cache in zip(weights, caches, strict=True):
+                q = F.linear(F.rms_norm(x, (WIDTH,)), inner).view(1, HEADS, 1, -1)
+                cache.index_copy_(2, place, q)
+                seen = F.scaled_dot_product_attention(q, cache, cache, mask)
+                x = x + F.linear(seen.flatten(1), outer)
+            return x
+
+        weights = [[torch.randn(WIDTH, WIDTH) / 4 for _ in range(2)] for _ in range(6)]
+        ours = [torch.randn(1, HEADS, 40, WIDTH // HEADS) for _ in weights]
+        theirs, backend = copy.deepcopy(ours), Backend()
+        x, place, mask = torch.randn(1, WIDTH), torch.tensor([7]), torch.arange(40)[None] <= 7
+        found = torch.compile(decode, backend=backend)(x, weights, ours, place)
+        expected = decode(x, weights, theirs, place)
+        torch.testing.assert_close([found, ours], [expected, theirs], rtol=1e-4, atol=1e-4)
+        report = backend.report()
+        self.assert_left(report)
+        self.assertGreaterEqual(len(report.regions), 6)
+        self.assertLessEqual(len({region.name for region in report.regions}), 3)
+
+    def test_a_compiled_model_can_be_copied_and_saved(self) -> None:
+        x, own = torch.randn(4, 8), Backend()
+        for backend in "fusec", own:
+            model = torch.compile(nn.LayerNorm(8), backend=backend)
+            expected, file = model(x), io.BytesIO()
+            torch.save(model, file)
+            file.seek(0)
+            for other in copy.deepcopy(model), torch.load(file, weights_only=False):
+                torch.testing.assert_close(other(x), expected)
+        self.assertEqual(str(pickle.loads(pickle.dumps(own.report()))), str(own.report()))
+
+    def test_the_report_counts_what_runs(self) -> None:
+        backend = Backend()
+        self.assertEqual(backend.report().coverage, 0)
+        self.assertIn("No compiled graph", str(backend.report()))
+        f = torch.compile(lambda x: (x @ x).relu().exp(), backend=backend, dynamic=False)
+        small, large = torch.randn(80, 80) / 9, torch.randn(100, 100) / 9
+        f(small), f(large)
+        report = backend.report()
+        self.assertEqual((report.bytes_before, report.bytes_saved), (6 * 40000, 2 * 40000))
+        self.assertIn("Graph 1, inference, compiled again below", str(report))
+        eager, fused = report.graphs[1].predicted_seconds or (0, 0)
+        self.assertGreater(eager, fused)
+
+        report = backend.report(lambda: (f(small), f(small)))
+        self.assertEqual((report.runs, report.bytes_saved), ([2], 2 * 2 * 25600))
+        self.assertRegex(str(report), r"measured: .* in eager mode, .* with fusec")
+        self.assertIn("No compiled graph", str(backend.report(small.sum)))
 
     def test_an_unknown_option_is_refused(self) -> None:
         with self.assertRaisesRegex(Exception, "'sav' is not one of the options"):

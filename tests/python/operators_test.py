@@ -40,6 +40,40 @@ class OperatorsTest(AgainstEager):
         self.assertEqual(len(report.graphs), 1)
         self.assert_left(report)
 
+    def test_an_integer_argument_is_not_a_size(self) -> None:
+        def f(x: Any, n: int) -> Any:
+            return x * n + 1, x.long() + n // 2, torch.full_like(x, n), x[n % 4] + x.shape[0]
+
+        x = torch.randn(4, 8)
+        report = self.check(f, *((x, n) for n in (2, 3, -1, 0, -(2**40), 2**60)))
+        self.assertEqual(len(report.graphs), 2)
+        self.assert_left(report)
+        torch.compiler.reset()
+        self.check(lambda x, n: (x[n] * 2, x[n:] + n), *((x, n) for n in (2, 3, -1, -3)))
+
+    def test_results_have_eager_modes_strides(self) -> None:
+        def f(image: Any, a: Any, b: Any) -> Any:
+            return F.group_norm(image, 2), a // b, (a // b).exp()[None], F.group_norm(image, 4) + 1
+
+        image = torch.randn(2, 4, 3, 5).to(memory_format=torch.channels_last).requires_grad_()
+        arguments = image, torch.randn(8, 4).T, torch.rand(8, 4).T + 1
+        for is_training in True, False:
+            with torch.set_grad_enabled(is_training):
+                found, expected = torch.compile(f, backend="fusec")(*arguments), f(*arguments)
+            torch.testing.assert_close(found, expected)
+            for a, b in zip(found, expected, strict=True):
+                self.assertEqual(a.squeeze().stride(), b.squeeze().stride())
+
+    def test_bad_operands_raise_as_in_eager_mode(self) -> None:
+        x, i = torch.randn(4, 8), torch.tensor([1, -4])
+        pick = torch.compile(lambda x, i, j: x[i, j] * 2, backend="fusec")
+        torch.testing.assert_close(pick(x, i, i), x[i, i] * 2)
+        for bad in 8, -9:
+            self.assertRaises(IndexError, pick, x, i, torch.tensor([bad, 0]))
+        divide = torch.compile(lambda a, b: a // b, backend="fusec")
+        self.assertEqual(divide(i * 7, i + 1).tolist(), [3, 9])
+        self.assertRaisesRegex(RuntimeError, "ZeroDivisionError", divide, i, i - 1)
+
     def test_integers(self) -> None:
         def f(i: Any) -> Any:
             i = i + torch.arange(2, 26, 3)
@@ -98,7 +132,7 @@ class OperatorsTest(AgainstEager):
             uneven = F.max_pool2d(x[0], (2, 3), (3, 1), (1, 0), ceil_mode=True)
             return F.max_pool2d(x, 3, 2, 1), F.max_pool2d(x, 2, ceil_mode=True), uneven
 
-        self.assert_left(self.check(f, (leaf(2, 3, 9, 11),)), "max_pool2d_with_indices_backward")
+        self.assert_left(self.check(f, (leaf(2, 3, 9, 11),)))
 
     def test_max_pooling_picks_the_same_one_of_equals(self) -> None:
         def f(x: Any) -> Any:
@@ -146,15 +180,14 @@ class OperatorsTest(AgainstEager):
         self.assertNotIn("aten::copy_", operators)
 
     def test_what_is_left_has_a_reason(self) -> None:
-        def f(x: Any, i: Any) -> Any:
+        def f(x: Any) -> Any:
             y = x.exp()
-            return y + y.cumsum(0) @ x.T @ x, i // i, (x * 1j).abs(), x.T
+            return y + y.lgamma() @ x.T @ x, (x * 1j).abs(), x.T
 
-        report = self.check(f, (torch.randn(4, 8), torch.arange(1, 5)))
+        report = self.check(f, (torch.randn(80, 80) / 99,), tolerance=1e-3)
         reasons = {name: why for name, why in report.left}
         self.assertEqual(reasons["mm"], "PyTorch has a tuned kernel for it")
-        self.assertEqual(reasons["cumsum"], "fusec has no translation for it")
-        self.assertIn("division by zero", reasons["floor_divide"])
+        self.assertEqual(reasons["lgamma"], "fusec has no translation for it")
         self.assertIn("complex", reasons["abs"])
         self.assertEqual([region.operators for region in report.regions], [("exp",), ("add",)])
 

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 import torch
+from torch._dynamo.exc import TorchDynamoException
 from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
 
 from fusec.backend import Backend, rewrite
@@ -88,12 +89,20 @@ def _order(tensor: torch.Tensor) -> list[int]:
     return [step for step, size in zip(tensor.stride(), tensor.shape, strict=True) if size > 1]
 
 
+def _can_trace(function: Any, tensors: list[torch.Tensor]) -> bool:
+    with contextlib.suppress(TorchDynamoException):
+        _run(torch.compile(lambda *given: function(*given), backend="aot_eager"), tensors)
+        return True
+    return False
+
+
 def examine(entry: Any, dtype: torch.dtype, count: int) -> Outcome:
     """All of the samples go into one graph. The first one's first tensor has its axes reversed."""
     leaves, structure = tree_flatten(_samples(entry, dtype, count))
     places = [at for at, each in enumerate(leaves) if isinstance(each, torch.Tensor)]
     tensors = [leaves[at] for at in places]
-    if tensors and dtype == torch.float32 and "as_strided" not in entry.name:
+    # The first depends on strides, and the second refuses these in eager mode.
+    if tensors and dtype == torch.float32 and entry.name not in ("as_strided_scatter", "kron"):
         axes = [*reversed(range(tensors[0].ndim))]
         tensors[0] = tensors[0].permute(axes).contiguous().permute(axes)
 
@@ -114,8 +123,13 @@ def examine(entry: Any, dtype: torch.dtype, count: int) -> Outcome:
     torch.compiler.reset()
     backend = Backend()
     compiled = torch.compile(lambda *given: operate(*given), backend=backend, dynamic=False)
-    with mock.patch.object(rewrite, "_is_lone_copy", return_value=False):
-        found = _run(compiled, tensors)
+    try:
+        with mock.patch.object(rewrite, "_is_lone_copy", return_value=False):
+            found = _run(compiled, tensors)
+    except TorchDynamoException:
+        if _can_trace(operate, tensors):
+            raise
+        return Outcome({"it all, since PyTorch cannot trace it"}, [])
     faults = [
         f"tensor {at} is wrong"
         for at, triple in enumerate(zip(found, eager, truth, strict=True))
@@ -135,7 +149,9 @@ def survey(names: list[str], dtypes: list[str], count: int) -> dict[str, dict[st
     entries = memory_bound()
     outcomes: dict[str, dict[str, Outcome]] = defaultdict(dict)
     for name, dtype in itertools.product(names, dtypes):
-        if name not in entries or getattr(torch, dtype) not in entries[name].supported_dtypes("cpu"):
+        if name not in entries or getattr(torch, dtype) not in entries[name].supported_dtypes(
+            "cpu"
+        ):
             continue
         share = count if dtype == "float32" else (count + 1) // 2
         try:

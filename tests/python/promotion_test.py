@@ -63,6 +63,7 @@ EXACT = {
     **named(torch, "bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift"),
     "leaky_relu": aten.leaky_relu,
     "div without rounding": partial(torch.div, rounding_mode=None),
+    "div towards zero": partial(torch.div, rounding_mode="trunc"),
     "clamp": lambda a, b: a.clamp(b, b),
     "where": lambda a, b: torch.where(mask(), a, b),
     "masked_fill": lambda a, b: a.masked_fill(mask(), b),
@@ -153,11 +154,11 @@ class PromotionTest(AgainstEager):
 
     def test_sixteen_bits_with_numbers(self) -> None:
         for dtype in bf16, f16:
-            self.assertEqual(self.sweep(BINARY, with_numbers(dtype)), {"floor_divide", "fmod"})
+            self.assertEqual(self.sweep(BINARY, with_numbers(dtype)), {"floor_divide"})
 
     def test_sixteen_bits_with_other_dtypes(self) -> None:
         for pair in (bf16, i32), (f16, f64):
-            self.assertEqual(self.sweep(BINARY, meetings(*pair)), {"floor_divide", "fmod"})
+            self.assertEqual(self.sweep(BINARY, meetings(*pair)), {"floor_divide"})
 
     def test_bytes_with_wider_integers(self) -> None:
         self.sweep(BINARY, [*with_numbers(u8)[2:4], *meetings(u8, i64)[2:4]])
@@ -172,7 +173,7 @@ class PromotionTest(AgainstEager):
         self.addCleanup(torch.set_default_dtype, f32)
         torch.set_default_dtype(f64)
         i = vector(i64)
-        self.assertEqual(self.sweep(BINARY, [(i, 0.1), (0.1, i), (i, 2.0**24)]), {"fmod"})
+        self.assertFalse(self.sweep(BINARY, [(i, 0.1), (0.1, i), (i, 2.0**24)]))
         self.assertFalse(self.sweep(UNARY, [(i,)]))
         self.assert_left(self.check(lambda i: (i / (i + 2), i > 2.0**24), (i,), tolerance=0))
 
@@ -206,6 +207,21 @@ class PromotionTest(AgainstEager):
         sums = [each.to(bf16) for each in (wide + 0.1, 0.1 - wide, wide + wide * 0.3)]
         expected = [*sums, x % tenth, x == tenth, x + tenth, x * tenth]
         torch.testing.assert_close(list(found), expected, rtol=0, atol=0, equal_nan=True)
+
+    def test_a_bad_index_on_a_gpu_fails_a_check(self) -> None:
+        with FakeTensorMode():
+            fakes = torch.empty(4, 2, device="cuda"), torch.empty(3, dtype=i64, device="cuda")
+            graph = make_fx(aten.embedding.default)(*fakes).graph
+        (node,) = (node for node in graph.nodes if node.op == "call_function")
+        writer = Writer({}, inlines=lambda _: False)
+        writer.add(node)
+        translation, table = writer.finish([node]), torch.randn(4, 2)
+        self.assertEqual(translation.checks, ["index out of range"])
+        gather = fusec.compile(translation.text)
+        rows, holds = gather(table, torch.tensor([3, 0, 1]))
+        self.assertTrue(holds and rows.equal(table[[3, 0, 1]]))
+        for bad in 4, -1:
+            self.assertFalse(gather(table, torch.tensor([3, bad, 1]))[1])
 
 
 if __name__ == "__main__":

@@ -9,6 +9,9 @@ PyTorch's. Nothing else imports PyTorch.
 
 import sys
 
+from . import _openmp  # noqa: F401 (it must come before the extension)
+
+# isort: split
 from . import _native
 from ._errors import Error, ProgramError, UnavailableError, UsageError
 from ._program import Program, compile

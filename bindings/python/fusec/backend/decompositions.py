@@ -22,7 +22,7 @@ from .nodes import name_of, signature, tensors_of
 DECOMPOSED = """
 addr aminmax binary_cross_entropy_backward binary_cross_entropy_with_logits block_diag celu
 channel_shuffle _chunk_cat col2im count_nonzero deg2rad diag_embed diagonal_copy dist
-embedding_dense_backward eye fmax fmin frac glu glu_backward grid_sampler_2d hardshrink heaviside
+embedding_dense_backward eye frac glu glu_backward grid_sampler_2d hardshrink heaviside
 huber_loss huber_loss_backward im2col linalg_cross linspace log_sigmoid_backward
 logaddexp2 logit logit_backward logspace max_unpool2d max_unpool3d multi_margin_loss nan_to_num
 nansum nll_loss2d_backward nll_loss2d_forward norm pixel_shuffle pixel_unshuffle _prelu_kernel

@@ -12,7 +12,7 @@ from torch._ops import OpOverload
 from torch.utils._python_dispatch import _disable_current_modes
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from .layout import layout_of
+from .layout import laid_out, layout_of
 from .nodes import base_of, is_alias, is_library_work, is_random, name_of, operator_of, tensors_of
 from .sizes import Unsupported, hint
 
@@ -37,9 +37,7 @@ def restore_strides(graph: fx.Graph, count: int, fusible: set[fx.Node]) -> list[
         if (layout := layout_of(eager)).is_dense and not layout.repeated:
             with graph.inserting_before(output):
                 results[at] = graph.call_function(torch.ops.aten.clone.default, (results[at],))
-            with traced.fake_mode:
-                like = traced.new_empty([traced.shape[axis] for axis in layout.order])
-                results[at].meta["val"] = like.permute(layout.inverse)
+            results[at].meta["val"] = laid_out(traced, layout)
             copies.append(results[at])
     if copies:
         output.args = (tuple(results),)

@@ -18,6 +18,8 @@ OPERATORS = {
     "sgn": "sign({0})",
     "neg": "-{0}",
     "maximum": "maximum({0}, {1})",
+    "fmax": "where(isnan({0}) | ({1} > {0}), {1}, {0})",
+    "fmin": "where(isnan({0}) | ({1} < {0}), {1}, {0})",
     "minimum": "minimum({0}, {1})",
     "bitwise_not": "~{0}",
     "bitwise_and __and__": "{0} & {1}",

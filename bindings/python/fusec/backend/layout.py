@@ -51,3 +51,9 @@ def size_in_bytes(tensor: torch.Tensor) -> int:
     """At its traced sizes. An element that an axis repeats counts once."""
     sizes = zip(tensor.shape, tensor.stride(), strict=True)
     return tensor.element_size() * math.prod(hint(size) for size, step in sizes if hint(step))
+
+
+def laid_out(traced: torch.Tensor, layout: Layout) -> torch.Tensor:
+    """A fake tensor like that one, but dense, with its axes in that order."""
+    with traced.fake_mode:  # type: ignore[attr-defined]
+        return traced.new_empty([traced.shape[a] for a in layout.order]).permute(layout.inverse)

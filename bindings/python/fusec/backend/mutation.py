@@ -5,6 +5,7 @@ each write moves up to where its value is made, so that a region can store strai
 and a chain of scatters becomes writes of only the parts that they change.
 """
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +13,9 @@ import torch
 from torch import fx
 from torch._ops import OpOverload
 
-from .nodes import base_of, name_of, readers
+from .layout import laid_out, layout_of
+from .nodes import base_of, descendants, is_alias, name_of
+from .sizes import Unsupported
 
 aten = torch.ops.aten
 
@@ -47,13 +50,28 @@ def _base(node: fx.Node) -> fx.Node:
 
 
 def _data_readers(node: fx.Node, *besides: fx.Node) -> list[fx.Node]:
-    return [
-        reader
-        for reader in dict.fromkeys(readers(node))
-        if reader not in besides
-        and reader.op != "output"
-        and not name_of(reader).startswith("sym_")
-    ]
+    users = (user for user in descendants(node) if user not in besides and user.op != "output")
+    return [u for u in dict.fromkeys(users) if not (is_alias(u) or name_of(u).startswith("sym_"))]
+
+
+def _may_lie_in(value: fx.Node, target: fx.Node) -> bool:
+    """Strides are compared as text, which adds no guard."""
+    a, b = (f"{t.dtype}{t.shape}{t.stride()}" for t in (value.meta["val"], target.meta["val"]))
+    return a == b and not any(map(_sees_storage, descendants(value)))
+
+
+def _sees_storage(reader: fx.Node) -> bool:
+    return reader.op == "output" or "as_strided" in name_of(reader)
+
+
+def close_gaps(graph: fx.Graph) -> None:
+    """The new value of a slice is traced with that slice's strides, which nothing needs."""
+    for node in graph.nodes:
+        if node.target is aten.copy.default or node.target in _SCATTERED_VIEWS:
+            with contextlib.suppress(Unsupported):
+                layout = layout_of(node.meta["val"])
+                if not layout.is_dense and not any(map(_sees_storage, descendants(node))):
+                    node.meta["val"] = laid_out(node.meta["val"], layout)
 
 
 class Mutations:
@@ -79,9 +97,7 @@ class Mutations:
             old = _base(value)
             operands = fx.node.map_arg((value.args[1:], value.kwargs), base_of)
             is_needed_later = any(reader > value for reader in _data_readers(old, copy))
-            is_returned = any(reader.op == "output" for reader in readers(value))
-            is_alike = value.meta["val"].stride() == target.meta["val"].stride()
-            if is_needed_later or is_returned or not is_alike or old in _leaves(operands):
+            if is_needed_later or not _may_lie_in(value, target) or old in _leaves(operands):
                 return []
             steps.insert(0, value)
             value = old
@@ -95,6 +111,9 @@ class Mutations:
                 last.append(copy)
             self.waits[copy] = earlier
             self.writes.add(copy)
+            # What follows reads the input, so the value need not be stored twice.
+            if base_of(value) is value and value.op != "placeholder" and _may_lie_in(value, target):
+                value.replace_all_uses_with(copy, lambda user: user > copy)
 
     def _write_parts(self, copy: fx.Node, target: fx.Node, steps: list[fx.Node]) -> None:
         copy.replace_all_uses_with(steps[-1])

@@ -61,13 +61,12 @@ def base_of(node: fx.Node) -> fx.Node:
     return base_of(node.all_input_nodes[0]) if is_alias(node) else node
 
 
-def readers(node: fx.Node) -> Iterator[fx.Node]:
+def descendants(node: fx.Node) -> Iterator[fx.Node]:
     """Its users, and those of its views. The graph's output may be one."""
     for user in node.users:
-        if not is_alias(user):
-            yield user
-        elif user.all_input_nodes[0] is node:
-            yield from readers(user)
+        yield user
+        if is_alias(user) and user.all_input_nodes[0] is node:
+            yield from descendants(user)
 
 
 def signature(node: fx.Node) -> str:

@@ -20,7 +20,7 @@ from .indexing import INDEXING
 from .launch import launcher
 from .matmuls import MATMULS, matmul_for
 from .movement import COPIES
-from .mutation import Mutations, Waits, write_part
+from .mutation import Mutations, Waits, close_gaps, write_part
 from .nodes import is_alias, is_allocation, is_random, name_of, operator_of
 from .padding import PADDING
 from .partition import Group, Partition
@@ -111,6 +111,7 @@ class Rewrite:
         self._origins = find_origins(graph)
         support = Support(self._origins, lambda text, on: Build(self._source(text), on, lazy=True))
         mutations = Mutations(graph, lambda node: not support.refusal(node))
+        close_gaps(graph)
         self._reasons = support.refusals(graph)
         for node in filter(destination_of, self._reasons):
             if not (is_guarded and node in mutations.writes):
