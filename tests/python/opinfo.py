@@ -42,6 +42,8 @@ def _samples(entry: Any, dtype: torch.dtype, count: int) -> list[Any]:
     calls = [((each.input, *each.args), each.kwargs) for each in itertools.islice(made, 200)]
     calls = [call for call in calls if not any(map(_is_complex, tree_leaves(call)))]
     full = [c for c in calls if all(t.numel() for t in _tensors(c)) and _largest(c) > 1] or calls
+    # A larger survey has room for scalars and empty tensors.
+    full = calls if count > 4 else full
     return full[:: -max(len(full) // count, 1)][:count]
 
 
@@ -96,7 +98,7 @@ def _can_trace(function: Any, tensors: list[torch.Tensor]) -> bool:
     return False
 
 
-def examine(entry: Any, dtype: torch.dtype, count: int) -> Outcome:
+def examine(entry: Any, dtype: torch.dtype, count: int, dynamic: bool) -> Outcome:
     """All of the samples go into one graph. The first one's first tensor has its axes reversed."""
     leaves, structure = tree_flatten(_samples(entry, dtype, count))
     places = [at for at, each in enumerate(leaves) if isinstance(each, torch.Tensor)]
@@ -122,7 +124,7 @@ def examine(entry: Any, dtype: torch.dtype, count: int) -> Outcome:
             truth = _run(operate, tensors, wide=True)
     torch.compiler.reset()
     backend = Backend()
-    compiled = torch.compile(lambda *given: operate(*given), backend=backend, dynamic=False)
+    compiled = torch.compile(lambda *given: operate(*given), backend=backend, dynamic=dynamic)
     try:
         with mock.patch.object(rewrite, "_is_lone_copy", return_value=False):
             found = _run(compiled, tensors)
@@ -144,7 +146,9 @@ def examine(entry: Any, dtype: torch.dtype, count: int) -> Outcome:
     return Outcome(left, faults)
 
 
-def survey(names: list[str], dtypes: list[str], count: int) -> dict[str, dict[str, Outcome]]:
+def survey(
+    names: list[str], dtypes: list[str], count: int, dynamic: bool = False
+) -> dict[str, dict[str, Outcome]]:
     """By name, and then by dtype. Types other than f32 get half as many samples."""
     entries = memory_bound()
     outcomes: dict[str, dict[str, Outcome]] = defaultdict(dict)
@@ -156,7 +160,7 @@ def survey(names: list[str], dtypes: list[str], count: int) -> dict[str, dict[st
         share = count if dtype == "float32" else (count + 1) // 2
         try:
             with warnings.catch_warnings(action="ignore"):
-                outcome = examine(entries[name], getattr(torch, dtype), share)
+                outcome = examine(entries[name], getattr(torch, dtype), share, dynamic)
         except Exception as error:
             outcome = Outcome(set(), [f"{type(error).__name__}: {error}"[:400]])
         outcomes[name][dtype] = outcome
@@ -172,12 +176,13 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=NAMES)
     parser.add_argument("--dtypes", nargs="+", choices=DTYPES, default=DTYPES)
     parser.add_argument("--samples", type=int, default=2)
+    parser.add_argument("--dynamic", action="store_true", help="make every size symbolic")
     options = parser.parse_args()
     if unknown := set(options.names) - set(NAMES):
         parser.error(f"memory_bound.txt lacks {', '.join(sorted(unknown))}")
     if options.samples < 1:
         parser.error("--samples must be at least 1")
-    outcomes = survey(options.names, options.dtypes, options.samples)
+    outcomes = survey(options.names, options.dtypes, options.samples, options.dynamic)
     for dtypes in *([each] for each in options.dtypes), options.dtypes:
         tried = [row for by in outcomes.values() if (row := [by[d] for d in dtypes if d in by])]
         whole = sum(not any(map(any, row)) for row in tried)

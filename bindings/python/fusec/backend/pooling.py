@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -126,13 +127,11 @@ def _rank(call: Call) -> int:
     return 3 if "3d" in call.name else 2
 
 
-def _average(pool: Pool, x: str, divisor: Any) -> str:
-    return f"sum({pool.windows(x, '0')}, {pool.within}) / {divisor}"
-
-
-def _average_pool(pool: Pool, x: Tensor, divisor: Any) -> str:
-    require(x.is_float, "it is of integers")
-    return _average(pool, pool.call.wide(x), divisor)
+def _average(pool: Pool, x: Tensor, divisor: Any) -> str:
+    total = pool.call.let("total", f"sum({pool.windows(pool.call.wide(x), '0')}, {pool.within})")
+    if x.is_float:
+        return f"{total} / {divisor}"
+    return f"({total} - fmod({total}, {divisor})) // {divisor}"
 
 
 def _average_backward(pool: Pool, dy: Tensor, divisor: Any) -> str:
@@ -151,7 +150,7 @@ def _average_backward(pool: Pool, dy: Tensor, divisor: Any) -> str:
 @rule("avg_pool2d.default avg_pool3d.default")
 def average_pool(call: Call, x: Tensor, *options: Any) -> str:
     pool = _regular(call, x, call.result, *options[:3])
-    return _average_pool(pool, x, options[5] or pool.populations(options[4]))
+    return _average(pool, x, options[5] or pool.populations(options[4]))
 
 
 @rule("avg_pool2d_backward.default avg_pool3d_backward.default")
@@ -163,7 +162,7 @@ def average_pool_backward(call: Call, dy: Tensor, x: Tensor, *options: Any) -> s
 @rule("_adaptive_avg_pool2d _adaptive_avg_pool3d")
 def adaptive_average_pool(call: Call, x: Tensor, _: Any) -> str:
     pool = _adaptive(call, x, call.result)
-    return _average_pool(pool, x, pool.populations(False))
+    return _average(pool, x, pool.populations(False))
 
 
 @rule("_adaptive_avg_pool2d_backward _adaptive_avg_pool3d_backward")
@@ -228,9 +227,39 @@ def adaptive_max_pool(call: Call, x: Tensor, _: Any) -> Any:
 
 
 @rule(
-    "max_pool2d_with_indices_backward.default max_pool3d_with_indices_backward.default "
+    "max_pool3d_with_indices_backward.default "
     "adaptive_max_pool2d_backward.default adaptive_max_pool3d_backward.default"
 )
-def max_pool_backward(call: Call, dy: Tensor, _: Tensor, *options: Any) -> str:
+def to_winners(call: Call, dy: Tensor, _: Tensor, *options: Any) -> str:
     blank, index, terms = (f"flatten({x}, {-_rank(call)})" for x in (call.zeros(), options[-1], dy))
     return call.shaped(f"put_along({blank}, {index}, {terms}, add=true)")
+
+
+@rule("max_pool2d_with_indices_backward.default")
+def max_pool_backward(call: Call, dy: Tensor, x: Tensor, *options: Any) -> str:
+    """For a small window, each element collects from the few windows that hold it.
+
+    Elements that lie a step apart collect alike, so each such class is a sum of shifted images.
+    """
+    pool = _regular(call, x, dy, *options[:4])
+    down, across = pool.axes
+    if not (pool.is_small and down.step and across.step and down.length * across.length < 2**30):
+        return to_winners(call, dy, x, *options)
+    corner = f"{down.bounds()[0]}[:, None] * {across.length} + {across.bounds()[0]}"
+    winner = call.let("winner", f"i32({options[-1]}) - i32({corner})")
+    steps = down.step, across.step
+    counts = [-(-axis.length // step) for axis, step in zip(pool.axes, steps, strict=True)]
+    classes: dict[tuple[int, ...], list[str]] = defaultdict(list)
+    for i, j in itertools.product(*(range(0, axis.span, axis.dilation) for axis in pool.axes)):
+        term = f"where({winner} == {i * across.length + j}, {call.wide(dy)}, 0)"
+        places = [divmod(i - down.margin, steps[0]), divmod(j - across.margin, steps[1])]
+        for at, (shift, _) in enumerate(places):
+            term = f"pad({term}, {shift}, {counts[at] - pool.axes[at].count - shift}, {at - 2})"
+        classes[places[0][1], places[1][1]].append(term)
+    blank = f"broadcast({call.converted(0)}, {listed([*x.shape[:-2], *counts])})"
+    rows = [
+        f"stack({listed(' + '.join(classes[a, b]) or blank for b in range(steps[1]))}, -1)"
+        for a in range(steps[0])
+    ]
+    whole = f"flatten(flatten(stack({listed(rows)}, -3), -2), -3, -2)"
+    return f"{whole}[..., :{down.length}, :{across.length}]"

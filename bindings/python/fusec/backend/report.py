@@ -6,7 +6,7 @@ import os
 import statistics
 import textwrap
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -170,11 +170,14 @@ def _heading(region: RegionRecord) -> str:
 
 def _fused_rows(graph: GraphRecord) -> list[str]:
     row = "  {:<14}  {:>5}  {:>7}  {:>9}  {:>9}  {}".format
-    calls = Counter(region.name for region in graph.regions)
+    calls: dict[str, list[RegionRecord]] = defaultdict(list)
+    for region in graph.regions:
+        calls[region.name].append(region)
     rows = [row("program", "calls", "kernels", "before", "after", "operators")] if calls else []
-    for name, region in {region.name: region for region in graph.regions}.items():
-        before, after = _amount(region.bytes_before), _amount(region.bytes_after)
-        rows.append(row(name, calls[name], region.kernels, before, after, _tally(region)))
+    for name, alike in calls.items():
+        before = _amount(sum(region.bytes_before for region in alike))
+        after = _amount(sum(region.bytes_after for region in alike))
+        rows.append(row(name, len(alike), alike[0].kernels, before, after, _tally(alike[0])))
     return rows
 
 
