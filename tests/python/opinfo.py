@@ -103,6 +103,10 @@ def examine(entry: Any, dtype: torch.dtype, count: int, dynamic: bool) -> Outcom
     leaves, structure = tree_flatten(_samples(entry, dtype, count))
     places = [at for at, each in enumerate(leaves) if isinstance(each, torch.Tensor)]
     tensors = [leaves[at] for at in places]
+    # Which of equal values it picks is not specified, so it gets none.
+    if entry.name == "topk":
+        for each in tensors:
+            each.detach().copy_(torch.randperm(each.numel()).view(each.shape) - 128)
     # The first depends on strides, and the second refuses these in eager mode.
     if tensors and dtype == torch.float32 and entry.name not in ("as_strided_scatter", "kron"):
         axes = [*reversed(range(tensors[0].ndim))]
@@ -112,10 +116,7 @@ def examine(entry: Any, dtype: torch.dtype, count: int, dynamic: bool) -> Outcom
     def operate(*given: torch.Tensor) -> list[torch.Tensor]:
         filled = dict(enumerate(leaves)) | dict(zip(places, given, strict=True))
         calls = tree_unflatten(filled.values(), structure)
-        results = [entry.op(*args, **kwargs) for args, kwargs in calls]
-        # Which of equal values these pick is not specified.
-        is_ambiguous = entry.name == "topk" and dtype != torch.float32
-        return _tensors([each[0] for each in results] if is_ambiguous else results)
+        return _tensors([entry.op(*args, **kwargs) for args, kwargs in calls])
 
     eager = _run(operate, tensors)
     truth: list[Any] = [None] * len(eager)

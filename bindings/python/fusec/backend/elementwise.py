@@ -7,8 +7,7 @@ from .calls import RULES, Call, Rule, require, rule
 from .promotion import HALVES, Operand, Tensor, as_operand, promoted
 
 SAME_NAME = """abs sign floor ceil trunc sqrt rsqrt reciprocal square exp exp2 expm1 log log2 log1p
-log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc relu silu sigmoid mish
-hardswish"""
+log10 sin cos tan asin acos atan sinh cosh asinh acosh atanh erf erfc relu silu mish hardswish"""
 
 # Each is one operator of the language, on operands of the result's dtype.
 OPERATORS = {
@@ -50,9 +49,12 @@ PREDICATES = {
 
 # These take several operators, so 16-bit tensors are widened first. Numbers are not rounded.
 FORMULAS = {
+    # The language's 16-bit forms may be off by 1 ulp, which these two's gradients would magnify.
+    "tanh": "tanh({0})",
+    "sigmoid": "sigmoid({0})",
     "prims.fma": "{0} * {1} + {2}",
     "angle": "where({0} < 0, pi, where(isnan({0}), {0}, 0))",
-    "hardshrink_backward softshrink_backward": "where(({1} >= -{2}) & ({1} <= {2}), 0, {0})",
+    "hardshrink_backward softshrink_backward": "where(abs({1}) > {2}, {0}, 0)",
     "addcmul": "{0} + {3} * {1} * {2}",
     "addcdiv": "{0} + {3} * {1} / {2}",
     "lerp": "where(abs({2}) < 0.5, {0} + {2} * ({1} - {0}), {1} - ({1} - {0}) * (1 - {2}))",
