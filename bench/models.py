@@ -165,7 +165,7 @@ def race(backends: list[str], seconds: float, name: str, task: str, batch: int) 
             for backend in backends[:: 1 if rounds % 2 else -1]:
                 times[backend] += field[backend].take_turn()
         # Inductor draws other random numbers, so its dropout cannot match.
-        found = {
+        found: dict[str, Any] = {
             backend: field[backend].results() for backend in ("eager", "fusec") if backend in field
         }
     step = {backend: statistics.median(each) for backend, each in times.items()}

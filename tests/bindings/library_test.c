@@ -279,6 +279,18 @@ static void a_bad_index_is_an_error_of_the_wait(void **state) {
   succeeds(fusec_wait(context));
 }
 
+static void library_calls_follow_the_sizes(void **state) {
+  fusec_context *context = open_with(
+      state, "dynamic dim M = 512; input a: f32[M, 512]; input b: f32[512, 512]; output y = a @ b",
+      (fusec_options){.lazy = 1});
+  int calls = -1;
+  succeeds(fusec_library_calls(context, &calls));
+  assert_int_equal(calls, 1);
+  succeeds(fusec_set_dim(context, "M", 1));
+  succeeds(fusec_library_calls(context, &calls));
+  assert_int_equal(calls, 0);
+}
+
 static void the_report_follows_the_sizes(void **state) {
   static const char *const marks[] = {"h100", "\"floor_bytes\": 12000000", "<html", "kernel"};
   fusec_context *context =
@@ -314,6 +326,7 @@ int main(void) {
       ON("cpu", a_bad_index_is_an_error_of_the_wait),
       ON("sim", a_bad_index_is_an_error_of_the_wait),
       ON("sim", the_report_follows_the_sizes),
+      ON("cpu", library_calls_follow_the_sizes),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -112,12 +112,12 @@ def examine(entry: Any, dtype: torch.dtype, count: int, dynamic: bool) -> Outcom
         axes = [*reversed(range(tensors[0].ndim))]
         tensors[0] = tensors[0].permute(axes).contiguous().permute(axes)
 
-    @torch.compiler.allow_in_graph
     def operate(*given: torch.Tensor) -> list[torch.Tensor]:
         filled = dict(enumerate(leaves)) | dict(zip(places, given, strict=True))
         calls = tree_unflatten(filled.values(), structure)
         return _tensors([entry.op(*args, **kwargs) for args, kwargs in calls])
 
+    torch.compiler.allow_in_graph(operate)
     eager = _run(operate, tensors)
     truth: list[Any] = [None] * len(eager)
     if dtype == torch.bfloat16:

@@ -6,7 +6,7 @@ import needs
 
 needs.torch, needs.expecttest  # noqa: B018 (each skips the test if it is absent)
 
-from opinfo import NAMES, survey  # noqa: E402
+from opinfo import NAMES, Outcome, survey  # noqa: E402
 
 SAMPLE = {
     "float32": """F.adaptive_avg_pool2d F.interpolate.linear F.max_pool3d F.nll_loss F.pad.reflect
@@ -20,7 +20,7 @@ class OpInfoTest(unittest.TestCase):
     def test_a_sample_runs_wholly_in_fusec(self) -> None:
         for dtype, text in SAMPLE.items():
             self.assertLessEqual(set(text.split()), set(NAMES))
-            expected = {name: {dtype: (set(), [])} for name in text.split()}
+            expected = {name: {dtype: Outcome(set(), [])} for name in text.split()}
             self.assertEqual(survey(text.split(), [dtype], 1), expected)
 
 

@@ -13,7 +13,16 @@ from torch.utils._python_dispatch import _disable_current_modes
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from .layout import laid_out, layout_of
-from .nodes import base_of, is_alias, is_library_work, is_random, name_of, operator_of, tensors_of
+from .nodes import (
+    base_of,
+    describe,
+    is_alias,
+    is_library_work,
+    is_random,
+    name_of,
+    operator_of,
+    tensors_of,
+)
 from .sizes import Unsupported, hint
 
 
@@ -63,9 +72,9 @@ def _as_in_eager_mode(graph: fx.Graph, results: list[fx.Node]) -> dict[fx.Node, 
             if sources.isdisjoint(values) and not any(layout_of(t).is_permuted for t in operands):
                 continue
             arguments = fx.map_arg((node.args, node.kwargs), lambda n: values.get(n, _traced(n)))
-            key = f"{node.target}{tree_map_only(torch.Tensor, _description, arguments)}"
+            key = f"{node.target}{tree_map_only(torch.Tensor, describe, arguments)}"
             if key not in probes:
-                probes[key] = _probe(node, *arguments)  # type: ignore[misc]
+                probes[key] = _probe(node, *arguments)
             if _layouts(probes[key]) != _layouts(node.meta["val"]):
                 values[node] = probes[key]
         # The traced strides then stand.
@@ -83,10 +92,6 @@ def _can_probe(node: fx.Node) -> bool:
 
 def _layouts(value: Any) -> list[Any]:
     return [layout_of(each) for each in tree_leaves(value) if isinstance(each, torch.Tensor)]
-
-
-def _description(tensor: torch.Tensor) -> Any:
-    return tensor.dtype, tensor.shape, tensor.stride()
 
 
 def _stand_in(tensor: torch.Tensor) -> torch.Tensor:

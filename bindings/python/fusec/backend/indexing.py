@@ -1,5 +1,6 @@
 """Rules for gathers and scatters."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -128,7 +129,7 @@ def _put_slices(call: Call, x: Tensor, axis: int, index: Any, values: Any, add: 
     return text if call.result.rank else call.shaped(text)
 
 
-RULES["index_copy.default"] = lambda call, *arguments: _put_slices(call, *arguments, add=False)
+RULES["index_copy.default"] = functools.partial(_put_slices, add=False)
 
 
 @rule("index_add.default")
@@ -152,8 +153,8 @@ def _scatter(call: Call, x: Tensor, axis: int, index: Tensor, source: Operand, a
     return text if call.result.rank else call.shaped(text)
 
 
-rule("scatter.src scatter.value")(lambda call, *arguments: _scatter(call, *arguments, add=False))
-RULES["scatter_add.default"] = lambda call, *arguments: _scatter(call, *arguments, add=True)
+rule("scatter.src scatter.value")(functools.partial(_scatter, add=False))
+RULES["scatter_add.default"] = functools.partial(_scatter, add=True)
 
 
 @rule("scatter.reduce scatter.value_reduce")

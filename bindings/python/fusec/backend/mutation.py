@@ -6,6 +6,7 @@ and a chain of scatters becomes writes of only the parts that they change.
 """
 
 import contextlib
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -14,13 +15,13 @@ from torch import fx
 from torch._ops import OpOverload
 
 from .layout import laid_out, layout_of
-from .nodes import base_of, descendants, is_alias, name_of
+from .nodes import base_of, descendants, is_alias, is_random, name_of
 from .sizes import Unsupported
 
 aten = torch.ops.aten
 
 Waits = dict[fx.Node, list[fx.Node]]
-"""For each write, the readers of the value that it destroys."""
+"""What each node must follow besides its operands, as a write follows the old value's readers."""
 
 _SCATTERED_VIEWS: dict[Any, Any] = {
     aten.slice_scatter.default: aten.slice.Tensor,
@@ -43,6 +44,11 @@ def _in_place_form(node: fx.Node) -> OpOverload | None:
     if not isinstance(node.target, OpOverload) or name_of(node) not in _PUTS.split():
         return None
     return getattr(getattr(aten, f"{name_of(node)}_"), node.target._overloadname, None)
+
+
+def _has_effect(node: fx.Node) -> bool:
+    is_opaque = isinstance(node.target, torch._ops.HigherOrderOperator)
+    return node.op == "call_function" and (is_opaque or is_random(node) or node.is_impure())
 
 
 def _base(node: fx.Node) -> fx.Node:
@@ -89,6 +95,21 @@ class Mutations:
                     self._write_parts(copy, target, steps)
                 else:
                     self._write_whole(copy, target, value)
+        self._order_other_effects()
+
+    def _order_other_effects(self) -> None:
+        """They keep their order, and one that changes a tensor keeps its place among the readers."""
+        effects = [
+            node for node in self._graph.nodes if _has_effect(node) and node not in self.waits
+        ]
+        for previous, node in itertools.pairwise(effects):
+            self.waits.setdefault(node, []).append(previous)
+        for node in effects:
+            is_mutable = isinstance(node.target, OpOverload) and node.target._schema.is_mutable
+            for changed in _leaves(node.args[:1]) if is_mutable else ():
+                for reader in _data_readers(base_of(changed), node):
+                    earlier, later = sorted([reader, node])
+                    self.waits.setdefault(later, []).append(earlier)
 
     def _scatters(self, copy: fx.Node, target: fx.Node, value: fx.Node) -> list[fx.Node]:
         """Those that lead from the target to the value, if each can destroy the one before."""

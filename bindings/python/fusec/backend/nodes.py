@@ -69,15 +69,17 @@ def descendants(node: fx.Node) -> Iterator[fx.Node]:
             yield from descendants(user)
 
 
+def describe(value: Any) -> Any:
+    """A traced value, as far as an operator's translation can depend on it."""
+    if not isinstance(value, torch.Tensor) or value.layout != torch.strided or value.is_nested:
+        return value
+    return value.dtype, value.device, value.shape, value.stride(), value.is_neg()
+
+
 def signature(node: fx.Node) -> str:
     """It is equal for calls of one operator on operands that are alike."""
     sources = node.all_input_nodes
-
-    def describe(source: fx.Node) -> Any:
-        value = source.meta.get("val")
-        if isinstance(value, torch.Tensor) and value.layout == torch.strided:
-            layout = value.is_nested or (value.shape, value.stride())
-            value = value.dtype, value.device, layout, value.is_neg()
-        return sources.index(source), value
-
-    return f"{node.target}{fx.map_arg((node.args, node.kwargs), describe)}"
+    arguments = fx.map_arg(
+        (node.args, node.kwargs), lambda each: (sources.index(each), describe(each.meta.get("val")))
+    )
+    return f"{node.target}{arguments}"

@@ -79,7 +79,7 @@ RULES["diagonal_backward"] = lambda call, dy, _, *rest: _on_diagonal(call, call.
 
 
 def _by_axis(widths: list[Any]) -> list[tuple[int, Any, Any]]:
-    return [(-1 - i, *widths[2 * i : 2 * i + 2]) for i in range(len(widths) // 2)]
+    return [(-1 - i, widths[2 * i], widths[2 * i + 1]) for i in range(len(widths) // 2)]
 
 
 @rule("constant_pad_nd")

@@ -236,7 +236,7 @@ def to_winners(call: Call, dy: Tensor, _: Tensor, *options: Any) -> str:
 
 
 @rule("max_pool2d_with_indices_backward.default")
-def max_pool_backward(call: Call, dy: Tensor, x: Tensor, *options: Any) -> str:
+def max_pool_backward(call: Call, dy: Tensor, x: Tensor, *options: Any) -> Any:
     """For a small window, each element collects from the few windows that hold it.
 
     Elements that lie a step apart collect alike, so each such class is a sum of shifted images.

@@ -22,7 +22,8 @@ def _require_few_rows(*sides: int | str) -> None:
 def product(call: Call, a: Tensor, b: Tensor) -> str:
     require(a.is_float, TUNED)
     _require_few_rows(*([1] if b.rank == 1 else call.result.shape[-2:]))
-    return f"{call.wide(a)} @ {call.wide(b)}"
+    # A GPU's library multiplies 16-bit operands as they are, which the planner must see.
+    return f"{a} @ {b}" if call.on_gpu else f"{call.wide(a)} @ {call.wide(b)}"
 
 
 @rule("addmm.default baddbmm.default addmv")

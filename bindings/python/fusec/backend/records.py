@@ -1,5 +1,6 @@
 """What the report knows of each graph: its regions, what was left, and the work of both."""
 
+import contextlib
 import functools
 import json
 import re
@@ -76,7 +77,10 @@ def _flops(node: fx.Node) -> int:
     values = fx.map_arg((node.args, node.kwargs, node), lambda each: each.meta.get("val"))
     values = tree_map_only(torch.SymInt, hint, values)
     args, kwargs, result = tree_map_only(torch.Tensor, shape, values)
-    return int(formula(*args, **kwargs, out_val=result))
+    # A formula may know fewer cases than its operator, and the report must not stop a compilation.
+    with contextlib.suppress(Exception):
+        return int(formula(*args, **kwargs, out_val=result))
+    return 0
 
 
 def work_of(node: fx.Node) -> Work:

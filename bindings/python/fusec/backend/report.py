@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import torch
 
@@ -135,7 +136,7 @@ class ModelReport:
         )
 
 
-def _seconds(step: Callable[[], object], stance: str) -> float:
+def _seconds(step: Callable[[], object], stance: Literal["default", "force_eager"]) -> float:
     def now() -> float:
         if torch.cuda.is_initialized():
             torch.cuda.synchronize()

@@ -1,7 +1,6 @@
 """One ATen graph, from finding its regions to calling them in its place."""
 
 import hashlib
-import itertools
 import operator
 import weakref
 from collections import Counter
@@ -20,8 +19,8 @@ from .indexing import INDEXING
 from .launch import launcher
 from .matmuls import MATMULS, matmul_for
 from .movement import COPIES
-from .mutation import Mutations, Waits, close_gaps, write_part
-from .nodes import is_alias, is_allocation, is_random, name_of, operator_of
+from .mutation import Mutations, close_gaps, write_part
+from .nodes import is_alias, is_allocation, name_of, operator_of
 from .padding import PADDING
 from .partition import Group, Partition
 from .records import GraphRecord, RegionRecord, is_arithmetic, work_of
@@ -63,15 +62,8 @@ def _operators(nodes: Iterable[fx.Node]) -> list[fx.Node]:
     return [node for node in nodes if operator_of(node) is node]
 
 
-def _has_effect(node: fx.Node) -> bool:
-    is_opaque = isinstance(node.target, torch._ops.HigherOrderOperator)
-    return node.op == "call_function" and (is_opaque or is_random(node) or node.is_impure())
-
-
-def _in_turn(graph: fx.Graph, writes: Waits) -> Waits:
-    """Effects keep their order. A write into an input need only wait for that input's readers."""
-    effects = [node for node in graph.nodes if _has_effect(node) and node not in writes]
-    return writes | {node: [previous] for previous, node in itertools.pairwise(effects)}
+def _must_run(node: fx.Node) -> bool:
+    return node.is_impure() or node.target is write_part or bool(node.meta.get("writes"))
 
 
 def _is_lone_copy(group: Group) -> bool:
@@ -120,7 +112,7 @@ class Rewrite:
         self._views = set(filter(is_view, taken))
         fusible = taken - self._views
         fusible.update(restore_strides(graph, results, fusible))
-        self._partition = Partition(graph, fusible, self._views, _in_turn(graph, mutations.waits))
+        self._partition = Partition(graph, fusible, self._views, mutations.waits)
         self._regions = list(self._find_regions())
         self._builds = _build_all(self._regions)
         self._runs = [0]
@@ -214,9 +206,7 @@ class Rewrite:
             # What is not there lies inside a region, and this view of it has no other user.
             elif all(source in copies for source in node.all_input_nodes):
                 copies[node] = graph.node_copy(node, copies.__getitem__)
-        graph.eliminate_dead_code(
-            lambda node: node.is_impure() or node.target is write_part or node.meta.get("writes")
-        )
+        graph.eliminate_dead_code(_must_run)
         for node in graph.nodes:
             if node.target in MATMULS:
                 node.target = matmul_for(node)

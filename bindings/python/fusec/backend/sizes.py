@@ -41,7 +41,7 @@ class Origin(NamedTuple):
 def find_origins(graph: fx.Graph) -> dict[sympy.Symbol, Origin]:
     """Of the symbols that can be dims. Any other integer may turn negative."""
     lengths = {
-        size.node.expr
+        size.node.expr  # type: ignore[attr-defined]
         for node in graph.nodes
         for tensor in tensors_of(node)
         for size in ([] if tensor.is_nested else tensor.shape)
@@ -58,7 +58,8 @@ def find_origins(graph: fx.Graph) -> dict[sympy.Symbol, Origin]:
             symbol = size.node.expr
             if not symbol.is_Symbol:
                 continue
-            if symbol in lengths or size.node.shape_env.var_to_range[symbol].lower >= 0:
+            shapes: Any = size.node.shape_env
+            if symbol in lengths or shapes.var_to_range[symbol].lower >= 0:
                 origins.setdefault(symbol, Origin(node, axis, hint(size), symbol in lengths))
     return origins
 

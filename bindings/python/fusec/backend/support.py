@@ -19,7 +19,16 @@ from . import decompositions
 from .calls import require
 from .layout import layout_of
 from .mutation import write_part
-from .nodes import is_allocation, is_library_work, is_random, operator_of, signature, tensors_of
+from .nodes import (
+    describe,
+    is_allocation,
+    is_library_work,
+    is_random,
+    operator_of,
+    results_of,
+    signature,
+    tensors_of,
+)
 from .products import PRODUCTS, TUNED
 from .promotion import DTYPES
 from .sizes import Origin, Unsupported, hint
@@ -50,7 +59,7 @@ class Support:
             if is_single
             else [(user.target, user.args[1:], bool(user.users)) for user in node.users]
         )
-        key = signature(node), f"{uses}", tuple(each.dtype for each in tensors_of(node))
+        key = signature(node), f"{uses}", f"{list(map(describe, results_of(node)))}"
         if key not in self._known:
             try:
                 text = _try_alone(node, self._origins)

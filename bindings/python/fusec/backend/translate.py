@@ -226,7 +226,7 @@ class Writer:
         if node not in self._names:
             self._names[node] = name = f"x{len(self._inputs)}"
             self._inputs[node] = Layout((), (), is_dense=True)
-            self._declarations.append(f"input {name}: {DTYPES[NUMBERS[type(value)]]}")  # type: ignore[index]
+            self._declarations.append(f"input {name}: {DTYPES[NUMBERS[type(value)]]}")
         return Real(self._names[node]) if isinstance(value, torch.SymFloat) else self._names[node]
 
     def _tensor(self, value: torch.Tensor, name: Callable[[], str]) -> Tensor:
