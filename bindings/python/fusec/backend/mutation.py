@@ -98,7 +98,7 @@ class Mutations:
         self._order_other_effects()
 
     def _order_other_effects(self) -> None:
-        """They keep their order, and one that changes a tensor keeps its place among the readers."""
+        """They keep their order, and a write keeps its place among its tensor's readers."""
         effects = [
             node for node in self._graph.nodes if _has_effect(node) and node not in self.waits
         ]
