@@ -4,6 +4,7 @@ Names count up from the start of each region, so the layers of a model give equa
 compiled once.
 """
 
+import contextlib
 import functools
 import re
 from collections import Counter
@@ -220,8 +221,11 @@ class Writer:
             return self._tensor(value, lambda: self._name(node))
         if isinstance(value, int):
             return value
-        if isinstance(value, torch.SymInt) and (is_size or self._dims.is_made_of_sizes(value)):
+        if isinstance(value, torch.SymInt) and is_size:
             return self._dims.spell(value)
+        if isinstance(value, torch.SymInt) and self._dims.is_made_of_sizes(value):
+            with contextlib.suppress(Unsupported):
+                return self._dims.spell(value)
         require(type(value) in NUMBERS, "an argument is known only at run time")
         if node not in self._names:
             self._names[node] = name = f"x{len(self._inputs)}"
