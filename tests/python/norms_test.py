@@ -82,7 +82,7 @@ class NormsTest(AgainstEager):
                 model = nn.Sequential(nn.Linear(8, 8).requires_grad_(False), norm)
                 nn.init.constant_(model[0].bias, 100)
                 x = (torch.randn(16, 8) * 4).requires_grad_()
-                self.assert_left(self.check(model, (x,), tolerance=2e-2), "addmm", "mm")
+                self.assert_left(self.check(model, (x,), tolerance=2e-2))
 
     def test_statistics_that_the_model_uses(self) -> None:
         def f(x: Any, w: Any) -> Any:

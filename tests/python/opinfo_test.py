@@ -10,7 +10,7 @@ from opinfo import NAMES, Outcome, survey  # noqa: E402
 
 SAMPLE = {
     "float32": """F.adaptive_avg_pool2d F.interpolate.linear F.max_pool3d F.nll_loss F.pad.reflect
-        cummax diagonal_scatter index_put scatter_reduce.mean topk""",
+        cummax diagonal_scatter __getitem__ scatter_reduce.mean topk""",
     "bfloat16": "F.glu F.huber_loss atan2",
     "int64": "div.trunc_rounding index_add",
 }
