@@ -70,7 +70,7 @@ fi
 
 if [ "$full" ]; then
   "$first/bin/pip" install --quiet --no-compile "${wheel}[cuda]"
-  env -u CUDA_HOME "$first/bin/fusec" --devices | grep "$first/.*libnvrtc"
+  env -u CUDA_HOME "$first/bin/fusec" --devices | tr -d ' \n' | grep -q "nvrtc13[.0-9]*,$first/"
   for torch in torch 'torch==2.11.*'; do
     "$first/bin/pip" install --quiet --no-compile "$torch"
     "$first/bin/python" -c 'import torch; print("PyTorch", torch.__version__)'
