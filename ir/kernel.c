@@ -1,5 +1,7 @@
 #include "ir/kernel.h"
 
+#include "ir/staging.h"
+
 bool part_reduces(const Part *part, bool (*kind)(const Body *, const Value *)) {
   ARRAY_EACH (sweep, part->sweeps) {
     ARRAY_EACH (value, sweep->each) {
@@ -82,6 +84,10 @@ const Expr *part_array_bytes(Algebra *algebra, const Part *part, Place place) {
   const Expr *total = expr_constant(algebra, 0);
   ARRAY_EACH (each, part->body->values) {
     const Value *value = *each;
+    if (place == PLACE_CACHE && schedule_is_simd(&part->schedule))
+      total = expr_add(
+          algebra, total,
+          array_bytes(algebra, expr_constant(algebra, cpu_tile_bytes(algebra, part, value)), 1));
     if (part->storage[value->id].place != place) continue;
     const Expr *elements = part_array_shape(algebra, part, value).elements;
     int bytes = dtype_bytes(place == PLACE_SHARED ? value->narrow : value->type);

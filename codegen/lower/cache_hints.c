@@ -56,9 +56,15 @@ static const Expr *place_in_next_tile(Nest *nest, const Point *point, const Valu
       expr_mul(algebra, expr_sub(algebra, across->offset, tile->dimensions[0].origin), columns),
       expr_sub(algebra, along->offset, tile->dimensions[1].origin));
   done = kir_let(nest->kir, "done", done, expr_mul(algebra, rows, columns));
+  // A tile that spans its rows is followed by the one below.
+  const Expr *extent = along->dimension.extent;
+  bool spans = expr_is_constant(extent) && extent->constant <= columns->constant;
   across->position = expr_add(algebra, tile->dimensions[0].origin, expr_mod(algebra, done, rows));
-  along->position = expr_add(algebra, expr_add(algebra, tile->dimensions[1].origin, columns),
-                             expr_div(algebra, done, rows));
+  along->position = expr_add(algebra, tile->dimensions[1].origin, expr_div(algebra, done, rows));
+  if (spans)
+    across->position = expr_add(algebra, across->position, rows);
+  else
+    along->position = expr_add(algebra, along->position, columns);
   return bind_at(nest, &next, load->index);
 }
 
@@ -81,6 +87,7 @@ static const Expr *place_in_coming_row(Nest *nest, const Point *point, const Val
 
 void prefetch_for_step(Nest *nest, const Point *point, int64_t elements) {
   int share = nest->sweep->fetch_to - nest->sweep->fetch_from;
+  if (share && nest->schedule->staged) prefetch_shares(nest, point, elements);
   ARRAY_EACH (each, nest->body->values) {
     const Value *load = *each;
     if (!share || !is_prefetched(nest, load)) continue;
@@ -96,6 +103,7 @@ void prefetch_for_step(Nest *nest, const Point *point, int64_t elements) {
 }
 
 static int64_t stride_of(const Nest *nest, const Value *store) {
+  if (nest->tiles[store->id]) return NO_STRIDE;
   const Expr *stride = schedule_lane_stride(nest->algebra, nest->schedule, store->index);
   return stride && expr_is_constant(stride) ? stride->constant : NO_STRIDE;
 }

@@ -260,7 +260,7 @@ const Expr *own_chunk(Nest *nest, Variables over) {
 static void leave_partial(Nest *nest, const Point *point, const Value *reduction,
                           const State *state) {
   const Accumulator *accumulator = nest->accumulators[reduction->id];
-  const Expr *chunk = own_chunk(nest, accumulator->over);
+  const Expr *chunk = folded_chunk(nest, point, own_chunk(nest, accumulator->over));
   const Expr *index = partial_index(nest, point, storage_of(nest, reduction)->partials_out, chunk);
   Tests tests = writer_tests(nest, point, reduction->axes, accumulator->over);
   for (int field = 0; field < state->reducer->field_count; field++) {
@@ -315,6 +315,7 @@ static Point with_own_loops(const Nest *nest, const Point *point, const Value *r
   ARRAY_EACH (loop, nest->schedule->nested) {
     if (!runs_along(loop, reduction->over)) continue;
     *range_of(&own, loop->dimension) = *range_of(&fresh, loop->dimension);
+    if (loop->kind == LOOP_LANE) own.active = NULL;
     if (loop->kind == LOOP_VECTOR)
       vector = loop;
     else

@@ -6,7 +6,9 @@ enum { WIDEST_SPAN = 4, FEWEST_POINTS = 1024, LARGEST_BODY = 100, MOST_WINDOW_TE
 
 static bool is_contiguous_along(Algebra *algebra, const Body *body, Variables all, int slot) {
   ARRAY_EACH (value, body->values) {
-    if (!value_is_access(*value) || (*value)->axes != all) continue;
+    // Spans are shuffled as 32-bit lanes, so wider elements are left to a schedule's tiles.
+    if (!value_is_access(*value) || (*value)->axes != all || dtype_bytes((*value)->narrow) > 4)
+      continue;
     const Expr *stride = expr_stride(algebra, (*value)->index, slot);
     if (stride && expr_is(stride, 1)) return true;
   }
@@ -30,6 +32,36 @@ static bool reduces_windows(const Planner *planner, const Body *body) {
   return overlaps;
 }
 
+// Whether all that keeps the last axis from joining the one before is operands that vary along it
+// alone. A schedule can repeat those once, and needs no shuffles.
+static bool joins_but_for_repeats(Algebra *algebra, const Body *body, int slot) {
+  bool may_repeat = !body->reductions.count;
+  ARRAY_EACH (each, body->values) {
+    const Value *value = *each;
+    if (may_repeat && value->kind == VALUE_LOAD && value->axes == VARIABLE(slot) &&
+        !value->arg_count && expr_stride(algebra, value->index, slot) == expr_constant(algebra, 1))
+      continue;
+    if (value->guard_count ||
+        (value->index && !axes_merge_in(algebra, body, value->index, slot - 1, slot)))
+      return axes_merge_everywhere(algebra, body, slot - 1, slot);
+  }
+  return true;
+}
+
+// Whether the axis is the short one of a reduction that also runs down long columns.
+static bool may_be_folded(const Planner *planner, const Body *body, int slot) {
+  enum { TALL = 64 };
+  Variables reduced = axes_set(body->reduced);
+  if (!slot || !(reduced & VARIABLE(slot)) || reduced & VARIABLE(slot - 1) || body->nested.count ||
+      axes_points(body, reduced & ~VARIABLE(slot), planner->options->dims) < TALL)
+    return false;
+  ARRAY_EACH (value, body->values)
+    if (value_is_access(*value) && (*value)->axes & reduced &&
+        !axes_merge_in(planner->algebra, body, (*value)->index, slot - 1, slot))
+      return false;
+  return true;
+}
+
 Variables short_axes_to_unroll(const Planner *planner, const Domain *domain, const Body *body) {
   Variables all = axes_set(body->parallel) | axes_set(body->reduced);
   if (domain_unrolled(domain) || body->values.count > LARGEST_BODY) return 0;
@@ -45,8 +77,8 @@ Variables short_axes_to_unroll(const Planner *planner, const Domain *domain, con
       continue;
     bool joins_outer = slot > 0 && slot == domain->count - 1 && axis[-1].reduced == axis->reduced &&
                        body->block != VARIABLE(slot) &&
-                       axes_merge_everywhere(planner->algebra, body, slot - 1, slot);
-    if (!joins_outer) return VARIABLE(slot);
+                       joins_but_for_repeats(planner->algebra, body, slot);
+    if (!joins_outer && !may_be_folded(planner, body, slot)) return VARIABLE(slot);
   }
   return 0;
 }

@@ -3,21 +3,28 @@
 #include "passes/schedule/cpu_loops.h"
 
 #include "ir/access.h"
+#include "ir/staging.h"
 #include "passes/cost/instructions.h"
 
 enum {
   LITTLE_WORK = 1 << 12, // Elements, of a loop that is not unusually long.
   MOST_ROWS_AHEAD = 16,
-  LONG_RUN = 128, // Elements. A shorter one is not worth a second loop.
+  LONG_CHAIN = 12, // Instructions that each wait for the last.
+  LONG_RUN = 128,  // Elements. A shorter one is not worth a second loop.
 };
 
 static int64_t run_length(const Planner *planner, const Part *part) {
   return planned_value(planner, axes_extent(planner->algebra, part->body, part->schedule.vectored));
 }
 
+// 64-bit lanes fill two registers.
+static int vector_instructions(const Value *value) {
+  return value_instructions(value) * (dtype_bytes(value->type) == 8 ? 2 : 1);
+}
+
 static int sweep_instructions(const Sweep *sweep) {
   int instructions = 0;
-  ARRAY_EACH (value, sweep->each) instructions += value_instructions(*value);
+  ARRAY_EACH (value, sweep->each) instructions += vector_instructions(*value);
   return instructions;
 }
 
@@ -72,8 +79,9 @@ static int unroll_for(const SchedulingContext *context, const Part *part, const 
 static bool suits_pairs(const Planner *planner, const Part *part) {
   const Schedule *schedule = &part->schedule;
   AxisList run = schedule->vectored;
-  if (is_little(planner, part) || part->body->nested.count || body_selects(part->body) ||
-      part->body->scans || run_length(planner, part) < 2 * (int64_t)schedule->width)
+  if (is_little(planner, part) || schedule->flattened.count || part->body->nested.count ||
+      body_selects(part->body) || part->body->scans ||
+      run_length(planner, part) < 2 * (int64_t)schedule->width)
     return false;
   int balance = 0;
   ARRAY_EACH (each, part->body->values) {
@@ -82,8 +90,9 @@ static bool suits_pairs(const Planner *planner, const Part *part) {
     if (value->kind == VALUE_RANDOM || value->kind == VALUE_REDUCE) return false;
     if (!value_is_access(value)) continue;
     const Expr *stride = schedule_lane_stride(planner->algebra, &part->schedule, value->index);
-    if (!stride || !expr_is(stride, 1) || value->guard_count || dtype_bytes(value->type) != 4)
-      return false;
+    bool is_dense =
+        part_transposes(part, value) ? value->narrow == DTYPE_BF16 : stride && expr_is(stride, 1);
+    if (!is_dense || value->guard_count || dtype_bytes(value->type) != 4) return false;
     balance += value->narrow == DTYPE_BF16 ? 1 : -1;
   }
   return balance > 0;
@@ -103,16 +112,26 @@ static const Value *settling_test(const Value *condition, bool wanted, bool *as,
   return test ? test : settling_test(condition->args[1], wanted, as, depth + 1);
 }
 
+static bool is_added_mask(const Value *masking, const Value *other) {
+  return masking->kind == VALUE_CONSTANT && other->kind == VALUE_CONSTANT &&
+         dtype_is_float(masking->type) && masking->constant.real <= VANISHING_EXPONENT &&
+         other->constant.real > VANISHING_EXPONENT;
+}
+
 // Where a mask such as a causal one picks a constant, whatever follows is the same for every
-// element.
+// element. Where it adds one that is low enough, an exponential that follows is 0.
 static void choose_mask(const Planner *planner, const Part *part, Sweep *sweep) {
   AxisList run = part->schedule.vectored;
   ARRAY_EACH (each, sweep->each) {
     const Value *value = *each;
     if (value->kind != VALUE_OP || value->op != OP_SELECT) continue;
     bool first_varies = value->args[1]->axes & axes_set(run);
-    if (first_varies == ((value->args[2]->axes & axes_set(run)) != 0)) continue;
-    const Value *test = settling_test(value->args[0], !first_varies, &sweep->mask_constant, 0);
+    bool first_is_added = is_added_mask(value->args[1], value->args[2]);
+    if (!first_is_added && !is_added_mask(value->args[2], value->args[1]) &&
+        first_varies == ((value->args[2]->axes & axes_set(run)) != 0))
+      continue;
+    bool first_masks = first_is_added || value->args[2]->axes & axes_set(run);
+    const Value *test = settling_test(value->args[0], first_masks, &sweep->mask_constant, 0);
     if (!test || test->arg_count) continue;
     const Expr *stride = schedule_lane_stride(planner->algebra, &part->schedule, test->index);
     if (!stride || !expr_is_constant(stride) || !stride->constant) continue;
@@ -157,10 +176,17 @@ static int *measure_heights(Arena *arena, const Part *part, const Sweep *sweep) 
   return heights;
 }
 
+// The shuffles of a scan each wait for the last. An f64 division would leave the other units idle
+// in a stage of its own.
+static int chain_length(const Value *value) {
+  if (value->kind == VALUE_SCAN) return LONG_CHAIN;
+  return value->op == OP_DIV && value->type == DTYPE_F64 ? 1 : value_instructions(value);
+}
+
 // A core cannot see past a long chain of dependent instructions to the next vectors', so the chain
 // is cut. Every effect waits for the last stage, since a store may overwrite what a stage loads.
 static void choose_stages(Arena *arena, const Part *part, Sweep *sweep) {
-  enum { LOAD_DEPTH = 2, LONG_CHAIN = 12, WORTH_A_STAGE = 6, FEW_CARRIED = 4, MOST_CARRIED = 48 };
+  enum { LOAD_DEPTH = 2, WORTH_A_STAGE = 6, FEW_CARRIED = 4, MOST_CARRIED = 48 };
   int count = part->body->values.count, last = 0, carried = 0;
   int *heights = measure_heights(arena, part, sweep), *depths = NEW_ARRAY(arena, int, count),
       *stages = NEW_ARRAY(arena, int, count);
@@ -178,9 +204,7 @@ static void choose_stages(Arena *arena, const Part *part, Sweep *sweep) {
         depth = (int)larger(depth, depths[value->args[i]->id]);
     if (depth >= LONG_CHAIN && heights[value->id] >= WORTH_A_STAGE) stage++, depth = 0;
     stages[value->id] = stage;
-    // The shuffles of a scan each wait for the last.
-    depths[value->id] =
-        depth + (value->kind == VALUE_SCAN ? LONG_CHAIN : value_instructions(value));
+    depths[value->id] = depth + chain_length(value);
     last = (int)larger(last, stage);
   }
   ARRAY_EACH (each, sweep->each) {
@@ -214,7 +238,7 @@ void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling) {
   bool worth_more_loops =
       !part->body->ordered && !is_little(planner, part) && run_length(planner, part) >= LONG_RUN;
   bool may_branch = worth_more_loops && !columns && !part->body->scans;
-  tiling.paired = !columns && tiling.layout != cpu_tiles && suits_pairs(planner, part);
+  tiling.paired = !columns && suits_pairs(planner, part);
   ARRAY_EACH (sweep, part->sweeps) {
     if (!sweep->each.count) continue;
     if (may_branch) choose_interior(context, part, sweep);
@@ -234,7 +258,7 @@ static bool is_foreseeable(const Planner *planner, const Part *part, const Value
   const Schedule *schedule = &part->schedule;
   AxisList run = schedule->vectored;
   if (load->kind != VALUE_LOAD || load->phase || !run.count ||
-      load->axes & axes_set(part->body->nested))
+      part_compacts(planner->algebra, part, load) || load->axes & axes_set(part->body->nested))
     return false;
   for (int i = 0; i < load->arg_count; i++)
     if (load->args[i]->axes & axes_set(schedule->along)) return false;
@@ -290,7 +314,8 @@ static void fetch_in_longest_sweep(Part *part) {
 
 void plan_prefetches(const Planner *planner, Part *part, const Tiling *tiling) {
   Schedule *schedule = &part->schedule;
-  if (schedule->vectors_across_rows) return;
+  if (schedule->staged) fetch_in_longest_sweep(part);
+  if (schedule->vectors_across_rows || schedule->staged) return;
   int widest = 0;
   bool adjoin = true, dense = true, gathers = false;
 

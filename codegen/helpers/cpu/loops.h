@@ -3,7 +3,8 @@
 #define FUSEC_INFINITY __builtin_inff()
 #define FUSEC_NAN __builtin_nanf("")
 
-#define SELDOM_ANY_LANE(mask) __builtin_expect(any_lane(mask), 0)
+#define SELDOM(truth) __builtin_expect(truth, 0)
+#define SELDOM_ANY_LANE(mask) SELDOM(any_lane(mask))
 
 INLINE long long least(long long a, long long b) { return a < b ? a : b; }
 INLINE long long most(long long a, long long b) { return a > b ? a : b; }
@@ -36,39 +37,16 @@ INLINE void report_bad_index(void *status, unsigned number) {
   }
 }
 
-// Lane i is lane from[i] of up to four vectors, laid end to end.
-INLINE vi32 pick_lanes(const vi32 *vectors, int count, vi32 from) {
-  vi32 low = shuffle_i32(vectors[0], vectors[1], from & (2 * LANES - 1));
-  if (count <= 2) return low;
-  vi32 high = shuffle_i32(vectors[2], vectors[count - 1], from & (2 * LANES - 1));
-  return select_i32(lt_i32(from, splat_i32(2 * LANES)), low, high);
-}
-
-// Every `count`th element of `count` vectors, starting from element `member`.
-INLINE vi32 deinterleave(const vi32 *vectors, int count, int member) {
-  if (count == 2)
-    return member ? unzip_odd_i32(vectors[0], vectors[1]) : unzip_even_i32(vectors[0], vectors[1]);
-  return pick_lanes(vectors, count, lane_numbers() * count + member);
-}
-
 // Where the mask's lanes lie in vector `part` of a sequence that has them `count` apart.
 INLINE vbool spread_mask(vbool mask, int count, int part) {
   vi32 at = lane_numbers() + part * LANES;
   return and_bool(lanes_from_bool(mask, at / count), eq_i32(at % count, splat_i32(0)));
 }
 
-// Vector `part` of the sequence that takes one lane from each member in turn.
-INLINE vi32 interleave(const vi32 *members, int count, int part) {
-  vi32 at = lane_numbers() + part * LANES;
-  if (count == 2)
-    return part ? zip_high_i32(members[0], members[1]) : zip_low_i32(members[0], members[1]);
-  return pick_lanes(members, count, at % count * LANES + at / count);
-}
-
 // Out of line, since Philox is long and this is for the ends of rows.
 static __attribute__((noinline, unused)) void random_vector(long long seed, int call,
                                                             long long first, vf32 *out) {
-  *out = random_f32(splat_i64(seed), call, splat_i64(first) + i64_from_i32(lane_numbers()));
+  *out = random_f32(splat_i64(seed), call, add_i64(splat_i64(first), i64_from_i32(lane_numbers())));
 }
 
 // Four vectors from any element on. One that starts within a block of four takes a few more words.
@@ -94,4 +72,4 @@ INLINE vbool either_is_nan(vf32 a, vf32 b) {
 // These may lose a NaN.
 INLINE vf32 quick_maximum_f32(vf32 a, vf32 b) { return at_least(a, b); }
 INLINE vf32 quick_minimum_f32(vf32 a, vf32 b) { return at_most(a, b); }
-INLINE vf64 quick_maximum_f64(vf64 a, vf64 b) { return select_f64(lt_f64(a, b), b, a); }
+INLINE vf64 quick_maximum_f64(vf64 a, vf64 b) { return BY_PAIRS(vf64, at_least_half, a, b); }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "codegen/opt/cpu/vectors.h"
+#include "ir/staging.h"
 
 static bool is_modest(int64_t stride) { return stride != NO_STRIDE && llabs(stride) <= 1 << 24; }
 
@@ -31,7 +32,8 @@ static Instruction *index_lanes(Kir *kir, const Expr *index, DType type) {
   int64_t stride = lane_stride(kir->algebra, index);
   if (!is_modest(stride)) {
     Instruction *vector = kir_symbol(kir, type == DTYPE_I32 ? "vi32" : "vi64");
-    return KIR_CALL_OF(kir, "LANES_OF", type, vector, kir_index(kir, index));
+    return KIR_CALL_OF(kir, type == DTYPE_I32 ? "LANES_OF" : "WIDE_LANES_OF", type, vector,
+                       kir_index(kir, index));
   }
   Instruction *first =
       KIR_CALL_OF(kir, typed_name(kir, "splat", type), type, first_lane(kir, index));
@@ -124,6 +126,22 @@ static Instruction *load_strided(Kir *kir, const Instruction *load, const Expr *
                    load->type);
 }
 
+// Whether its only mask is that of a run's ragged end, on a machine where masks are slow.
+static bool moves_first_lanes(Kir *kir, const Instruction *access) {
+  ARRAY_EACH (test, access->tests)
+    if (has_lane(*test)) return false;
+  return access->active && !access->op && kir->lanes < 16 &&
+         lane_stride(kir->algebra, access->index) == 1;
+}
+
+static Instruction *load_first_lanes(Kir *kir, const Instruction *load, const Expr *start) {
+  Instruction *whole = kir_symbol(kir, typed_name(kir, "load", load->narrow)),
+              *address = kir_address(kir, load->args[0], start),
+              *count = kir_index(kir, load->active);
+  return KIR_CALL_OF(kir, "LOAD_FIRST", load->type, whole, address, count,
+                     kir_index(kir, expr_sub(kir->algebra, load->args[0]->limit, start)));
+}
+
 static Instruction *select_load(Kir *kir, Instruction *load) {
   Algebra *algebra = kir->algebra;
   if (load->op) {
@@ -138,6 +156,11 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
     const Expr *start = kir_substitute(kir, base, pairing, expr_constant(algebra, 0));
     return load_member(kir, load, start, 2, expr_sub(algebra, base, start));
   }
+  // A count or a slot steers loops and addresses, so its spare lanes must be 0.
+  bool may_steer = load->narrow == DTYPE_I32;
+  if (moves_first_lanes(kir, load) && !may_steer &&
+      kir->lanes * dtype_bytes(load->narrow) <= PIECE_BYTES)
+    return load_first_lanes(kir, load, base);
   AccessSpan span = span_of(kir, load);
   if (span.count > 1 && dtype_bytes(load->type) == 4)
     return load_member(kir, load, span.start, span.count, expr_constant(algebra, span.member));
@@ -160,7 +183,31 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
   return KIR_CALL_OF(kir, "LOAD_LANES", load->type, widen, array, index, live_lanes(kir, mask));
 }
 
+// Neighbouring lanes cannot meet at one element, so they are added all at once.
+static void add_as_vector(Kir *kir, Instruction *update) {
+  Instruction *load = kir_load(kir, update->args[0], update->index);
+  load->tests = update->tests;
+  load->active = update->active;
+  kir->cursor = kir_before(load);
+  Instruction *old = select_load(kir, load);
+  old->tests = load->tests;
+  kir_remove(load);
+  kir->cursor = kir_before(update);
+  Instruction *sum = KIR_OP_OF(kir, OP_ADD, old, update->args[1]);
+  update->args[1] = sum;
+  update->op = 0;
+}
+
 static Instruction *select_store(Kir *kir, Instruction *store) {
+  if (store->op == OP_ADD && lane_stride(kir->algebra, store->index) == 1)
+    add_as_vector(kir, store);
+  if (moves_first_lanes(kir, store)) {
+    Instruction *whole = kir_symbol(kir, store_helper(kir, "store", store->narrow)),
+                *address =
+                    kir_address(kir, store->args[0], at_first_lane(kir->algebra, store->index));
+    return KIR_EFFECT_OF(kir, "STORE_FIRST", whole, address, store->args[1],
+                         kir_index(kir, store->active));
+  }
   int64_t stride = store->op ? NO_STRIDE : lane_stride(kir->algebra, store->index);
   Instruction *mask = take_mask(kir, store), *array = store->args[0], *vector = store->args[1];
   if (store->op == OP_ADD) {
