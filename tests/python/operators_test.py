@@ -42,7 +42,7 @@ class OperatorsTest(AgainstEager):
 
     def test_an_integer_argument_is_not_a_size(self) -> None:
         def f(x: Any, n: int) -> Any:
-            return x * n + 1, x.long() + n // 2, torch.full_like(x, n), x[n % 4] + x.shape[0]
+            return x * n + 1, x.long() + n // 2, torch.full_like(x, n) - x, x[n % 4] + x.shape[0]
 
         x = torch.randn(4, 8)
         report = self.check(f, *((x, n) for n in (2, 3, -1, 0, -(2**40), 2**60)))
