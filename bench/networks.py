@@ -25,13 +25,14 @@ class Block(nn.Module):
         self.conv1 = nn.Conv2d(before, after, 3, stride, 1, bias=False)
         self.conv2 = nn.Conv2d(after, after, 3, 1, 1, bias=False)
         self.bn1, self.bn2 = nn.BatchNorm2d(after), nn.BatchNorm2d(after)
+        self.relu = nn.ReLU(inplace=True)
         shortcut = nn.Conv2d(before, after, 1, stride, bias=False), nn.BatchNorm2d(after)
         self.downsample = nn.Sequential(*shortcut) if stride > 1 else nn.Identity()
 
     def forward(self, x: torch.Tensor) -> Any:
-        y = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_()))
+        y = self.bn2(self.conv2(self.relu(self.bn1(self.conv1(x)))))
         y += self.downsample(x)
-        return y.relu_()
+        return self.relu(y)
 
 
 class ResNet18(nn.Module):
