@@ -252,23 +252,31 @@ static bool count_items(Report *report, const char *dim, const Program *program,
                    "--rate takes a dim that is a whole axis of an input, and '%s' is none", dim);
 }
 
-Report *job_report(Arena *arena, const Job *job, const Program *program, Diagnostics *diagnostics) {
-  if (!inputs_suit(arena, program, &job->given, false, diagnostics)) return NULL;
+Report *job_predict(Arena *arena, const Job *job, const Program *program,
+                    Diagnostics *diagnostics) {
   Report *report = report_new(arena, job);
   if (job->rate_dim && !count_items(report, job->rate_dim, program, diagnostics)) return NULL;
   int count = job->options.fuse == FUSE_NONE ? 1 : PLANS;
-  report->ran = job->check || job->bench || job->tune;
-  if (report->ran) {
-    Trial trial = {arena, arena_child(arena), job, program, report, diagnostics, .count = count};
-    bool tried = try_plans(&trial);
-    arena_free(trial.scratch);
-    if (!tried) return NULL;
-  } else {
-    for (int i = 0; i < count; i++) {
-      PlanOptions options = job_options(job, program, i == FUSED ? job->options.fuse : FUSE_NONE);
-      *side(report, i) = plan_report(arena, plan_graph(program->graph, &options), &job->rates);
-    }
+  // Terms are printed in the order that they were first made, so this goes in --emit's order.
+  for (int i = count - 1; i >= 0; i--) {
+    PlanOptions options = job_options(job, program, i == FUSED ? job->options.fuse : FUSE_NONE);
+    *side(report, i) = plan_report(arena, plan_graph(program->graph, &options), &job->rates);
   }
   if (count == 1) report->fused = report->unfused;
   return report;
+}
+
+Report *job_report(Arena *arena, const Job *job, const Program *program, Diagnostics *diagnostics) {
+  if (!inputs_suit(arena, program, &job->given, false, diagnostics)) return NULL;
+  if (!job->check && !job->bench && !job->tune)
+    return job_predict(arena, job, program, diagnostics);
+  Report *report = report_new(arena, job);
+  if (job->rate_dim && !count_items(report, job->rate_dim, program, diagnostics)) return NULL;
+  int count = job->options.fuse == FUSE_NONE ? 1 : PLANS;
+  report->ran = true;
+  Trial trial = {arena, arena_child(arena), job, program, report, diagnostics, .count = count};
+  bool tried = try_plans(&trial);
+  arena_free(trial.scratch);
+  if (count == 1) report->fused = report->unfused;
+  return tried ? report : NULL;
 }
