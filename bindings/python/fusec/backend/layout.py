@@ -45,3 +45,15 @@ def layout_of(tensor: torch.Tensor) -> Layout:
     strides = [strides[axis] for axis in order]
     is_dense = all(n == 1 or strides[i] == math.prod(sizes[i + 1 :]) for i, n in enumerate(sizes))
     return Layout(order, repeated, is_dense)
+
+
+def size_in_bytes(tensor: torch.Tensor) -> int:
+    """At its traced sizes. An element that an axis repeats counts once."""
+    sizes = zip(tensor.shape, tensor.stride(), strict=True)
+    return tensor.element_size() * math.prod(hint(size) for size, step in sizes if hint(step))
+
+
+def laid_out(traced: torch.Tensor, layout: Layout) -> torch.Tensor:
+    """A fake tensor like that one, but dense, with its axes in that order."""
+    with traced.fake_mode:  # type: ignore[attr-defined]
+        return traced.new_empty([traced.shape[a] for a in layout.order]).permute(layout.inverse)
