@@ -6,7 +6,9 @@ const MOST_MEASURED_KERNELS = 500;
 
 // The page's copy of a report, from a file or a link, is only trusted once it has passed this.
 function checkedReports(reports) {
-  const isAmount = (value) => Number.isFinite(value) && value >= 0 && value < 1e30;
+  // The ratio of any two must be finite, or an axis of the roofline would have no end.
+  const isAmount = (value) =>
+    value === 0 || (Number.isFinite(value) && value > 1e-15 && value < 1e30);
   const isKernel = (kernel) =>
     typeof kernel?.name === "string" &&
     [kernel.flops, kernel.bytes, kernel.seconds].every(isAmount);

@@ -128,7 +128,10 @@ class PageTest(CommandTest):
         self.page.until("editor.code.getValue().includes('my own')")
 
     def test_a_bad_link_says_what_is_wrong(self):
+        kernel = {"name": "a", "fused": True, "flops": 1e29, "bytes": 1e-300, "seconds": 1}
+        endless = json.dumps([{"title": "a", "before": 1, "after": 1, "kernels": [kernel]}])
         for fields, where, words in (
+            ({"measured": endless}, "#notice", "not those of a fusec report"),
             ({"file": "examples/gone.ex"}, "#notice", "no example called examples/gone.ex"),
             ({"measured": "[{}]"}, "#notice", "not those of a fusec report"),
             ({"text": "#" * 100001}, "#notice", "at most 100,000 characters"),
