@@ -40,7 +40,7 @@ function change(alter) {
   alter(state);
   isCurrent = false;
   byId("results").ariaBusy = "true";
-  byId("command").textContent = ["fusec", state.file, ...flagsOf(state)].join(" ");
+  byId("command").textContent = commandOf(state);
   queue.submit(requestOf(state));
   updateLink();
 }

@@ -51,6 +51,14 @@ function flagsOf(state) {
   ];
 }
 
+// It is there to be pasted into a shell, and its words may come from anyone's link.
+function commandOf(state) {
+  const quoted = (word) =>
+    /^[\w./=,+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  const file = state.file.replace(/^-/, "./-");
+  return ["fusec", file, ...flagsOf(state)].map(quoted).join(" ");
+}
+
 function requestOf(state) {
   const card = describedCard(state.gpu);
   const gpu = ["--gpu", card ? "card.json" : state.gpu];

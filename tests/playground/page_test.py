@@ -6,6 +6,7 @@ import http.server
 import json
 import os
 import re
+import shlex
 import threading
 import time
 from pathlib import Path
@@ -306,6 +307,12 @@ class PageTest(CommandTest):
         page.follow(gpu=markup)
         self.assertIn(markup, page.text("#messages"))
         self.assertEqual(page.texts("main img, main script"), [])
+
+    def test_the_command_at_the_foot_can_be_pasted(self):
+        name = "-o it's; $(mine).ex"
+        self.page.follow(file=name, text=NORM, D="N=1 `2`")
+        words = shlex.split(self.page.text("#command"))
+        self.assertEqual(words, ["fusec", f"./{name}", "-D", "N=1 `2`"])
 
     def test_a_huge_program_is_stopped_or_refused(self):
         page, text = self.page, self.page.run("editor.code.getValue()")
