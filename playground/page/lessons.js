@@ -78,17 +78,17 @@ function showQuestion(lesson, answer) {
   );
 }
 
-// `open` takes a new state.
+// `open` takes a new state, and for one of the lesson's own commands, the id of its button.
 function showAnswer(lesson, chosen, open) {
   const right = lesson.choices.find(({ key }) => key === "answer");
   const guess = lesson.choices[chosen - 1];
-  const runButton = (command) => {
+  const runButton = (command, id) => {
     const [, file, ...flags] = command.split(" ");
-    const onclick = () => open({ ...stateOfCommand(file, flags), lesson: lesson.file, chosen });
+    const onclick = () => open({ ...stateOfCommand(file, flags), lesson: lesson.file, chosen }, id);
     return [
       element(
         "button.run",
-        { onclick, title: "Show this" },
+        { id, onclick, title: "Show this" },
         command.split(" ").flatMap((word) => [element("code", {}, word), " "]),
       ),
       flags.includes("--bench") &&
@@ -116,9 +116,9 @@ function showAnswer(lesson, chosen, open) {
       guess === right ? "✓ Right: " : "The answer: ",
       inlineMarkdown(right.value),
     ),
-    runButton(["fusec", lesson.file, ...lesson.flags].join(" ").trim()),
-    lesson.passages.flatMap(({ key, value }) =>
-      key === "run" ? runButton(value) : element("p", {}, inlineMarkdown(value)),
+    runButton(["fusec", lesson.file, ...lesson.flags].join(" ").trim(), "run"),
+    lesson.passages.flatMap(({ key, value }, i) =>
+      key === "run" ? runButton(value, `run-${i}`) : element("p", {}, inlineMarkdown(value)),
     ),
     element("p.quiet", {}, "The command's own table, with every column, is under Report."),
     element(

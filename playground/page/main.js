@@ -84,6 +84,8 @@ function receive({ answer, failure, isStopped }, isStale) {
   byId("results").classList.toggle("outdated", !isCurrent);
   byId("results").ariaBusy = "false";
   byId("busy").hidden = true;
+  // The new program and its sliders have moved the lesson, and its reader must not lose the place.
+  if (document.activeElement.matches(".run")) revealIn(byId("work"), document.activeElement);
 }
 
 // Under a long program, the answer would be out of sight.
@@ -130,9 +132,9 @@ function openState(next) {
   load(next);
 }
 
-function openFromLesson(next) {
+function openFromLesson(next, focused = "question") {
   openState(next);
-  byId(isAsking() ? "question" : "lesson").focus({ preventScroll: !isAsking() });
+  byId(focused).focus({ preventScroll: !isAsking() });
 }
 
 function loadLink() {

@@ -18,6 +18,7 @@ from harness import CommandTest, main  # isort: skip
 from lessons import read_lessons  # isort: skip
 
 BATCH = "examples/lessons/batch.ex"
+TOKENS = "examples/lessons/tokens.ex"
 NORM = """input x: f32[4096, 1024]
 input w: f32[1024, 1024]
 e = exp(x)
@@ -200,6 +201,17 @@ class PageTest(CommandTest):
                 self.assertLessEqual(page.run("document.documentElement.scrollWidth"), size[0])
                 if folder:
                     page.photograph(Path(folder, f"{lesson.path.stem}-{name}.png"))
+
+    def test_a_lessons_command_keeps_the_readers_place(self):
+        page = self.page
+        page.follow(file=TOKENS, lesson=TOKENS, chosen="skipped")
+        page.click(".run", 2)
+        self.assertIn("examples/llm/layer.ex", page.text("#command"))
+        self.assertIn("examples/llm/layer.ex", page.text(".run:focus"))
+        bottom = page.run("document.activeElement.getBoundingClientRect().bottom")
+        self.assertTrue(0 < bottom < WIDE[1], bottom)
+        page.click("nav button", 1)
+        self.assertIn("Lesson 9", page.text("#question:focus"))
 
     def test_the_keyboard_is_enough(self):
         page = self.page
