@@ -213,6 +213,10 @@ class PageTest(CommandTest):
         page.click("nav button", 1)
         self.assertIn("Lesson 9", page.text("#question:focus"))
 
+    def test_a_projector_gets_a_large_roofline(self):
+        self.page.resize((1024, 768))
+        self.assertGreater(self.page.box(".chart")["width"], 0.9 * self.page.box("#panel")["width"])
+
     def test_the_keyboard_is_enough(self):
         page = self.page
         page.choose("#programs", BATCH)
