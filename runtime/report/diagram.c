@@ -14,7 +14,7 @@ enum {
   BOX_RIGHT = 392,
   BOX_HEIGHT = 46,
   PITCH = 76,
-  OPERATOR_COLUMNS = 22,
+  OPERATOR_COLUMNS = 21,
   PORT_COLUMNS = 18,
   TRAFFIC_COLUMNS = 26,
   TOOLTIP_COLUMNS = 200,
@@ -139,7 +139,7 @@ static void draw_box(Diagram *diagram, int index, bool fused) {
             fused ? "after" : "before", BOX_LEFT, top, BOX_RIGHT - BOX_LEFT, BOX_HEIGHT,
             escaped(arena, show_operators(arena, kernel->launch, TOOLTIP_COLUMNS)));
   canvas_label(canvas, (Point){BOX_LEFT + 8, top + 14}, ALIGN_LEFT, "strong",
-               arena_format(arena, "%d %s", index + 1,
+               arena_format(arena, "%d: %s", index + 1,
                             show_operators(arena, kernel->launch, OPERATOR_COLUMNS)));
   canvas_label(canvas, (Point){BOX_LEFT + 8, top + 33}, ALIGN_LEFT, "quiet",
                arena_format(arena, "moves %s", show_bytes(arena, kernel->bytes)));

@@ -88,7 +88,7 @@ class PictureTest(CommandTest):
         picture = self.draw("--traffic", example("add_layernorm"))
         boxes = [each.attrib["class"] for each in picture.findall(".//{*}rect")[1:]]
         self.assertEqual(boxes, ["box before"] * 3 + ["box after"])
-        titles = {"Before: 3 kernels, 705 MB", "After: 1 kernel, 302 MB"}
+        titles = {"Before: 3 kernels, 705 MB", "After: 1 kernel, 302 MB", "1: add x2, layernorm"}
         self.assertLessEqual(titles, set(self.labels(picture)))
 
     def test_what_cannot_be_drawn_is_refused(self) -> None:
