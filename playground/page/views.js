@@ -214,6 +214,8 @@ class Results {
       ],
     );
     fill(byId("view"), views && VIEWS[view].draw(views, state, this.controls));
+    const row = byId("view").querySelector("tr.current");
+    if (row) revealIn(row.closest("aside"), row);
     if (!byId("cuda").hidden) this.showCuda(views.cuda, wasHidden);
   }
 

@@ -214,8 +214,12 @@ class PageTest(CommandTest):
         self.assertIn("Lesson 9", page.text("#question:focus"))
 
     def test_a_projector_gets_a_large_roofline(self):
-        self.page.resize((1024, 768))
-        self.assertGreater(self.page.box(".chart")["width"], 0.9 * self.page.box("#panel")["width"])
+        page = self.page
+        page.resize((1024, 768))
+        page.follow(file=BATCH, sweep="B=1..1024", D="B=512")
+        self.assertGreater(page.box(".chart")["width"], 0.9 * page.box("#panel")["width"])
+        bottom = page.run("document.querySelector('tr.current').getBoundingClientRect().bottom")
+        self.assertLess(bottom, page.box("aside")["bottom"])
 
     def test_the_keyboard_is_enough(self):
         page = self.page
