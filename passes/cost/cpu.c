@@ -394,11 +394,19 @@ static void count_weighted_sweep(Counter *counter, const Sweep *sweep) {
   const Part *part = counter->part;
   const Body *body = part->body;
   const int64_t *dims = counter->planner->options->dims;
+  bool is_masked = false;
+  ARRAY_EACH (value, sweep->each) {
+    const Value *mask =
+        (*value)->kind == VALUE_WEIGHT ? weight_mask(body, *value, &(bool){0}) : NULL;
+    is_masked |= mask && mask->kind == VALUE_TEST && mask->axes & axes_set(body->parallel);
+  }
   ARRAY_EACH (each, sweep->each) {
     const Value *value = *each;
     Variables loops = schedule_axes(&part->schedule) & ~(body->weighted & ~value->axes);
     double vectors = axes_points(body, loops & ~counter->run, dims);
     if (loops & counter->run) vectors *= ceil(run_length(counter) / part->schedule.width);
+    // A mask of positions is taken to spare half of the weights.
+    if (is_masked && !(value->axes & body->weighted)) vectors /= 2;
     if (value->kind != VALUE_REDUCE) {
       Counter own = *counter;
       if (value->axes & axes_set(body->nested) && loops_find(part->schedule.nested, LOOP_LANE))

@@ -6,6 +6,7 @@ import http.server
 import json
 import os
 import re
+import shlex
 import threading
 import time
 from pathlib import Path
@@ -17,6 +18,7 @@ from harness import CommandTest, main  # isort: skip
 from lessons import read_lessons  # isort: skip
 
 BATCH = "examples/lessons/batch.ex"
+TOKENS = "examples/lessons/tokens.ex"
 NORM = """input x: f32[4096, 1024]
 input w: f32[1024, 1024]
 e = exp(x)
@@ -128,7 +130,10 @@ class PageTest(CommandTest):
         self.page.until("editor.code.getValue().includes('my own')")
 
     def test_a_bad_link_says_what_is_wrong(self):
+        kernel = {"name": "a", "fused": True, "flops": 1e29, "bytes": 1e-300, "seconds": 1}
+        endless = json.dumps([{"title": "a", "before": 1, "after": 1, "kernels": [kernel]}])
         for fields, where, words in (
+            ({"measured": endless}, "#notice", "not those of a fusec report"),
             ({"file": "examples/gone.ex"}, "#notice", "no example called examples/gone.ex"),
             ({"measured": "[{}]"}, "#notice", "not those of a fusec report"),
             ({"text": "#" * 100001}, "#notice", "at most 100,000 characters"),
@@ -196,6 +201,25 @@ class PageTest(CommandTest):
                 self.assertLessEqual(page.run("document.documentElement.scrollWidth"), size[0])
                 if folder:
                     page.photograph(Path(folder, f"{lesson.path.stem}-{name}.png"))
+
+    def test_a_lessons_command_keeps_the_readers_place(self):
+        page = self.page
+        page.follow(file=TOKENS, lesson=TOKENS, chosen="skipped")
+        page.click(".run", 2)
+        self.assertIn("examples/llm/layer.ex", page.text("#command"))
+        self.assertIn("examples/llm/layer.ex", page.text(".run:focus"))
+        bottom = page.run("document.activeElement.getBoundingClientRect().bottom")
+        self.assertTrue(0 < bottom < WIDE[1], bottom)
+        page.click("nav button", 1)
+        self.assertIn("Lesson 9", page.text("#question:focus"))
+
+    def test_a_projector_gets_a_large_roofline(self):
+        page = self.page
+        page.resize((1024, 768))
+        page.follow(file=BATCH, sweep="B=1..1024", D="B=512")
+        self.assertGreater(page.box(".chart")["width"], 0.9 * page.box("#panel")["width"])
+        bottom = page.run("document.querySelector('tr.current').getBoundingClientRect().bottom")
+        self.assertLess(bottom, page.box("aside")["bottom"])
 
     def test_the_keyboard_is_enough(self):
         page = self.page
@@ -303,6 +327,12 @@ class PageTest(CommandTest):
         page.follow(gpu=markup)
         self.assertIn(markup, page.text("#messages"))
         self.assertEqual(page.texts("main img, main script"), [])
+
+    def test_the_command_at_the_foot_can_be_pasted(self):
+        name = "-o it's; $(mine).ex"
+        self.page.follow(file=name, text=NORM, D="N=1 `2`")
+        words = shlex.split(self.page.text("#command"))
+        self.assertEqual(words, ["fusec", f"./{name}", "-D", "N=1 `2`"])
 
     def test_a_huge_program_is_stopped_or_refused(self):
         page, text = self.page, self.page.run("editor.code.getValue()")
