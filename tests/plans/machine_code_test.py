@@ -62,10 +62,8 @@ class MachineCodeTest(unittest.TestCase):
 
     def test_a_merge_loads_several_states_at_once(self):
         launch, code = kernels(example("batchnorm_relu"))[1]
-        # A column has 262 states of each of three kinds, for 32 threads.
-        kinds = batches(code.path, launch.streamed)
-        self.assertEqual(len(kinds), 3)
-        self.assertEqual({sum(batch) % (9 * 4) for batch in kinds}, {0})
+        # A column has 262 states of each of three kinds, with five fields in all, for 32 threads.
+        self.assertEqual(batches(code.path, launch.streamed), [[4] * 5 * 9])
 
     def test_early_loads_are_all_issued_before_one_is_used(self):
         for name, loads in (
