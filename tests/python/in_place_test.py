@@ -89,6 +89,28 @@ class InPlaceTest(AgainstEager):
 
         self.mutate(f, torch.randn(8, 3), torch.tensor([2]))
 
+    def test_a_write_waits_for_a_scatter_of_its_old_value(self) -> None:
+        def f(x: Any, y: Any, i: Any) -> Any:
+            total = x.sum()
+            y[i] = x
+            y[i + 1] = x
+            x[i] = total
+
+        self.mutate(f, torch.randn(2), torch.randn(4), torch.tensor([0, 1]))
+
+    def test_a_gradient_uses_a_changed_inputs_old_value(self) -> None:
+        class Scale(torch.nn.Module):  # type: ignore[misc]
+            def __init__(self) -> None:
+                super().__init__()
+                self.state = torch.nn.Buffer(torch.randn(50))
+
+            def forward(self, x: Any) -> Any:
+                y = x * self.state.sin() * self.state[None].clone()
+                self.state.add_(1)
+                return y.sin()
+
+        self.check(Scale(), (torch.randn(50, requires_grad=True),))
+
     def test_inputs_that_come_to_overlap_or_are_misaligned(self) -> None:
         f = torch.compile(lambda a, b: a.add_(b * 2), backend="fusec")
         f(torch.ones(8), torch.ones(8))

@@ -19,6 +19,7 @@ from torch._subclasses.fake_tensor import unset_fake_temporarily
 from .._arrays import is_misaligned
 from .._errors import UsageError
 from .decompositions import UNROLLED, decompose
+from .mutation import forbid_rereading
 from .norm_dtypes import correct_dtypes
 from .promotion import DTYPES, as_operand
 from .records import GraphRecord, RegionRecord
@@ -47,6 +48,7 @@ def _partition(joint: fx.GraphModule, *arguments: Any, **options: Any) -> Any:
     """The two graphs inherit their dtypes, so they agree on what is saved."""
     correct_dtypes(joint.graph)
     decompose(joint.graph)
+    forbid_rereading(joint.graph)
     forward, backward = min_cut_rematerialization_partition(joint, *arguments, **options)
     forward.meta[_RESULTS] = options["num_fwd_outputs"]
     return forward, backward

@@ -13,6 +13,7 @@ from typing import Any
 import torch
 from torch import fx
 from torch._ops import OpOverload
+from torch.utils.checkpoint import CheckpointPolicy
 
 from .layout import laid_out, layout_of
 from .nodes import base_of, descendants, is_alias, is_random, name_of
@@ -68,6 +69,14 @@ def _may_lie_in(value: fx.Node, target: fx.Node) -> bool:
 
 def _sees_storage(reader: fx.Node) -> bool:
     return reader.op == "output" or "as_strided" in name_of(reader)
+
+
+def forbid_rereading(joint: fx.Graph) -> None:
+    """The backward pass must not recompute from an input that the forward pass has overwritten."""
+    for copy in joint.find_nodes(op="call_function", target=aten.copy_.default):
+        if copy.meta.get("partitioner_tag") != "must_be_in_backward":
+            for reader in _data_readers(_base(copy), copy):
+                reader.meta["recompute"] = CheckpointPolicy.MUST_SAVE
 
 
 def close_gaps(graph: fx.Graph) -> None:
@@ -156,7 +165,7 @@ class Mutations:
                     write.kwargs = step.kwargs
             for user in users:
                 user.replace_input_with(step, write)
-            self._erase_if_unused(step)
+            self._erase_if_unused(step, write)
             self.waits[write] = _data_readers(old, write)
 
     def _is_planned(self, put: fx.Node) -> bool:
@@ -185,12 +194,15 @@ class Mutations:
         node.meta["val"] = like.meta["val"]
         return node
 
-    def _erase_if_unused(self, node: fx.Node) -> None:
+    def _erase_if_unused(self, node: fx.Node, write: fx.Node) -> None:
+        """The write now reads its operands, so what waited for it waits for the write."""
         if not node.users and (node.target in _SCATTERED_VIEWS or _in_place_form(node)):
             sources = node.all_input_nodes
             self._graph.erase_node(node)
+            for earlier in self.waits.values():
+                earlier[:] = [write if each is node else each for each in earlier]
             for source in sources:
-                self._erase_if_unused(source)
+                self._erase_if_unused(source, write)
 
 
 def _leaves(arguments: Any) -> list[fx.Node]:
