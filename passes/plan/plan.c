@@ -127,6 +127,20 @@ static bool needs_wide_indices(Assembler *assembler, const Launch *launch) {
   return false;
 }
 
+// Each part counts what it reads, but where all of it fits in the cache, no byte is fetched twice.
+static void count_shared_reads_once(const Planner *planner, Launch *launch) {
+  double bytes = 0;
+  ARRAY_EACH (part, launch->kernel->parts)
+    ARRAY_EACH (effect, part->body->effects)
+      if ((*effect)->op) return; // It reads what it updates.
+  ARRAY_EACH (operand, launch->operands)
+    bytes += (double)planned_value(planner, operand->buffer->elements) *
+             dtype_bytes(operand->buffer->dtype);
+  if (launch->kernel->parts.count > 1 && cache_holding(planner->options->target, bytes).name)
+    launch->cost.bytes_read = fmin(launch->cost.bytes_read, bytes);
+  launch->cost.bytes_reread = fmin(launch->cost.bytes_reread, launch->cost.bytes_read);
+}
+
 static Launch generated_launch(Assembler *assembler, Kernel *kernel) {
   Algebra *algebra = assembler->planner.algebra;
   const Schedule *first = &kernel->parts.items[0].schedule;
@@ -148,6 +162,7 @@ static Launch generated_launch(Assembler *assembler, Kernel *kernel) {
     launch.shared_bytes = (int)larger(launch.shared_bytes, part->schedule.shared_bytes);
   }
   add_operands(assembler, &launch, false);
+  count_shared_reads_once(&assembler->planner, &launch);
   add_operands(assembler, &launch, true);
   kernel->wide_indices = !gpu || needs_wide_indices(assembler, &launch);
   return launch;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "passes/body/register_tile.h"
 #include "passes/schedule/vector_width.h"
 
 static RegisterFootprint footprint_of(Arena *arena, const Part *part) {
@@ -90,6 +91,9 @@ void rate_part(SchedulingContext *context, Part *part) {
       context->alternative != ALTERNATIVE_OTHER_PREFETCHING;
 
   int64_t registers = SPARE_REGISTERS + smaller(footprint.held * elements, MOST_HELD_BYTES) / 4;
+  ARRAY_EACH (sum, part->body->reductions)
+    if (weighted_by(part->body, *sum) && part_sweep_count(part))
+      registers += team_share(part->body).elements / schedule_team(schedule)->trips;
   // A block that is alone on its SM leaves the memory idle whenever it reduces.
   if (threads > BLOCK && registers <= REGISTERS_PER_SM / (2 * LARGEST_BLOCK) &&
       gpu->threads_per_sm >= 2 * LARGEST_BLOCK && !planner->options->spill_backoff)

@@ -178,14 +178,15 @@ static void the_examples_before_and_after_fusion(void **arena) {
     const Program *program = example_program(*arena, *source, elements);
     compare_traffic(*arena, program, target_named("h100"), FUSE_NONE, 1);
     compare_traffic(*arena, program, target_named("h100"), FUSE_FULL, 1);
-    // Cut down a dim at a time, these two have activations as large as the tiny L2, and the model
-    // is off by up to 2 times. They are cut down in proportion below.
-    if (!strstr((*source)->name, "decode_mlp") && !strstr((*source)->name, "int4_matmul"))
-      compare_traffic(*arena, program, &tiny, FUSE_FULL, 2);
+    // Cut down a dim at a time, a generated product shares an operand as large as the tiny L2 among
+    // its blocks, and the model is off by up to 2 times. They are cut down in proportion below.
+    bool multiplies = strstr((*source)->text, " @ ");
+    compare_traffic(*arena, program, &tiny, multiplies ? FUSE_POINTWISE : FUSE_FULL, 2);
   }
   static const char *const products[] = {
       "input x: bf16[4, 256]; input g, u: bf16[688, 256]; input d: bf16[256, 688]\n"
       "h = rmsnorm(x); output y = x + (silu(h @ g.T) * (h @ u.T)) @ d.T",
+      "input q, k, v: f32[16, 64, 16]; output y = softmax(q @ k.mT) @ v",
       "input x: f32[8, 256]; input p: u8[896, 128]\n"
       "output y = x @ f32(flatten(stack([p & 15, p >> 4], -1), 1)).T"};
   for (int i = 0; i < COUNT_OF(products); i++) compare_on_each_card(*arena, products[i], 2);
