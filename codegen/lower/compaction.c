@@ -14,16 +14,21 @@ static void compact(Nest *nest, const Point *point, const Value *load, bool whol
   Indexing indexing = {PLACE_CACHE, 1,
                        .elements = number(nest, cpu_tile_bytes(algebra, nest->part, load) /
                                                     dtype_bytes(load->type))};
-  Instruction *tile = declare_array(nest, &indexing, name_of(nest, load, "tile"), load->type, load->type);
+  Instruction *tile =
+      declare_array(nest, &indexing, name_of(nest, load, "tile"), load->type, load->type);
 
   Cursor outside = kir->cursor;
   const Expr *most = number(nest, tiles->step / breadth),
-             *first = whole ? number(nest, 0) : expr_mul(algebra, hardware_counter(nest, tiles), most),
-             *all = axes_extent(algebra, nest->body, axes_range(run, 0, run.count - schedule->flattened.count));
-  const Expr *rows = kir_min(kir, "rows", expr_sub(algebra, all, first), most, expr_plus(algebra, most, 1));
+             *first =
+                 whole ? number(nest, 0) : expr_mul(algebra, hardware_counter(nest, tiles), most),
+             *all = axes_extent(algebra, nest->body,
+                                axes_range(run, 0, run.count - schedule->flattened.count));
+  const Expr *rows =
+      kir_min(kir, "rows", expr_sub(algebra, all, first), most, expr_plus(algebra, most, 1));
   const Expr *row = kir_open_loop(kir, "k", LOOP_SERIAL, rows, most);
   Point own = *point;
-  range_of(&own, tiles->dimension)->position = expr_times(algebra, expr_add(algebra, first, row), breadth);
+  range_of(&own, tiles->dimension)->position =
+      expr_times(algebra, expr_add(algebra, first, row), breadth);
   const Expr *start = bind_at(nest, &own, load->index),
              *step = schedule_lane_stride(algebra, schedule, load->index),
              *lane = expr_variable(algebra, SLOT_LANE, number(nest, kir->lanes));

@@ -40,7 +40,8 @@ static const Body *folded_body(Arena *arena, const Body *body, const Schedule *s
     value->args = counterparts(arena, copy, value->args, value->arg_count).items;
     if (value->over) value->axes |= axes_set(folded);
     value->over &= ~axes_set(folded);
-    for (int i = 0; i < value->arg_count; i++) value->axes |= value->args[i]->axes & axes_set(folded);
+    for (int i = 0; i < value->arg_count; i++)
+      value->axes |= value->args[i]->axes & axes_set(folded);
     ARRAY_PUSH(arena, copy->values, value);
   }
   copy->effects = counterparts(arena, copy, body->effects.items, body->effects.count);

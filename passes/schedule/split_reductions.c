@@ -157,10 +157,10 @@ static void add_chunked_parts(Splitter *splitter) {
   AxisList folded = splitter->body->folded;
   const Expr *chunks = expr_mul(algebra, schedule_blocks(algebra, schedule, ALONG_ROWS),
                                 axes_extent(algebra, splitter->body, folded));
-  bool merges_apart = schedule->staged || folded.count ||
-                      (!splitter->body->scans && schedule->vectors_across_rows &&
-                       !schedule_is_simd(schedule) &&
-                       planned_value(context->planner, chunks) > FEW_CHUNKS);
+  bool merges_apart =
+      schedule->staged || folded.count ||
+      (!splitter->body->scans && schedule->vectors_across_rows && !schedule_is_simd(schedule) &&
+       planned_value(context->planner, chunks) > FEW_CHUNKS);
   Values unmerged = {0};
   for (int phase = 0; phase == 0 || unmerged.count; phase++) {
     Values goals = {0}, per_row = {0}, next = {0};

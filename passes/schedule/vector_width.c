@@ -130,8 +130,9 @@ static double spread_of_runs(const Planner *planner, const Part *part, const Val
                        axes.slots[axes.count - count - 1], axes.slots[axes.count - count]))
     count++;
   int64_t size = dtype_bytes(access->narrow),
-          run = size * planned_value(planner, axes_extent(planner->algebra, part->body,
-                                                          axes_range(axes, axes.count - count, count)));
+          run = size *
+                planned_value(planner, axes_extent(planner->algebra, part->body,
+                                                   axes_range(axes, axes.count - count, count)));
   // A short row's threads each take a few elements in turn, from all over it.
   bool in_turns = !schedule->vectors_across_rows && schedule->rows.count && run < 4 * SECTOR &&
                   schedule_trips(schedule, LOOP_UNROLLED, ALONG_ROWS) > 1;

@@ -8,9 +8,7 @@ INLINE vi32 blend_three(vi32 a, vi32 b, vi32 c, vi32 which) {
 }
 
 // A member of three lies in each lane of just one of the three vectors. This says which.
-INLINE vi32 vector_holding(int member) {
-  return (lane_numbers() * 2 + member) * (LANES % 3) % 3;
-}
+INLINE vi32 vector_holding(int member) { return (lane_numbers() * 2 + member) * (LANES % 3) % 3; }
 
 // Row `row` of the transpose of each 4 by 4 block.
 INLINE vi32 transposed_block_row(vi32 a, vi32 b, vi32 c, vi32 d, int row) {
