@@ -84,7 +84,9 @@ static Skinniness skinniness_of(const Product *product, const int64_t *dims) {
           k = expr_value(product->left->shape->sizes[column], dims);
   bool makes_large = !product->is_output && k <= NARROW && n >= DWARFS * k,
        takes_large = !is_input(product->left) && n <= NARROW && k >= DWARFS * n;
-  return skinniness(m, n, k) | (makes_large || takes_large ? LARGE_INTERMEDIATE : 0);
+  // Beside one matrix of weights, an intermediate with fewer rows than that is not the traffic.
+  bool outweighs = product->result.rank > 2 || m >= smaller(n, k);
+  return skinniness(m, n, k) | ((makes_large || takes_large) && outweighs ? LARGE_INTERMEDIATE : 0);
 }
 
 const Node *legalize_product(GraphBuilder *b, Product product, Skinniness generated,
