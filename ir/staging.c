@@ -41,7 +41,7 @@ int64_t cpu_tile_bytes(Algebra *algebra, const Part *part, const Value *value) {
   enum { WIDEST_VECTOR = 16 }; // The last row's last one is written whole.
   const Schedule *schedule = &part->schedule;
   if (part_compacts(algebra, part, value))
-    return (tile_loop(schedule)->step + WIDEST_VECTOR) * dtype_bytes(value->type);
+    return (tile_loop(schedule)->step + WIDEST_VECTOR) * dtype_bytes(compacted_type(value));
   if (!part_stages(algebra, part, value)) return 0;
   return (1 + part_streams_tile(algebra, part, value)) * tile_breadth(part->body, schedule) *
          tile_loop(schedule)->step * dtype_bytes(value->narrow);

@@ -31,6 +31,11 @@ static inline bool part_compacts(Algebra *algebra, const Part *part, const Value
   return part->storage[value->id].live && is_compacted(algebra, part->body, &part->schedule, value);
 }
 
+// Floats are widened as they are compacted. Integers stay narrow, so that their loop can be packed.
+static inline DType compacted_type(const Value *load) {
+  return dtype_is_float(load->type) ? load->type : load->narrow;
+}
+
 // Whether a CPU's staged store is transposed into a second tile, to bypass the cache from there.
 bool part_streams_tile(Algebra *algebra, const Part *part, const Value *value);
 

@@ -78,9 +78,9 @@ Instruction *declare_array(Nest *nest, const Indexing *indexing, const char *nam
   return kir_add(kir, array);
 }
 
-// A CPU transposes 16-bit elements two to a lane, and its tile keeps them so.
-static bool is_tile_of_pairs(const Nest *nest, const Value *value) {
-  return nest->kir->lanes && part_transposes(nest->part, value) && dtype_bytes(value->narrow) == 2;
+// A CPU transposes narrow elements two or four to a lane, and its tile keeps them so.
+static bool is_narrow_tile(const Nest *nest, const Value *value) {
+  return nest->kir->lanes && part_transposes(nest->part, value) && dtype_bytes(value->narrow) < 4;
 }
 
 void declare_kept(Nest *nest, const Point *point, const Value *value) {
@@ -94,7 +94,7 @@ void declare_kept(Nest *nest, const Point *point, const Value *value) {
                 loop_axes(nest->algebra, nest->body, vector) & value->axes;
   bool is_narrow =
       (packed || (place == PLACE_SHARED && !storage->loops.count)) && value->narrow != DTYPE_F8E5M2;
-  is_narrow |= is_tile_of_pairs(nest, value);
+  is_narrow |= is_narrow_tile(nest, value);
   Indexing *indexing = &kept->indexings[point->piece];
   *indexing = packed ? register_indexing(nest, point, value->axes, true)
                      : indexing_at(nest, point, value, value->axes, place);
@@ -124,7 +124,7 @@ Instruction *load_kept(Nest *nest, const Point *point, const Value *value) {
   Piece piece = piece_of(nest, point, value);
   Point own = *point;
   // Such a tile is in order, even for a loop that takes even and odd elements apart.
-  for (int i = 0; is_tile_of_pairs(nest, value) && i < own.range_count; i++)
+  for (int i = 0; is_narrow_tile(nest, value) && i < own.range_count; i++)
     own.ranges[i].offset = own.ranges[i].position;
   Instruction *load =
       kir_load(nest->kir, kept->arrays[piece], subscript_at(nest, &own, &kept->indexings[piece]));
@@ -144,18 +144,25 @@ static Instruction *load_for_square(Nest *nest, Point point, const Value *load, 
   return lower_load(nest, &point, load);
 }
 
-// The bits of two vectors of 16-bit elements, with one of each in every lane.
-static Instruction *zip_loads(Kir *kir, Instruction *low, Instruction *high) {
-  Instruction *loads[] = {low, high}, *addresses[2];
-  for (int i = 0; i < 2; i++) {
+// The bits of two vectors of 16-bit elements, or four of bytes, with one of each in every lane.
+static Instruction *zip_loads(Kir *kir, Instruction **loads, int count) {
+  Instruction *addresses[5] = {0};
+  bool are_whole = true;
+  for (int i = 0; i < count; i++) {
     loads[i]->type = DTYPE_I32;
-    loads[i]->narrow = DTYPE_I16;
-    addresses[i] = kir_address(kir, low->args[0], at_first_lane(kir->algebra, loads[i]->index));
+    loads[i]->narrow = count == 2 ? DTYPE_I16 : DTYPE_U8;
+    addresses[i] =
+        kir_address(kir, loads[i]->args[0], at_first_lane(kir->algebra, loads[i]->index));
+    are_whole &= !loads[i]->active && !loads[i]->tests.count &&
+                 lane_stride(kir->algebra, loads[i]->index) == 1;
   }
-  if (low->active || low->tests.count || high->tests.count ||
-      lane_stride(kir->algebra, low->index) != 1)
-    return KIR_CALL_OF(kir, "join_low", DTYPE_I32, low, high, kir_number(kir, 16));
-  return KIR_CALL_OF(kir, "read_zipped_16", DTYPE_I32, addresses[0], addresses[1]);
+  if (are_whole)
+    return kir_call(kir, count == 2 ? "read_zipped_16" : "read_zipped_8", DTYPE_I32, addresses);
+  for (; count > 1; count /= 2)
+    for (int i = 0; i < count / 2; i++)
+      loads[i] = KIR_CALL_OF(kir, "join_low", DTYPE_I32, loads[2 * i], loads[2 * i + 1],
+                             kir_number(kir, 32 / count));
+  return loads[0];
 }
 
 static Instruction *same_bits_as(Kir *kir, Instruction *vector, DType type) {
@@ -173,16 +180,17 @@ static void transpose_square(Nest *nest, Point *point, const Job *job) {
   const Value *load = job->subject;
   const Loops loops = storage_of(nest, load)->loops;
   const Expr *lane = expr_variable(algebra, SLOT_LANE, number(nest, kir->lanes));
-  bool in_pairs = is_tile_of_pairs(nest, load), is_wide = dtype_bytes(load->type) == 8;
+  bool is_wide = dtype_bytes(load->type) == 8;
+  int in_lane = (int)loops.items[0].step / kir->lanes;
   Instruction *square =
       kir_variable(kir, name_of(nest, load, "square"), is_wide ? DTYPE_I64 : DTYPE_F32, kir->lanes);
   Cursor outside = kir->cursor;
-  const Expr *j = kir_open_unrolled(kir, "j", kir->lanes),
-             *ahead = expr_times(algebra, j, 1 + in_pairs);
-  Instruction *vector = load_for_square(nest, *point, load, ahead);
-  if (in_pairs)
-    vector =
-        zip_loads(kir, vector, load_for_square(nest, *point, load, expr_plus(algebra, ahead, 1)));
+  const Expr *j = kir_open_unrolled(kir, "j", kir->lanes);
+  Instruction *loads[4];
+  for (int i = 0; i < in_lane; i++)
+    loads[i] =
+        load_for_square(nest, *point, load, expr_plus(algebra, expr_times(algebra, j, in_lane), i));
+  Instruction *vector = in_lane > 1 ? zip_loads(kir, loads, in_lane) : loads[0];
   kir_store(kir, square, j, same_bits_as(kir, vector, square->type));
   kir->cursor = outside;
   KIR_EFFECT_OF(kir, is_wide ? "transpose_i64" : "transpose_f32", square);
@@ -194,9 +202,9 @@ static void transpose_square(Nest *nest, Point *point, const Job *job) {
   along->offset = expr_add(algebra, along->offset, lane);
   across->offset = expr_add(algebra, expr_sub(algebra, across->offset, lane), j);
   vector = kir_load(kir, square, j);
-  own.values[load->id] = same_bits_as(kir, vector, in_pairs ? DTYPE_I32 : load->type);
+  own.values[load->id] = same_bits_as(kir, vector, in_lane > 1 ? DTYPE_I32 : load->type);
   Instruction *store = store_kept(nest, &own, load);
-  if (in_pairs) store->narrow = DTYPE_I32;
+  if (in_lane > 1) store->narrow = DTYPE_I32;
   kir->cursor = outside;
 }
 

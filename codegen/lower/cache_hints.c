@@ -1,5 +1,7 @@
 // What a CPU tells its caches: which lines it will want soon, and which stores it will not.
 #include "codegen/lower/nest.h"
+#include "ir/staging.h"
+#include "support/integers.h"
 
 enum { CACHE_LINE = 64, SHORTEST_STREAMED_RUN = 1024 };
 
@@ -31,7 +33,9 @@ static const Expr *start_of_coming_row(Nest *nest, const Point *point, const Val
 void find_prefetch_distances(Nest *nest, const Point *point) {
   ARRAY_EACH (each, nest->body->values) {
     const Value *load = *each;
-    if (!is_prefetched(nest, load) || part_transposes(nest->part, load)) continue;
+    if (!is_prefetched(nest, load) || part_transposes(nest->part, load) ||
+        nest->schedule->vectors_across_rows)
+      continue;
     const Expr *start = nest->row_starts[load->id] = bind_at(nest, point, load->index);
     nest->distances[load->id] =
         nest->schedule->rows_ahead
@@ -85,20 +89,34 @@ static const Expr *place_in_coming_row(Nest *nest, const Point *point, const Val
   return expr_add(algebra, own, nest->distances[load->id]);
 }
 
+static void prefetch_lines(Nest *nest, const Value *load, const Expr *first, int64_t elements) {
+  for (int64_t skipped = 0; skipped < elements; skipped += line_elements(load))
+    kir_add(nest->kir,
+            (Instruction){KIR_PREFETCH, .args = {parameter_of(nest, load->node, NULL)},
+                          .index = expr_plus(nest->algebra, first, skipped), .stage = 1});
+}
+
+static void prefetch_in_next_strip(Nest *nest, Point *point, const Job *job) {
+  const Loop *strips = tile_loop(nest->schedule);
+  prefetch_lines(nest, job->subject,
+                 expr_plus(nest->algebra, bind_at(nest, point, job->subject->index), strips->step),
+                 range_of(point, strips->dimension)->span);
+}
+
 void prefetch_for_step(Nest *nest, const Point *point, int64_t elements) {
+  const Schedule *schedule = nest->schedule;
   int share = nest->sweep->fetch_to - nest->sweep->fetch_from;
-  if (share && nest->schedule->staged) prefetch_shares(nest, point, elements);
+  if (share && schedule->staged) prefetch_shares(nest, point, elements);
   ARRAY_EACH (each, nest->body->values) {
     const Value *load = *each;
     if (!share || !is_prefetched(nest, load)) continue;
-    const Expr *first = part_transposes(nest->part, load)
-                            ? place_in_next_tile(nest, point, load)
-                            : place_in_coming_row(nest, point, load, share);
-    for (int64_t skipped = 0; skipped * FETCH_PARTS < elements * share;
-         skipped += line_elements(load))
-      kir_add(nest->kir,
-              (Instruction){KIR_PREFETCH, .args = {parameter_of(nest, load->node, NULL)},
-                            .index = expr_plus(nest->algebra, first, skipped), .stage = 1});
+    if (schedule->vectors_across_rows)
+      for_each_point(nest, *point, axes_set(schedule->along), load, prefetch_in_next_strip);
+    else if (part_transposes(nest->part, load))
+      prefetch_lines(nest, load, place_in_next_tile(nest, point, load), elements);
+    else
+      prefetch_lines(nest, load, place_in_coming_row(nest, point, load, share),
+                     divide_up(elements * share, FETCH_PARTS));
   }
 }
 

@@ -13,9 +13,9 @@ static void compact(Nest *nest, const Point *point, const Value *load, bool whol
   int64_t breadth = tile_breadth(nest->body, schedule);
   Indexing indexing = {PLACE_CACHE, 1,
                        .elements = number(nest, cpu_tile_bytes(algebra, nest->part, load) /
-                                                    dtype_bytes(load->type))};
+                                                    dtype_bytes(compacted_type(load)))};
   Instruction *tile =
-      declare_array(nest, &indexing, name_of(nest, load, "tile"), load->type, load->type);
+      declare_array(nest, &indexing, name_of(nest, load, "tile"), load->type, compacted_type(load));
 
   Cursor outside = kir->cursor;
   const Expr *most = number(nest, tiles->step / breadth),

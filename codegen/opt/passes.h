@@ -4,6 +4,7 @@
 
 #include "codegen/helpers/helpers.h"
 #include "ir/kir/kir.h"
+#include "ir/records.h"
 
 typedef struct {
   Helpers *helpers;
@@ -19,7 +20,7 @@ void run_passes(Kir *kir, const PassOptions *options, Text *dump);
 typedef void Visit(Kir *kir, Instruction *instruction, void *options);
 Visit select_intrinsics, widen_loads, pack_16_bit_arithmetic, select_cuda_accesses;
 Visit split_at_masks, feed_column_tiles, prefetch_gathers, group_stores, select_cpu_accesses;
-Visit pack_integers;
+Visit pack_integers, transpose_records;
 
 typedef void Pass(Kir *kir);
 Pass simplify_kir, widen_stores, hoist_loads, fission, scalarize;
@@ -30,7 +31,6 @@ void distribute(Kir *kir, Instruction *position, Instructions selected);
 
 // Accesses whose lanes are 2, 3 or 4 apart take every few elements of one dense span, which can
 // move as a whole. An access whose lanes are neighbours is a span of one member.
-enum { MOST_MEMBERS = 4 };
 typedef struct {
   int count; // Of members, or 0 if the access is in no span.
   int member;

@@ -19,8 +19,8 @@ static const NamedPass for_cuda[] = {
 
 static const NamedPass for_cpu[] = {
     WHOLE(simplify_kir), EACH(pack_integers), EACH(split_at_masks), WHOLE(fission),
-    EACH(prefetch_gathers), EACH(feed_column_tiles), EACH(group_stores), WHOLE(scalarize),
-    EACH(select_cpu_accesses), EACH(select_intrinsics), WHOLE(simplify_kir), {0}};
+    EACH(prefetch_gathers), EACH(feed_column_tiles), EACH(transpose_records), EACH(group_stores),
+    WHOLE(scalarize), EACH(select_cpu_accesses), EACH(select_intrinsics), WHOLE(simplify_kir), {0}};
 // clang-format on
 
 static void check(Kir *kir, const char *stage, Text *dump, Text *last) {

@@ -50,7 +50,6 @@ const Dialect c_dialect = {
      [DTYPE_F32] = "vf32",
      [DTYPE_F64] = "vf64"},
     {BYTE, BYTE, BYTE, "int", "long long", BYTE, BYTE, SHORT, SHORT, "float", "double", SHORT},
-    "(vi32[])",
     literal,
     loop_pragma,
     kernel_head,

@@ -93,7 +93,9 @@ static Phrase unguarded_phrase(Printer *printer, const Instruction *value) {
                     PRIMARY};
   case KIR_LIST:
     return (Phrase){
-        FORMAT(printer, "%s{%s}", printer->dialect->list_type, arguments_text(printer, value)),
+        FORMAT(printer, "%s{%s}",
+               printer->kir->lanes ? FORMAT(printer, "(%s[])", type_of(printer, value)) : "",
+               arguments_text(printer, value)),
         PRIMARY};
   default: UNREACHABLE();
   }

@@ -16,7 +16,6 @@ typedef struct Printer Printer;
 // All that differs between the two languages.
 typedef struct {
   const char *value_types[DTYPE_COUNT], *element_types[DTYPE_COUNT];
-  const char *list_type; // Before a list's braces.
   Phrase (*literal)(Printer *printer, DType type, const char *number);
   const char *(*loop_pragma)(Printer *printer, const Instruction *loop);
   // What comes before a kernel's name, and what after it, down to the first of its own lines.

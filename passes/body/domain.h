@@ -26,6 +26,7 @@ typedef struct {
   int count;
   Axis axes[MAX_AXES];  // Axis i is the variable in slot i.
   const Expr *selected; // The k of the selection that it is anchored on, or NULL.
+  bool of_records;      // Their axes are unrolled, as is any reduction that is no longer.
   struct {
     enum { REQUEST_NOTHING, REQUEST_SPLIT, REQUEST_UNROLL } kind;
     int slot;

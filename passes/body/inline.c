@@ -2,18 +2,13 @@
 
 #include <math.h>
 
+#include "ir/records.h"
 #include "ir/tensor.h"
 #include "passes/body/reductions.h"
 #include "passes/body/scatters.h"
 #include "passes/body/selections.h"
 
-enum {
-  MOST_VALUES = 4000,
-  HEAVIEST_INDEX = 4000,
-  SHORT_REDUCTION = 8,
-  SHORT_SCAN = 64,
-  MOST_NESTED_AXES = 4
-};
+enum { MOST_VALUES = 4000, HEAVIEST_INDEX = 4000, SHORT_SCAN = 64, MOST_NESTED_AXES = 4 };
 
 static const Index *intern_index(Inliner *inliner, const Index *index) {
   void **slot = map_slot(inliner->builder.scratch, &inliner->indices, index, sizeof *index);
@@ -212,7 +207,9 @@ static const Value *inline_reduction(Inliner *inliner, const Node *node, const I
        fixed = expr_is_constant(reduction.count);
   Variables used = index_variables(index), over = find_axes(inliner, used, reduction.count);
   bool is_short = fixed && reduction.count->constant > 0 &&
-                  reduction.count->constant <= (ranks ? 1 : SHORT_REDUCTION);
+                  reduction.count->constant <= (ranks                ? 1
+                                                : domain->of_records ? LONGEST_RECORD
+                                                                     : SHORT_REDUCTION);
   if (ranks && over & domain_parallel(domain)) return refuse(inliner, REFUSED_ARG_DOWN_COLUMNS);
   // Once for a row, its threads or lanes can share out the results of a selection.
   bool by_rank = domain_ranks(domain) && reduction.count == domain->selected &&
@@ -244,7 +241,7 @@ static const Value *inline_reduction(Inliner *inliner, const Node *node, const I
   }
   Variables unrolled = domain_unrolled(domain);
   reduction.over = nested >= 0 ? VARIABLE(nested) : over & ~unrolled;
-  if (!reduction.over && !ranks) return value_combine(builder, node->op, reduction.terms);
+  if (!reduction.over && !ranks) return value_written_out(builder, &reduction);
   reduction.axes = over ? (VARIABLE(domain->count) - 1) & ~over & ~unrolled
                         : reduction.terms.items[0]->axes & ~reduction.over;
   Variables needed = 0;
@@ -286,6 +283,22 @@ static const Value *pick_from_scan(Inliner *inliner, const Node *node, const Ind
                                             .terms = {&term, 1, 1}});
 }
 
+// Along an unrolled axis, each element of a scan is one step from the last.
+static const Value *extend_prefix(Inliner *inliner, const Node *node, const Index *index,
+                                  Op reduction) {
+  Builder *builder = &inliner->builder;
+  int axis = node->as.scan.axis;
+  const Value *term = inline_value(inliner, node->args[0], index);
+  if (!term) return NULL;
+  Index before = *index;
+  before.flat = NULL;
+  before.at[axis] = expr_plus(builder->algebra, index->at[axis], node->as.scan.backwards ? 1 : -1);
+  if (expr_is(before.at[axis], -1) || before.at[axis] == node->shape->sizes[axis])
+    return value_written_out(builder, &(Reduction){reduction, .terms = {&term, 1, 1}});
+  const Value *earlier = inline_value(inliner, node, &before);
+  return earlier ? VALUE_OP_OF(builder, reduction_step(reduction), earlier, term) : NULL;
+}
+
 // Where a short scan's rows are not the body's, each element reduces its own terms.
 static const Value *reduce_prefix(Inliner *inliner, const Node *node, const Index *index) {
   static const struct {
@@ -300,6 +313,8 @@ static const Value *reduce_prefix(Inliner *inliner, const Node *node, const Inde
   while (kind < COUNT_OF(kinds) && kinds[kind].scan != node->op) kind++;
   const Expr *count = node->shape->sizes[axis];
   bool suits = kind < COUNT_OF(kinds) && expr_is_constant(count) && count->constant <= SHORT_SCAN;
+  if (suits && expr_is_constant(index->at[axis]))
+    return extend_prefix(inliner, node, index, kinds[kind].reduction);
   int slot = suits ? nested_axis(inliner, index_variables(index), count) : -1;
   if (slot < 0) return refuse(inliner, REFUSED_SCAN_OUT_OF_ORDER);
   Index each = *index;

@@ -6,6 +6,8 @@
 #include "passes/body/values.h"
 #include "passes/planner.h"
 
+enum { SHORT_REDUCTION = 8 }; // Terms, which are written out unless they have an axis to run along.
+
 typedef struct {
   Planner *planner;
   Domain *domain;

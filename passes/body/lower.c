@@ -25,6 +25,7 @@ typedef struct {
   Planner *planner;
   Arena *arena;
   BodyForm form;
+  bool unrolls_records, has_records;
   ARRAY(Goal) goals;
   Refusal refusal;
 } Lowering;
@@ -278,8 +279,12 @@ static const Body *lower_anchored(Lowering *lowering, const Node *reduction, con
     domain.selected = reduction->shape->sizes[__builtin_ctz(reduction->as.axes)];
   const Body *body = lower_improving(lowering, &domain, anchor);
   if (!body) return NULL;
-  Variables short_axes = body->weighted ? 0 : short_axes_to_unroll(planner, &domain, body);
+  Variables short_axes = body->weighted ? 0 : short_axes_to_unroll(planner, &domain, body),
+            records = record_axes(planner, &domain, body) & ~short_axes;
+  lowering->has_records |= records != 0;
   Domain unrolled = domain;
+  unrolled.of_records = records && lowering->unrolls_records;
+  if (unrolled.of_records) short_axes |= records;
   // Once the weighted axis is known, the reductions that do not need it can do without.
   for (int slot = 0; slot < domain.count; slot++) {
     unrolled.axes[slot].unrolled |= short_axes >> slot & 1;
@@ -288,6 +293,13 @@ static const Body *lower_anchored(Lowering *lowering, const Node *reduction, con
   if (!short_axes && !tile_registers(planner, &unrolled, body) && !body->weighted) return body;
   body = lower_improving(lowering, &unrolled, anchor);
   return body ? body : lower_improving(lowering, &domain, anchor);
+}
+
+static bool is_written_out(Algebra *algebra, const Node *node) {
+  const Expr *terms = expr_exact_div(algebra, shape_elements(algebra, node->args[0]->shape),
+                                     shape_elements(algebra, node->shape));
+  return op_is(node->op, CLASS_REDUCTION) && terms && expr_is_constant(terms) &&
+         terms->constant <= SHORT_REDUCTION;
 }
 
 // NULL with no refusal when nothing is left.
@@ -305,12 +317,16 @@ static const Body *lower_next(Lowering *lowering) {
   // The largest reduction may yet fit as a loop inside another.
   const Node *outermost = body ? reduction : anchoring_reduction(lowering, true);
   if (outermost != reduction) body = lower_anchored(lowering, outermost, largest);
+  // A short one is written out wherever it is needed, so it need anchor nothing.
+  if (!body && reduction && is_written_out(lowering->planner->algebra, reduction))
+    body = lower_anchored(lowering, NULL, largest);
   ARRAY_EACH (goal, lowering->goals) goal->done |= goal->placed;
   return body;
 }
 
-Lowered lower_group(Planner *planner, Arena *arena, Nodes roots, BodyForm form) {
-  Lowering lowering = {.planner = planner, .arena = arena, .form = form};
+Lowered lower_group(Planner *planner, Arena *arena, Nodes roots, BodyForm form,
+                    bool unrolls_records) {
+  Lowering lowering = {planner, arena, form, .unrolls_records = unrolls_records};
   notes_forget(&planner->roots);
   ARRAY_EACH (root, roots) {
     note_put(&planner->roots, *root, *root);
@@ -318,6 +334,7 @@ Lowered lower_group(Planner *planner, Arena *arena, Nodes roots, BodyForm form) 
   }
   Lowered lowered = {0};
   for (const Body *body; (body = lower_next(&lowering));) ARRAY_PUSH(arena, lowered.bodies, body);
+  lowered.has_records = lowering.has_records;
   lowered.refusal = lowered.bodies.count > MOST_BODIES ? REFUSED_TOO_LARGE : lowering.refusal;
   if (updates_collide(planner, roots, &lowered)) lowered.refusal = REFUSED_SCATTER_APART;
   arena_clear(planner->scratch);

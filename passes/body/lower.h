@@ -7,10 +7,12 @@
 
 typedef struct {
   ARRAY(const Body *) bodies;
-  Refusal refusal; // Why these roots cannot be one kernel.
+  bool has_records; // Unrolling them would give other bodies.
+  Refusal refusal;  // Why these roots cannot be one kernel.
 } Lowered;
 
 // Every form gives the same bodies in the same order, but for their reductions.
-Lowered lower_group(Planner *planner, Arena *arena, Nodes roots, BodyForm form);
+Lowered lower_group(Planner *planner, Arena *arena, Nodes roots, BodyForm form,
+                    bool unrolls_records);
 
 #endif

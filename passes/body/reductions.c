@@ -195,7 +195,35 @@ static const Value *reduce_terms(Builder *builder, const Reduction *reduction) {
   return value_add(builder, value);
 }
 
+// A bound on the size of an integer.
+static double greatest_size(const Value *value) {
+  if (value->kind == VALUE_CONSTANT) return fabs((double)value->constant.integer);
+  if (is_op(value, OP_SELECT) && !is_op(value->args[1], OP_SELECT) &&
+      !is_op(value->args[2], OP_SELECT))
+    return fmax(greatest_size(value->args[1]), greatest_size(value->args[2]));
+  bool widens =
+      is_op(value, OP_CAST) && value->narrow == DTYPE_I64 && dtype_is_integer(value->args[0]->type);
+  return ldexp(1, 8 * dtype_bytes((widens ? value->args[0] : value)->narrow));
+}
+
+// Counts, and other sums of a few small integers, take half the registers in 32 bits.
+static const Value *sum_in_32_bits(Builder *builder, const Reduction *reduction) {
+  if (reduction->op != OP_SUM || reduction->terms.items[0]->type != DTYPE_I64 ||
+      !expr_is_constant(reduction->count))
+    return NULL;
+  ARRAY_EACH (term, reduction->terms)
+    if (greatest_size(*term) * (double)reduction->count->constant > INT32_MAX) return NULL;
+  Reduction narrow = *reduction;
+  narrow.terms = (Values){0};
+  ARRAY_EACH (term, reduction->terms)
+    ARRAY_PUSH(builder->arena, narrow.terms,
+               value_cast(builder, is_op(*term, OP_CAST) ? (*term)->args[0] : *term, DTYPE_I32));
+  return value_cast(builder, reduce_terms(builder, &narrow), DTYPE_I64);
+}
+
 const Value *value_reduce(Builder *builder, const Reduction *reduction) {
+  const Value *count = sum_in_32_bits(builder, reduction);
+  if (count) return count;
   const Value *result = reduce_terms(builder, reduction);
   if (reduction->op != OP_CENTRE) return result;
   Reduction sum = *reduction;
@@ -234,18 +262,25 @@ static const Value *combine_centre(Builder *builder, Values terms) {
     const Value *equal = VALUE_OP_OF(builder, OP_EQ, first, terms.items[i]);
     same = i == 1 ? equal : VALUE_OP_OF(builder, OP_AND, same, equal);
   }
-  const Value *sum = value_combine(builder, OP_SUM, terms);
+  const Value *sum = value_written_out(builder, &(Reduction){OP_SUM, .terms = terms});
   return VALUE_OP_OF(builder, OP_SELECT, same, first,
                      mean_of(builder, sum, expr_constant(builder->algebra, terms.count)));
 }
 
-const Value *value_combine(Builder *builder, Op op, Values terms) {
-  if (op == OP_CENTRE) return combine_centre(builder, terms);
-  const Value *total = terms.items[0];
+Op reduction_step(Op op) { return reducer_info(reducers[op])->step; }
+
+const Value *value_written_out(Builder *builder, const Reduction *reduction) {
+  if (reduction->op == OP_CENTRE) return combine_centre(builder, reduction->terms);
   // A sum starts from +0, so that of negative zeros is +0.
-  if (op == OP_SUM)
-    total = VALUE_OP_OF(builder, OP_ADD, value_constant(builder, total->type, (Scalar){0}), total);
-  for (int i = 1; i < terms.count; i++)
-    total = VALUE_OP_OF(builder, reducer_info(reducers[op])->step, total, terms.items[i]);
+  DType type = reduction->terms.items[0]->type;
+  const Value *total = reduction->op == OP_SUM ? value_constant(builder, type, (Scalar){0}) : NULL;
+  bool contracts = total && reduction->owns_products && dtype_is_float(type);
+  ARRAY_EACH (each, reduction->terms) {
+    const Value *term = *each;
+    total = contracts && is_op(term, OP_MUL)
+                ? VALUE_OP_OF(builder, OP_FMA, term->args[0], term->args[1], total)
+            : total ? VALUE_OP_OF(builder, reduction_step(reduction->op), total, term)
+                    : term;
+  }
   return total;
 }

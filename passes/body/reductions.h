@@ -19,7 +19,9 @@ const Value *value_reduce(Builder *builder, const Reduction *reduction);
 // A scan along the body's reduced axes. `axes` are all of the body's.
 const Value *value_scan(Builder *builder, Op op, Variables axes, Values terms);
 
+// The elementwise operation that takes one more term.
+Op reduction_step(Op op);
 // A reduction, written out as elementwise operations. Not for argmax and argmin.
-const Value *value_combine(Builder *builder, Op op, Values terms);
+const Value *value_written_out(Builder *builder, const Reduction *reduction);
 
 #endif

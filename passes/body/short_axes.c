@@ -1,8 +1,11 @@
 #include "passes/body/short_axes.h"
 
-#include "ir/access.h"
+#include <stdlib.h>
 
-enum { WIDEST_SPAN = 4, FEWEST_POINTS = 1024, LARGEST_BODY = 100, MOST_WINDOW_TERMS = 32 };
+#include "ir/records.h"
+#include "passes/cost/instructions.h"
+
+enum { FEWEST_POINTS = 1024, LARGEST_BODY = 100, MOST_WINDOW_TERMS = 32 };
 
 static bool is_contiguous_along(Algebra *algebra, const Body *body, Variables all, int slot) {
   ARRAY_EACH (value, body->values) {
@@ -72,7 +75,7 @@ Variables short_axes_to_unroll(const Planner *planner, const Domain *domain, con
     return 0;
   for (int slot = domain->count - 1; slot >= 0; slot--) {
     const Axis *axis = &domain->axes[slot];
-    if (!expr_is_constant(axis->extent) || axis->extent->constant > WIDEST_SPAN ||
+    if (!expr_is_constant(axis->extent) || axis->extent->constant > MOST_MEMBERS ||
         !is_contiguous_along(planner->algebra, body, all, slot))
       continue;
     bool joins_outer = slot > 0 && slot == domain->count - 1 && axis[-1].reduced == axis->reduced &&
@@ -81,4 +84,32 @@ Variables short_axes_to_unroll(const Planner *planner, const Domain *domain, con
     if (!joins_outer && !may_be_folded(planner, body, slot)) return VARIABLE(slot);
   }
   return 0;
+}
+
+static Variables axes_within_record(Algebra *algebra, const Body *body, const Value *access) {
+  Variables within = 0;
+  for (Variables left = access->index->variables; left; left &= left - 1) {
+    int slot = __builtin_ctz(left);
+    const Expr *stride = expr_stride(algebra, access->index, slot), *extent = body->extents[slot];
+    if (stride && expr_is_constant(stride) && stride->constant && expr_is_constant(extent) &&
+        llabs(stride->constant) <= LONGEST_RECORD / larger(1, extent->constant))
+      within |= VARIABLE(slot);
+  }
+  return within == access->axes ? 0 : within;
+}
+
+Variables record_axes(const Planner *planner, const Domain *domain, const Body *body) {
+  enum { WORTH_LONGER_CODE = 1 << 14, MOST_INSTRUCTIONS = 800 };
+  Variables all = axes_set(body->parallel) | axes_set(body->reduced), within = 0;
+  if (planner->options->target->kind != TARGET_CPU || domain->selected || body->weighted ||
+      body->ragged || axes_points(body, all, planner->options->dims) < WORTH_LONGER_CODE)
+    return 0;
+  ARRAY_EACH (value, body->values)
+    if (value_is_access(*value)) within |= axes_within_record(planner->algebra, body, *value);
+  if (!within || !(all & ~within)) return 0;
+  double instructions = 0;
+  ARRAY_EACH (value, body->values)
+    instructions += value_instructions(*value) *
+                    axes_points(body, ((*value)->axes | (*value)->over) & within, NULL);
+  return instructions <= MOST_INSTRUCTIONS ? within : 0;
 }

@@ -9,4 +9,8 @@
 
 Variables short_axes_to_unroll(const Planner *planner, const Domain *domain, const Body *body);
 
+// The axes that lie within a CPU's records, nested ones included, if the body is small enough to be
+// written out along them all. Whether that pays is for the costs to say.
+Variables record_axes(const Planner *planner, const Domain *domain, const Body *body);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "ir/records.h"
 #include "ir/staging.h"
 #include "passes/cost/instructions.h"
 #include "passes/cost/selections.h"
@@ -24,7 +25,7 @@ typedef struct {
   CpuCounts counts;
 } Counter;
 
-enum { IRREGULAR = INT32_MIN, WIDEST_INTERLEAVING = 4, INSTRUCTION_WINDOW = 60 };
+enum { IRREGULAR = INT32_MIN, INSTRUCTION_WINDOW = 60 };
 
 static double spent(const Counter *counter) {
   int lanes = counter->part->schedule.width;
@@ -47,7 +48,7 @@ static void count_by_lane(Counter *counter, CpuOperation operation, double vecto
 }
 
 static bool interleaves(const Value *access, int64_t stride) {
-  return stride > 1 && stride <= WIDEST_INTERLEAVING && dtype_bytes(access->type) == 4;
+  return stride > 1 && stride <= MOST_MEMBERS && dtype_bytes(access->type) == 4;
 }
 
 // The shuffles of a pair are few enough to hide behind arithmetic, and those of more are not.
@@ -126,6 +127,49 @@ static void count_compacting(Counter *counter, const Value *load) {
             dtype_bytes(load->type) / 4);
 }
 
+// The members of the record that it belongs to, which may be only itself.
+static int record_length(const Counter *counter, const Value *access) {
+  bool near[2 * LONGEST_RECORD + 1] = {0}, *own = near + LONGEST_RECORD, *end = own;
+  ARRAY_EACH (each, counter->part->body->values) {
+    const Value *other = *each;
+    if (other->kind != access->kind || other->node != access->node || other->guard_count ||
+        other->op || other->phase != access->phase)
+      continue;
+    int64_t distance = index_distance(access->index, other->index);
+    if (distance > -LONGEST_RECORD && distance < LONGEST_RECORD) own[distance] = true;
+  }
+  while (own[-1]) own--;
+  while (*end) end++;
+  return (int)(end - own);
+}
+
+// Counts a member's share of its record's move, if it is one.
+static bool count_as_record(Counter *counter, const Value *access, int64_t stride, Trips trips) {
+  if (!stride || stride == 1 || access->guard_count || access->op) return false;
+  int length = record_length(counter, access), pieces = 0, bytes = dtype_bytes(access->narrow);
+  if (!moves_as_record(stride, length, access->narrow)) return false;
+  bool loads = access->kind == VALUE_LOAD;
+  double words = trips.vectors * bytes / WORD_BYTES, lanes = counter->part->schedule.width;
+  if (bytes < WORD_BYTES) count(counter, CPU_SIMPLE, trips.vectors);
+  if (access->narrow != DTYPE_BF16 && dtype_is_float(access->narrow) && bytes < WORD_BYTES)
+    count(counter, CPU_ZIP, 3 * trips.vectors);
+  for (RecordPiece piece = {0}; piece.first + piece.count < length; pieces++)
+    piece = next_piece(piece.first + piece.count, length, access->narrow);
+  count(counter, CPU_MASKED_LANE, trips.masked * lanes * pieces / length);
+  if (is_span_of_words(stride, length, access->narrow)) {
+    count(counter, loads ? CPU_LOAD : CPU_STORE, words);
+    if (length * bytes > WORD_BYTES) count(counter, CPU_ZIP, 3 * words);
+    return true;
+  }
+  count(counter,
+        !loads                ? CPU_STORE_RECORD
+        : stride == IRREGULAR ? CPU_LOAD_LANE
+                              : CPU_LOAD_RECORD,
+        trips.vectors * lanes * pieces / length);
+  count(counter, CPU_ZIP, bytes > WORD_BYTES ? words : 2 * words);
+  return true;
+}
+
 static void count_load(Counter *counter, const Value *load, Trips trips) {
   if (part_compacts(counter->planner->algebra, counter->part, load)) {
     count(counter, CPU_LOAD, trips.vectors);
@@ -134,7 +178,9 @@ static void count_load(Counter *counter, const Value *load, Trips trips) {
   bool staged = is_staged(counter, load);
   int64_t stride = staged ? 1 : stride_of(counter, load->index);
   if (staged) trips.masked = 0;
-  bool falls = stride < 0 && stride >= -WIDEST_INTERLEAVING;
+  if (!part_transposes(counter->part, load) && count_as_record(counter, load, stride, trips))
+    return;
+  bool falls = stride < 0 && stride >= -MOST_MEMBERS;
   if (falls) stride = -stride;
   int bytes = dtype_bytes(load->narrow);
   double masked = trips.masked;
@@ -142,7 +188,7 @@ static void count_load(Counter *counter, const Value *load, Trips trips) {
     masked = fmax(masked, trips_testing(counter, load->guards[i], trips).vectors);
   if (bytes == 1 && dtype_is_float(load->narrow)) count(counter, CPU_WIDEN_F8, trips.vectors);
   if (part_transposes(counter->part, load)) {
-    count(counter, CPU_TRANSPOSE, trips.vectors * fmax(1, bytes / 4.0));
+    count(counter, CPU_TRANSPOSE, trips.vectors * fmax(0.5, bytes / 4.0));
   } else if (stride == 0 || stride == 1 || interleaves(load, stride)) {
     count(counter, CPU_LOAD, trips.vectors * fmax(1, bytes / 4.0));
     // The last vector stops short, unless the tensor is known to go on.
@@ -173,6 +219,7 @@ static void count_store(Counter *counter, const Value *store, Trips trips) {
   bool staged = is_staged(counter, store);
   int64_t stride = staged ? 1 : stride_of(counter, store->index);
   if (staged) trips.masked = 0;
+  if (count_as_record(counter, store, stride, trips)) return;
   int bytes = dtype_bytes(store->narrow);
   if (store->op) count(counter, CPU_UPDATE, trips.vectors * fmax(1, bytes / 4.0));
   if (!stride) {
@@ -316,10 +363,22 @@ static CpuOperation keeping(const Counter *counter) {
   return 2 * bytes > (double)options->target->cpu.l1_bytes ? CPU_KEEP_PAST_L1 : CPU_KEEP;
 }
 
+static bool is_dense(const Counter *counter) {
+  ARRAY_EACH (value, counter->sweep->each)
+    if (value_is_access(*value) && !is_staged(counter, *value) &&
+        !part_compacts(counter->planner->algebra, counter->part, *value) &&
+        stride_of(counter, (*value)->index) != 1)
+      return false;
+  return true;
+}
+
 // One loop over the run, which computes the values in `needed` and all that they need.
 static void count_loop(Counter *counter, const Sweep *sweep, bool *needed, Trips trips,
                        double runs) {
   double before = spent(counter);
+  int packing = sweep_packing(sweep);
+  if (packing && vectors_in_step(sweep->loops) >= packing && is_dense(counter))
+    trips.vectors = trips.masked + (trips.vectors - trips.masked) / packing;
   for (int i = sweep->each.count - 1; i >= 0; i--) {
     const Value *value = sweep->each.items[i];
     if (!needed[value->id]) continue;

@@ -21,6 +21,20 @@ int value_instructions(const Value *value) {
   }
 }
 
+int sweep_packing(const Sweep *sweep) {
+  int bytes = 1;
+  ARRAY_EACH (each, sweep->each) {
+    const Value *value = *each;
+    bool is_access = value_is_access(value);
+    if ((!is_access && value->kind != VALUE_OP) || value->guard_count ||
+        dtype_is_float(value->type) ||
+        dtype_bytes(is_access ? value->narrow : value->type) > (is_access ? 2 : 4))
+      return 0;
+    if (dtype_bytes(value->narrow) == 2) bytes = 2;
+  }
+  return 4 / bytes;
+}
+
 bool is_recomputed_in_sweeps(const Part *part, const Value *value) {
   if (!(value->axes & axes_set(part->body->nested)) || part->storage[value->id].place) return false;
   ARRAY_EACH (user, part->body->values) {

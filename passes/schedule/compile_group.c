@@ -53,16 +53,12 @@ static Part part_copy(Arena *arena, const Part *part) {
   return copy;
 }
 
-CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots, Alternative alternative) {
+static CompiledGroup schedule_bodies(SchedulingContext context, Lowered lowered) {
+  Planner *planner = context.planner;
+  Arena *arena = context.lasting;
   const Target *target = planner->options->target;
-  Lowered lowered = lower_group(planner, arena, roots, FORM_PLAIN);
   CompiledGroup made = {.refusal = lowered.refusal};
-  SchedulingContext context = {.planner = planner,
-                               .arena = planner->drafts,
-                               .lasting = arena,
-                               .roots = roots,
-                               .shares_launch = lowered.bodies.count > 1,
-                               .alternative = alternative};
+  context.shares_launch = lowered.bodies.count > 1;
   for (; !made.refusal && context.number < lowered.bodies.count; context.number++) {
     context.body = lowered.bodies.items[context.number];
     Candidate candidate = context.body->weighted        ? schedule_weighted_sums(&context)
@@ -83,4 +79,30 @@ CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots, Alterna
     made.seconds += predict(target, &cost).seconds;
   }
   return made;
+}
+
+// Whether fewer instructions would hardly make it quicker.
+static bool waits_for_memory(const Target *target, const CompiledGroup *group) {
+  ARRAY_EACH (kernel, group->kernels) {
+    Cost cost = kernel_cost(kernel);
+    Working working = predict(target, &cost).working;
+    if (working.issuing > 0.6 * working.moving * cost.efficiency) return false;
+  }
+  return !group->refusal;
+}
+
+CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots, Alternative alternative) {
+  SchedulingContext context = {.planner = planner,
+                               .arena = planner->drafts,
+                               .lasting = arena,
+                               .roots = roots,
+                               .alternative = alternative};
+  Lowered lowered = lower_group(planner, arena, roots, FORM_PLAIN, false);
+  CompiledGroup rolled = schedule_bodies(context, lowered);
+  if (!lowered.has_records || waits_for_memory(planner->options->target, &rolled)) return rolled;
+  context.unrolls_records = true;
+  CompiledGroup unrolled =
+      schedule_bodies(context, lower_group(planner, arena, roots, FORM_PLAIN, true));
+  return !unrolled.refusal && (rolled.refusal || unrolled.seconds < rolled.seconds) ? unrolled
+                                                                                    : rolled;
 }

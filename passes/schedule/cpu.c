@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "ir/access.h"
+#include "ir/records.h"
 #include "ir/staging.h"
 #include "passes/schedule/cpu_loops.h"
 #include "passes/schedule/folding.h"
@@ -94,10 +94,10 @@ static void place_tiles(SchedulingContext *context, Part *part) {
   ARRAY_EACH (load, part->sweeps.items[0].each) {
     if (!is_worth_transposing(algebra, &part->schedule, *load) || room-- <= 0) continue;
     part->storage[(*load)->id].place = PLACE_CACHE;
-    part->storage[(*load)->id].loops =
-        tile_filling_loops(context->arena, algebra, part, part->schedule.width);
-    // 16-bit elements are transposed two to a lane.
-    if (dtype_bytes((*load)->narrow) == 2) part->storage[(*load)->id].loops.items[0].step *= 2;
+    Loops loops = tile_filling_loops(context->arena, algebra, part, part->schedule.width);
+    // Narrow elements are transposed several to a lane.
+    loops.items[0].step *= larger(1, WORD_BYTES / dtype_bytes((*load)->narrow));
+    part->storage[(*load)->id].loops = loops;
   }
 }
 
@@ -105,13 +105,8 @@ Candidate with_cpu_parts(SchedulingContext *context, Candidate candidate, const 
                          Schedule schedule, Tiling tiling) {
   const Planner *planner = context->planner;
   const CpuTraits *cpu = &planner->options->target->cpu;
-  // What columns keep must fit in L1 beside their states.
-  double strip_bytes = 4 * (double)tiling.strip *
-                       axes_points(body, axes_set(schedule.along), planner->options->dims);
-  bool keeps = schedule.residence &&
-               (!schedule.vectors_across_rows || 2 * strip_bytes <= (double)cpu->l1_bytes);
-  add_parts(context, &candidate, body, schedule, tiling, keeps ? KEEP_IN_CACHE : KEEP_NOTHING,
-            merging);
+  add_parts(context, &candidate, body, schedule, tiling,
+            schedule.residence ? KEEP_IN_CACHE : KEEP_NOTHING, merging);
   for (int i = 0; i < candidate.parts.count; i++) {
     Part *part = &candidate.parts.items[i];
     if (tiling.layout == cpu_tiles) place_tiles(context, part);
@@ -297,14 +292,11 @@ static Candidate columns(SchedulingContext *context, Schedule schedule) {
     // Strips are the only tasks that such columns have.
     int64_t share = larger(2 * TASK_ELEMENTS / larger(1, planned),
                            planned_value(planner, runs) * breadth / PLANNED_THREADS);
-    tiling.strip =
-        smaller(tiling.strip, clamped(share, NARROWEST, fitting) / NARROWEST * NARROWEST);
+    // A narrow strip stays in L1, with what its sweeps keep, and the next is soon fetched.
+    int64_t in_l1 = larger(2 * NARROWEST, cpu->l1_bytes / 8 / larger(1, most_height));
+    tiling.strip = smaller(tiling.strip, clamped(smaller(share, in_l1), NARROWEST, fitting) /
+                                             NARROWEST * NARROWEST);
     schedule.residence = PLACE_CACHE;
-    // Columns that are put together lane by lane are better done so once, and kept.
-    ARRAY_EACH (load, body->values)
-      if (is_scattered_load(algebra, &schedule, *load) &&
-          8 * NARROWEST * most_height <= cpu->l1_bytes)
-        tiling.strip = NARROWEST;
     return with_cpu_parts(context, candidate, body, schedule, tiling);
   }
   if (body->scans)

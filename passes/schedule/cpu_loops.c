@@ -71,7 +71,9 @@ static int unroll_for(const SchedulingContext *context, const Part *part, const 
   if (sweep->stage_count > MANY_STAGES) unroll = smaller(unroll, 2);
   unroll = is_little(context->planner, part) ? 1 : smaller(4, altered_unroll(context, unroll));
   int64_t run = run_length(context->planner, part), width = part->schedule.width;
-  while (unroll > 1 && run < unroll * width * (run % (unroll * width) ? 4 : 1)) unroll /= 2;
+  int fewest_steps = sweep_packing(sweep) ? 1 : 4; // Beside a remainder.
+  while (unroll > 1 && run < unroll * width * (run % (unroll * width) ? fewest_steps : 1))
+    unroll /= 2;
   return (int)larger(paired ? 2 : 1, unroll);
 }
 
@@ -246,8 +248,12 @@ void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling) {
     if (worth_more_loops && !sweep->interior.count && !sweep->mask && is_heavy(part, sweep))
       choose_stages(context->arena, part, sweep);
     Tiling own = tiling;
-    if (!columns || !takes_terms(part, sweep))
-      own.unroll = columns ? 1 : unroll_for(context, part, sweep, tiling.paired);
+    if (!columns) {
+      own.unroll = unroll_for(context, part, sweep, tiling.paired);
+    } else if (!takes_terms(part, sweep)) {
+      own.unroll = 1;
+      if (!part->body->nested.count) own.across = unroll_for(context, part, sweep, false);
+    }
     sweep->loops =
         lay_out(context->arena, planner->algebra, part->body, part->schedule, &own).inner;
   }
@@ -312,9 +318,22 @@ static void fetch_in_longest_sweep(Part *part) {
   longest->fetch_to = FETCH_PARTS;
 }
 
+// A strip that stays in the cache comes in many short pieces, which the hardware does not follow.
+static void fetch_next_strip(const Planner *planner, Part *part) {
+  ARRAY_EACH (each, part->body->values) {
+    const Value *load = *each;
+    if (load->kind != VALUE_LOAD || load->arg_count || part->storage[load->id].first_sweep < 0 ||
+        load->axes != schedule_axes(&part->schedule))
+      continue;
+    const Expr *stride = schedule_lane_stride(planner->algebra, &part->schedule, load->index);
+    part->schedule.prefetches |= part->storage[load->id].prefetched = stride && expr_is(stride, 1);
+  }
+}
+
 void plan_prefetches(const Planner *planner, Part *part, const Tiling *tiling) {
   Schedule *schedule = &part->schedule;
-  if (schedule->staged) fetch_in_longest_sweep(part);
+  if (schedule->vectors_across_rows && schedule->residence) fetch_next_strip(planner, part);
+  if (schedule->staged || schedule->prefetches) fetch_in_longest_sweep(part);
   if (schedule->vectors_across_rows || schedule->staged) return;
   int widest = 0;
   bool adjoin = true, dense = true, gathers = false;

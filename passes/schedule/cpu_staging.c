@@ -6,6 +6,8 @@
 enum {
   BROADEST = 64,
   BROADEST_COLUMNS = 24,
+  BROADEST_CROSSED = 1024,
+  BROADEST_FLATTENED = 256,
   MOST_TILES = 8,
   FEWEST_ROWS = 32,
   MOST_ROWS = 128,
@@ -34,12 +36,30 @@ static int terms_in_step(int64_t breadth) {
   return (int)best;
 }
 
+// Whether some accesses run along a reduction's rows and others across them, as in a norm that also
+// changes the layout. Vectors would be put together lane by lane either way, however long the rows.
+static bool accesses_cross(Algebra *algebra, const Body *body, const Schedule *schedule) {
+  bool along = false, across = false;
+  ARRAY_EACH (value, body->values) {
+    int axis = value_is_access(*value) && !access_is_broadcast(schedule, *value)
+                   ? contiguous_axis(algebra, *value)
+                   : -1;
+    along |= axis >= 0 && axes_set(schedule->along) & VARIABLE(axis);
+    across |= axis >= 0 && axes_set(schedule->rows) & VARIABLE(axis);
+  }
+  return along && across && !body_is_elementwise(body);
+}
+
 Candidate schedule_cpu_staged(SchedulingContext *context, Schedule schedule) {
   const Planner *planner = context->planner;
   Algebra *algebra = planner->algebra;
   const Body *body = context->body;
+  bool is_crossed = accesses_cross(algebra, body, &schedule);
+  if (is_crossed && schedule.vectors_across_rows) schedule = with_vectors_turned(schedule);
   if (!order_for_staging(planner, body, &schedule,
-                         schedule.vectors_across_rows ? BROADEST_COLUMNS : BROADEST))
+                         is_crossed                     ? BROADEST_CROSSED
+                         : schedule.vectors_across_rows ? BROADEST_COLUMNS
+                                                        : BROADEST))
     return (Candidate){0};
   bool is_tall = !schedule.vectors_across_rows;
   if (is_tall) body = online_body(context);
@@ -84,7 +104,7 @@ Candidate schedule_cpu_flattened(SchedulingContext *context, Schedule schedule) 
   int count = longest_run(algebra, body, all);
   AxisList outer = axes_range(all, 0, all.count - count);
   schedule.flattened = axes_range(all, outer.count, count);
-  if (!outer.count || !axes_are_short(algebra, body, schedule.flattened, BROADEST))
+  if (!outer.count || !axes_are_short(algebra, body, schedule.flattened, BROADEST_FLATTENED))
     return (Candidate){0};
   schedule.vectored = all;
   schedule.rows = choose_run(&schedule, count + longest_run(algebra, body, outer));
@@ -95,13 +115,14 @@ Candidate schedule_cpu_flattened(SchedulingContext *context, Schedule schedule) 
     if (!is_compacted(algebra, body, &schedule, *value)) continue;
     if (!can_be_compacted(algebra, &schedule, *value) || ++tiles > MOST_TILES)
       return (Candidate){0};
-    bytes += dtype_bytes((*value)->type);
+    bytes += dtype_bytes(compacted_type(*value));
   }
   if (planned_value(planner, axes_extent(algebra, body, schedule.along)) < FEWEST_ROWS * breadth)
     return (Candidate){0};
   // A task is whole rows, and whole lines of any type.
   int64_t unit = breadth * CACHE_LINE / greatest_common_divisor(breadth, CACHE_LINE),
           fitting = planner->options->target->cpu.l1_bytes / 4 / larger(1, bytes);
+  if (breadth > BROADEST && unit > 2 * fitting) return (Candidate){0};
   return with_cpu_parts(context, (Candidate){0}, body, schedule,
                         (Tiling){cpu_rows, 1, 1, .chunk = larger(1, fitting / unit) * unit});
 }

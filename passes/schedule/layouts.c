@@ -163,7 +163,8 @@ void cpu_columns(LoopBuilder *builder, const Tiling *tiling) {
   if (tiling->batch) LOOP("batch", LOOP_SERIAL, along, tiling->batch, .subtotal = true);
   LOOP("step", LOOP_SERIAL, along, tiling->unroll, .tail = TAIL_REMAINDER);
   if (!expr_is_constant(run.extent) || divide_up(run.extent->constant, width) != 1)
-    LOOP("i", LOOP_SERIAL, run, width, .tail = TAIL_REMAINDER);
+    LOOP("i", LOOP_SERIAL, run, larger(1, tiling->across) * width, .tail = TAIL_REMAINDER);
+  if (tiling->across > 1) LOOP("v", LOOP_UNROLLED, run, width, tiling->across);
   LOOP("lane", LOOP_LANE, run, 1, width);
   LOOP("u", LOOP_UNROLLED, along, 1, tiling->unroll, .groups_terms = true,
        .spread = !builder->body->scans && !builder->body->nested.count);

@@ -25,6 +25,7 @@ struct Tiling {
   // On a CPU, where a row has a run of vectored axes, and others outside it:
   int64_t strip;       // Of the run.
   int64_t outer_chunk; // Of the axes outside the run.
+  int across;          // Vectors side by side in one step of columns, if more than one.
   bool paired;         // Vectors go in twos, one of even elements and one of odd.
 };
 

@@ -16,7 +16,7 @@ typedef struct {
   Lowered forms[FORM_COUNT]; // Each is made when first wanted.
   int number;                // Of the body, among its group's.
   const Body *body;
-  bool shares_launch;
+  bool shares_launch, unrolls_records;
   Alternative alternative;
 } SchedulingContext;
 

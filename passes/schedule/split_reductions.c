@@ -8,7 +8,8 @@ enum { FEW_CHUNKS = 8 };
 static const Body *body_in_form(SchedulingContext *context, BodyForm form) {
   Lowered *lowered = &context->forms[form];
   if (!lowered->bodies.count)
-    *lowered = lower_group(context->planner, context->lasting, context->roots, form);
+    *lowered = lower_group(context->planner, context->lasting, context->roots, form,
+                           context->unrolls_records);
   return lowered->bodies.items[context->number];
 }
 

@@ -28,7 +28,8 @@ static bool is_per_element(const Arranger *arranger, const Value *value) {
   return value->axes & arranger->along;
 }
 
-bool is_scattered_load(Algebra *algebra, const Schedule *schedule, const Value *value) {
+// Whether a vector of it has to be put together lane by lane.
+static bool is_scattered_load(Algebra *algebra, const Schedule *schedule, const Value *value) {
   if (value->kind != VALUE_LOAD || access_is_broadcast(schedule, value) || schedule->staged)
     return false;
   const Expr *stride = schedule_lane_stride(algebra, schedule, value->index);
@@ -122,6 +123,10 @@ static void arrange_sweep(Arena *arena, Arranger *arranger, int sweep, const boo
 static bool is_worth_hoisting(const Part *part, const Value *value) {
   bool simd = schedule_is_simd(&part->schedule);
   if (value->axes & part->body->ragged) return false;
+  // An integer that all lanes share stays in a scalar register, where prefetching can follow it.
+  if (simd && !dtype_is_float(value->type) && value->kind != VALUE_REDUCE &&
+      !(value->axes & axes_set(part->schedule.vectored)))
+    return false;
   ARRAY_EACH (loop, part->schedule.nested) {
     const Expr *extent = loop->dimension.extent;
     bool fits = simd ? expr_is_constant(extent) && extent->constant <= MOST_HOISTED

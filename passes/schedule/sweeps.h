@@ -21,7 +21,4 @@ void part_arrange(Arena *arena, Algebra *algebra, Part *part, Values goals, Stor
 // How many sweeps touch the row's elements.
 int part_sweep_count(const Part *part);
 
-// Whether a vector of it has to be put together lane by lane.
-bool is_scattered_load(Algebra *algebra, const Schedule *schedule, const Value *value);
-
 #endif

@@ -76,3 +76,15 @@ INLINE vi32 join_f8e5m2(vf32 a, vf32 b, vf32 c, vf32 d, int paired) {
                     paired);
 #endif
 }
+
+// A byte from each address, in each lane.
+INLINE vi32 read_zipped_8(const void *a, const void *b, const void *c, const void *d) {
+#if LANES == 8
+  vi32 first = zip_blocks_low_8((vi32)read_one_64(a).low, (vi32)read_one_64(b).low);
+  vi32 last = zip_blocks_low_8((vi32)read_one_64(c).low, (vi32)read_one_64(d).low);
+  return shuffle_i32(zip_blocks_low_16(first, last), zip_blocks_high_16(first, last),
+                     (vi32){0, 1, 2, 3, 12, 13, 14, 15});
+#else
+  return join_low(join_low(load_u8(a), load_u8(b), 8), join_low(load_u8(c), load_u8(d), 8), 16);
+#endif
+}

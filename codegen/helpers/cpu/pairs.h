@@ -2,9 +2,11 @@
 // ones in another widens and narrows them with no shuffles. Other types in such a loop are
 // unzipped.
 
-INLINE vf32 load_alternate_bf16(const void *p, int odd) {
-  return (vf32)(odd ? read_32(p) & ~0xffff : (vi32)((vu32)read_32(p) << 16));
+INLINE vf32 alternate_bf16(vi32 pairs, int odd) {
+  return (vf32)(odd ? pairs & ~0xffff : (vi32)((vu32)pairs << 16));
 }
+
+INLINE vf32 load_alternate_bf16(const void *p, int odd) { return alternate_bf16(read_32(p), odd); }
 
 // Both must be bf16 values already.
 INLINE vi32 pair_bf16(vf32 even, vf32 odd) { return (vi32)((vu32)even >> 16) | (vi32)odd; }

@@ -16,27 +16,31 @@ INLINE Block read_piece(const char *from, int bytes) {
   return (Block){bytes == 4 ? UNALIGNED(int, from) : UNALIGNED(unsigned short, from)};
 }
 
-// A piece for each block, from addresses `apart` bytes apart. GCC would fill a union on the stack.
+// A vector of as many of these blocks as it has. GCC would fill a union on the stack.
+#if LANES == 4
+#define JOIN_BLOCKS(a, b, c, d) (a)
+#elif LANES == 8 && defined __clang__
+#define JOIN_BLOCKS(a, b, c, d) ((CutInBlocks){.blocks = {a, b}}.whole)
+#elif LANES == 8
+#define JOIN_BLOCKS(a, b, c, d) __builtin_ia32_vinsertf128_si256(__builtin_ia32_si256_si(a), b, 1)
+#elif defined __AVX512F__ && !defined __clang__
+#define JOIN_BLOCKS(a, b, c, d)                                                                    \
+  __extension__({                                                                                  \
+    vi32 x_ = __builtin_ia32_si512_si(a);                                                          \
+    x_ = __builtin_ia32_inserti32x4_mask(x_, b, 1, x_, 0xffff);                                    \
+    x_ = __builtin_ia32_inserti32x4_mask(x_, c, 2, x_, 0xffff);                                    \
+    __builtin_ia32_inserti32x4_mask(x_, d, 3, x_, 0xffff);                                         \
+  })
+#else
+#define JOIN_BLOCKS(a, b, c, d) ((CutInBlocks){.blocks = {a, b, c, d}}.whole)
+#endif
+
+// A piece for each block, from addresses `apart` bytes apart.
 INLINE vi32 read_pieces(const void *from, long long apart, int bytes) {
   const char *at = from;
-#if LANES == 4
-  return (void)apart, read_piece(at, bytes);
-#elif LANES == 8 && defined __clang__
-  return (CutInBlocks){.blocks = {read_piece(at, bytes), read_piece(at + apart, bytes)}}.whole;
-#elif LANES == 8
-  return __builtin_ia32_vinsertf128_si256(__builtin_ia32_si256_si(read_piece(at, bytes)),
-                                          read_piece(at + apart, bytes), 1);
-#elif defined __AVX512F__ && !defined __clang__
-  vi32 x = __builtin_ia32_si512_si(read_piece(at, bytes));
-  x = __builtin_ia32_inserti32x4_mask(x, read_piece(at + apart, bytes), 1, x, 0xffff);
-  x = __builtin_ia32_inserti32x4_mask(x, read_piece(at + 2 * apart, bytes), 2, x, 0xffff);
-  return __builtin_ia32_inserti32x4_mask(x, read_piece(at + 3 * apart, bytes), 3, x, 0xffff);
-#else
-  return (CutInBlocks){.blocks = {read_piece(at, bytes), read_piece(at + apart, bytes),
-                                  read_piece(at + 2 * apart, bytes),
-                                  read_piece(at + 3 * apart, bytes)}}
-      .whole;
-#endif
+  (void)apart;
+  return JOIN_BLOCKS(read_piece(at, bytes), read_piece(at + apart, bytes),
+                     read_piece(at + 2 * apart, bytes), read_piece(at + 3 * apart, bytes));
 }
 
 // Hides where a block came from, or GCC would take each piece out of the whole vector afresh.

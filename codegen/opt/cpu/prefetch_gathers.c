@@ -2,7 +2,7 @@
 // follows the index some way ahead, and prefetches the part of that row that matches its own.
 #include "codegen/opt/passes.h"
 
-enum { DISTANCE = 32, CACHED_BYTES = 1 << 20 };
+enum { DISTANCE = 32, CACHED_BYTES = 1 << 18, MOST_VECTORS = 8 };
 
 // The instructions of a loop that an address needs.
 typedef struct {
@@ -27,39 +27,51 @@ static bool add_to_slice(Slice *slice, Instruction *instruction) {
   return slice->follows_load[id] = follows || operand;
 }
 
-static bool is_row_of_large_table(Kir *kir, const Instruction *load) {
-  if (load->kind != KIR_LOAD || !load->args[0]->operand) return false;
-  const Expr *elements = load->args[0]->limit;
-  return lane_stride(kir->algebra, load->index) == 1 && elements &&
+static bool is_row_of_large_table(Kir *kir, const Instruction *access) {
+  if ((access->kind != KIR_LOAD && access->kind != KIR_STORE) || !access->args[0]->operand)
+    return false;
+  const Expr *elements = access->args[0]->limit;
+  return lane_stride(kir->algebra, access->index) == 1 && elements &&
          (!expr_is_constant(elements) ||
-          elements->constant * dtype_bytes(load->narrow) > CACHED_BYTES);
+          elements->constant * dtype_bytes(access->narrow) > CACHED_BYTES);
 }
 
-void prefetch_gathers(Kir *kir, Instruction *load, void *unused) {
-  (void)unused;
-  if (!is_row_of_large_table(kir, load)) return;
+// Whether it walks a row that is so short that all of it can be fetched at once.
+static bool is_short_loop(const Instruction *loop) {
+  return loop->kind == KIR_FOR && expr_is_constant(loop->limit) &&
+         loop->limit->constant <= MOST_VECTORS;
+}
+
+// `last` is the prefetch, or the short loop around it that lies directly in `loop`.
+static bool issue_ahead(Kir *kir, Instruction *prefetch, Instruction *last, Instruction *loop) {
   Algebra *algebra = kir->algebra;
-  Instruction *last = load;
-  while (last->parent->kind == KIR_FOR && last->parent->loop == LOOP_UNROLLED) last = last->parent;
-  Instruction *loop = last->parent;
-  if (loop->kind != KIR_FOR) return;
   Slice slice = {kir, loop, NEW_ARRAY(kir->arena, bool, kir->instructions.count),
                  .follows_load = NEW_ARRAY(kir->arena, bool, kir->instructions.count)};
-  add_to_slice(&slice, load);
+  add_to_slice(&slice, prefetch);
+  if (slice.is_unsafe || slice.roots.count != 1) return false;
   Instruction *root = slice.roots.items[0];
-  if (slice.is_unsafe || slice.roots.count != 1 || root == load || has_lane(root->index) ||
-      !root->args[0]->limit)
-    return;
+  const Expr *length = root->args[0]->limit;
+  if (has_lane(root->index) || !length) return false;
 
   kir->cursor = kir_before(loop->first);
-  Instruction **copies = kir_copy(kir, loop->first, last, slice.marked), *ahead = copies[root->id];
-  const Expr *length = root->args[0]->limit;
+  Instruction *ahead = kir_copy(kir, loop->first, last, slice.marked)[root->id];
   kir->cursor = kir_before(ahead);
   ahead->index = kir_min(kir, "ahead", expr_plus(algebra, ahead->index, DISTANCE),
                          expr_plus(algebra, length, -1), length);
-  Instruction *row = copies[load->id];
-  kir->cursor = kir_before(row);
-  kir_add(kir, (Instruction){KIR_PREFETCH, .args = {row->args[0]},
-                             .index = at_first_lane(algebra, row->index)});
-  kir_remove(row);
+  return true;
+}
+
+void prefetch_gathers(Kir *kir, Instruction *access, void *unused) {
+  (void)unused;
+  if (!is_row_of_large_table(kir, access)) return;
+  Instruction *prefetch =
+      kir_add(kir, (Instruction){KIR_PREFETCH, .args = {access->args[0]},
+                                 .index = at_first_lane(kir->algebra, access->index)});
+  for (Instruction *last = prefetch; last->parent->kind == KIR_FOR; last = last->parent) {
+    Instruction *loop = last->parent;
+    if (loop->loop != LOOP_UNROLLED &&
+        (issue_ahead(kir, prefetch, last, loop) || !is_short_loop(loop)))
+      break;
+  }
+  kir_remove(prefetch);
 }

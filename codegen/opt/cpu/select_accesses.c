@@ -16,6 +16,20 @@ static Instruction *first_lane(Kir *kir, const Expr *index) {
   return kir_index(kir, at_first_lane(kir->algebra, index));
 }
 
+// A test of one loaded index against a constant is a comparison of vectors.
+static Instruction *compare_loaded(Kir *kir, const Expr *index) {
+  const Term *term = index->terms;
+  if (index->term_count != 1 || term->degree != 1 || llabs(term->coefficient) != 1 ||
+      term->atoms[0]->kind != ATOM_VALUE || llabs(index->constant) > INT32_MAX)
+    return NULL;
+  Instruction *loaded = kir->instructions.items[term->atoms[0]->slot];
+  if (loaded->scalar || !dtype_is_integer(loaded->type)) return NULL;
+  Instruction *bound =
+      kir_constant(kir, loaded->type, (Scalar){.integer = -index->constant * term->coefficient});
+  return term->coefficient > 0 ? KIR_OP_OF(kir, OP_LE, bound, loaded)
+                               : KIR_OP_OF(kir, OP_LE, loaded, bound);
+}
+
 static Instruction *test_lanes(Kir *kir, const Expr *index) {
   int64_t stride = lane_stride(kir->algebra, index);
   if (!stride) return KIR_CALL_OF(kir, "splat_bool", DTYPE_BOOL, scalar_test(kir, index));
@@ -23,6 +37,8 @@ static Instruction *test_lanes(Kir *kir, const Expr *index) {
     Instruction *first = first_lane(kir, index);
     return KIR_CALL_OF(kir, "lanes_not_negative", DTYPE_BOOL, first, kir_number(kir, stride));
   }
+  Instruction *compared = compare_loaded(kir, index);
+  if (compared) return compared;
   Instruction *type = kir_symbol(kir, "vi32");
   return kir_cast(kir, KIR_CALL_OF(kir, "LANES_OF", DTYPE_I32, type, scalar_test(kir, index)),
                   DTYPE_BOOL);
