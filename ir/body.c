@@ -103,3 +103,9 @@ int reduction_field_bytes(const Value *reduction) {
 int reduction_state_bytes(const Value *reduction, bool simd) {
   return reduction_field_bytes(reduction) * reducer_of(reduction, simd)->field_count;
 }
+
+int count_weighted_sums(const Body *body) {
+  int sums = 0;
+  ARRAY_EACH (reduction, body->reductions) sums += weighted_by(body, *reduction) != NULL;
+  return sums;
+}

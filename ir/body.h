@@ -143,6 +143,8 @@ static inline const Value *weighted_by(const Body *body, const Value *reduction)
   return reduction->args[0]->kind == VALUE_WEIGHT ? softmax_of(body, reduction->args[0]) : NULL;
 }
 
+int count_weighted_sums(const Body *body);
+
 // A condition that is cheap to find first, and makes a weight's exponent -inf if it is `*hides_if`.
 // NULL if there is none.
 const Value *weight_mask(const Body *body, const Value *weight, bool *hides_if);

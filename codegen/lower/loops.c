@@ -192,41 +192,29 @@ static void enter_loop(Nest *nest, const Point *point, const Loop *loop, const J
   if (loop->kind == LOOP_THREAD) make_room(nest, job->reductions);
 }
 
+static Variables axes_of_terms(const Nest *nest, const Value *reduction) {
+  return reduction->axes | nest->accumulators[reduction->id]->over;
+}
+
 // A reduction that does not vary in the loop takes its terms outside it, or it would take each
 // again.
 static Job without_invariant_reductions(Nest *nest, const Point *point, const Loop *loop, Job job) {
-  Values invariant = {0}, varying = {0};
-  ARRAY_EACH (each, job.reductions) {
-    Variables axes = (*each)->axes | nest->accumulators[(*each)->id]->over;
-    Values *list = loop_axes(nest->algebra, nest->body, loop) & axes ? &varying : &invariant;
-    ARRAY_PUSH(nest->arena, *list, *each);
-  }
-  if (!invariant.count) return job;
-  walk(nest, *point, (Job){.reductions = invariant});
-  job.reductions = varying;
+  Variables varying = loop_axes(nest->algebra, nest->body, loop);
+  Values lists[2] = {0};
+  ARRAY_EACH (each, job.reductions)
+    ARRAY_PUSH(nest->arena, lists[(varying & axes_of_terms(nest, *each)) != 0], *each);
+  if (lists[0].count) walk(nest, *point, (Job){.reductions = lists[0]});
+  job.reductions = lists[1];
   return job;
 }
 
 static void walk_on(Nest *nest, Point point, Job job) {
-  Variables axes = 0, pending = 0;
-  ARRAY_EACH (reduction, job.reductions)
-    axes |= (*reduction)->axes | nest->accumulators[(*reduction)->id]->over;
-  ARRAY_EACH (loop, point.pending) pending |= loop_axes(nest->algebra, nest->body, loop);
-  // A goal may need loops that the terms do not vary in, and each term is to be taken once.
-  if (!(axes & pending)) {
-    ARRAY_EACH (reduction, job.reductions) {
-      nest->kir->line = line_of(nest, *reduction);
-      accumulate(nest, &point, *reduction);
-    }
-    nest->kir->line = 0;
-    job.reductions = (Values){0};
-  }
-  axes |= job.axes;
+  Variables axes = job.axes;
+  ARRAY_EACH (reduction, job.reductions) axes |= axes_of_terms(nest, *reduction);
   ARRAY_EACH (goal, job.goals) axes |= (*goal)->axes;
   ARRAY_EACH (loop, point.pending) {
     if (job.axes != EVERY_LOOP && !(loop_axes(nest->algebra, nest->body, loop) & axes)) continue;
-    if (loop->trips != 1 && job.axes != EVERY_LOOP)
-      job = without_invariant_reductions(nest, &point, loop, job);
+    if (loop->trips != 1) job = without_invariant_reductions(nest, &point, loop, job);
     // A ragged loop may take no trips, so no other goal can wait inside it.
     if (runs_along(loop, nest->body->ragged) && job.goals.count > 1)
       ARRAY_EACH (goal, job.goals) walk(nest, point, (Job){.goals = {goal, 1, 1}});
@@ -234,6 +222,11 @@ static void walk_on(Nest *nest, Point point, Job job) {
       enter_loop(nest, &point, loop, &job);
     return;
   }
+  ARRAY_EACH (reduction, job.reductions) {
+    nest->kir->line = line_of(nest, *reduction);
+    accumulate(nest, &point, *reduction);
+  }
+  nest->kir->line = 0;
   if (job.at_each_point) job.at_each_point(nest, &point, &job);
 }
 

@@ -1,6 +1,5 @@
 // Index expressions as C.
 #include <inttypes.h>
-#include <string.h>
 
 #include "codegen/print/printer.h"
 
@@ -43,7 +42,7 @@ static Phrase division_phrase(const Printer *printer, const Atom *atom) {
 
 const char *lane_text(const Printer *printer, const Instruction *vector, const char *lane) {
   Phrase phrase = printer->phrases[vector->id];
-  if (dtype_bytes(vector->type) == 8 || (vector->type == DTYPE_I32 && strcmp(lane, "lane") == 0))
+  if (dtype_bytes(vector->type) == 8)
     return FORMAT(printer, "lane_%s(%s, %s)", dtype_name(vector->type), phrase.text, lane);
   return FORMAT(printer, "%s[%s]", bracketed(printer, phrase, PRIMARY), lane);
 }

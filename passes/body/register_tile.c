@@ -87,12 +87,8 @@ TeamShare team_share(const Body *body) {
 static bool tile_weighted_sums(const Target *target, Domain *domain, const Body *body) {
   enum { MOST_ROWS = 8, OF_MANY_ROWS = 4, OF_MANY_VECTORS = 2, LARGEST_TEAM = 32 };
   Variables sharing = axes_set(body->parallel);
-  int64_t sums = 0;
-  ARRAY_EACH (sum, body->reductions) {
-    if (!weighted_by(body, *sum)) continue;
-    sharing &= ~(*sum)->args[1]->axes;
-    sums++;
-  }
+  ARRAY_EACH (sum, body->reductions)
+    if (weighted_by(body, *sum)) sharing &= ~(*sum)->args[1]->axes;
   Side rows = side_among(body, sharing);
   // A CPU's lanes will lie across many rows, so that each of the tile's is a whole vector.
   bool gpu = target->kind == TARGET_CUDA;
@@ -104,7 +100,8 @@ static bool tile_weighted_sums(const Target *target, Domain *domain, const Body 
     trips =
         smaller(trips, MOST_HELD_FOR_SUMS * greatest_common_divisor(share.divisor, LARGEST_TEAM) /
                            share.elements);
-  trips = larger(1, smaller(trips / larger(1, sums), LARGEST_TILED_BODY / body->values.count));
+  trips = larger(1, smaller(trips / larger(1, count_weighted_sums(body)),
+                            LARGEST_TILED_BODY / body->values.count));
   while (rows.extent % trips) trips--;
   unroll(domain, rows, trips, NEIGHBOURS);
   return trips > 1;

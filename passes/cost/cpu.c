@@ -143,6 +143,18 @@ static int record_length(const Counter *counter, const Value *access) {
   return (int)(end - own);
 }
 
+// Streams that lie whole pages apart share a set of L1, and too many evict each other's lines.
+static void count_set_conflicts(Counter *counter, const Value *access, Trips trips) {
+  enum { WAYS = 8, WAY_BYTES = 4096 };
+  int sharing = 0;
+  ARRAY_EACH (other, counter->sweep->each) {
+    if (!value_is_access(*other) || (*other)->node != access->node) continue;
+    int64_t distance = index_distance(access->index, (*other)->index);
+    sharing += distance != NO_STRIDE && distance % (WAY_BYTES / dtype_bytes(access->narrow)) == 0;
+  }
+  if (sharing > WAYS) count(counter, CPU_SET_CONFLICT, trips.vectors);
+}
+
 // Counts a member's share of its record's move, if it is one.
 static bool count_as_record(Counter *counter, const Value *access, int64_t stride, Trips trips) {
   if (!stride || stride == 1 || access->guard_count || access->op) return false;
@@ -229,11 +241,13 @@ static void count_store(Counter *counter, const Value *store, Trips trips) {
     count(counter, CPU_STORE, trips.vectors * fmax(1, bytes / 4.0));
     if (bytes < 4 && !is_paired(counter)) count(counter, CPU_NARROW, trips.vectors);
     if (stride > 1) count(counter, CPU_INTERLEAVE, shuffle_weight(stride) * trips.vectors);
-    count(counter,
-          stride == 1  ? CPU_STORE_FIRST
-          : bytes == 1 ? CPU_MASKED_BYTES
-                       : CPU_MASKED_STORE,
-          trips.masked * fmax(1, bytes / 4.0));
+    // The first lanes are stored as a piece for each bit of their number.
+    int pieces = __builtin_popcountll((uint64_t)run_length(counter) %
+                                      (uint64_t)counter->part->schedule.width);
+    if (stride == 1)
+      count(counter, CPU_STORE_FIRST, trips.masked * pieces);
+    else
+      count(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_STORE, trips.masked);
   } else {
     count_by_lane(counter, CPU_STORE_LANE, trips.vectors);
     count_by_lane(counter, CPU_MASKED_LANE, trips.masked);
@@ -299,6 +313,7 @@ static void count_value(Counter *counter, const Value *value, Trips trips) {
   if (value->index) expr_each_atom(value->index, count_division, &(Divisions){counter, trips});
   for (int i = 0; i < value->guard_count; i++)
     count_index(counter, value->guards[i], trips_testing(counter, value->guards[i], trips));
+  if (value_is_access(value)) count_set_conflicts(counter, value, trips);
   switch (value->kind) {
   case VALUE_CONSTANT: break;
   case VALUE_TEST:

@@ -28,9 +28,7 @@ static void describe_threads(const Schedule *schedule, bool reduces, Text *out) 
 static void describe_weighted_sums(const Planner *planner, const Part *part, Text *out) {
   const Schedule *schedule = &part->schedule;
   const Loop *team = schedule_team(schedule);
-  int last = schedule->rows.count - 1, rows = 0;
-  ARRAY_EACH (reduction, part->body->reductions)
-    rows += weighted_by(part->body, *reduction) != NULL;
+  int last = schedule->rows.count - 1, rows = count_weighted_sums(part->body);
   const Expr *count =
       axes_extent(planner->algebra, part->body, axes_range(schedule->rows, 0, last));
   text_format(out, "%s weighted sums of %s vectors of %s, each riding on a running softmax",

@@ -103,6 +103,7 @@ CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots, Alterna
   context.unrolls_records = true;
   CompiledGroup unrolled =
       schedule_bodies(context, lower_group(planner, arena, roots, FORM_PLAIN, true));
-  return !unrolled.refusal && (rolled.refusal || unrolled.seconds < rolled.seconds) ? unrolled
-                                                                                    : rolled;
+  // Its code is longer to compile, and may spill registers, so it must win clearly.
+  bool wins = !unrolled.refusal && (rolled.refusal || 1.15 * unrolled.seconds < rolled.seconds);
+  return wins ? unrolled : rolled;
 }

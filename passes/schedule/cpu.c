@@ -69,14 +69,20 @@ static void charge_for_strides(const Planner *planner, Part *part) {
   const Schedule *schedule = &part->schedule;
   double points = axes_points(part->body, schedule_axes(schedule), planner->options->dims),
          wasted = 0;
+  bool outgrows_l2 = axes_points(part->body, axes_set(schedule->along), planner->options->dims) *
+                         streamed_bytes(part->body, schedule) >
+                     (double)planner->options->target->cpu.l2_bytes / 2;
   ARRAY_EACH (sweep, part->sweeps) {
     ARRAY_EACH (each, sweep->each) {
       const Value *value = *each;
       if (!value_is_access(value)) continue;
       const Expr *stride = schedule_lane_stride(planner->algebra, schedule, value->index);
       int64_t step = stride ? planned_value(planner, stride) : INT32_MAX;
-      if (step == 1 && access_is_streamed(schedule, value))
-        wasted += points * dtype_bytes(value->narrow) * spare_in_lines(planner, part, value);
+      double spare = step == 1 && access_is_streamed(schedule, value)
+                         ? spare_in_lines(planner, part, value)
+                         : 0;
+      // Runs with gaps between them start a stream each, in every sweep that finds them past L2.
+      wasted += points * dtype_bytes(value->narrow) * (spare + (spare && outgrows_l2));
       // Columns that stay in the cache use up each line.
       if (step > 64 && !(schedule->vectors_across_rows && schedule->residence) &&
           !part_transposes(part, value) && !part_stages(planner->algebra, part, value) &&
@@ -117,15 +123,17 @@ Candidate with_cpu_parts(SchedulingContext *context, Candidate candidate, const 
     double idle = 1 - share_kept_busy(planned_value(planner, part->blocks), PLANNED_THREADS);
     double length = part->cost.instructions / cpu->lanes / LONG_WORK;
     part->cost.parallelism = 1 - idle * fmin(1, fmax(0, length - 1));
-    // A result that outlasts the cache is better sent past it. Likewise, only memory needs
-    // prefetching.
+    // A result that outlasts the cache is better sent past it.
     bool beyond_cache =
         part->cost.bytes_read + part->cost.bytes_written > (double)cpu->last_cache_bytes;
     // These hints are for rising addresses.
     if (body->scans == SCANS_BACKWARDS && !schedule.vectors_across_rows) continue;
     part->schedule.non_temporal =
         beyond_cache != (context->alternative == ALTERNATIVE_OTHER_CACHE_POLICY);
-    if (beyond_cache != (context->alternative == ALTERNATIVE_OTHER_PREFETCHING))
+    // Only memory needs prefetching, unless a staged tile is filled from the last cache in a burst.
+    bool is_far =
+        beyond_cache || (schedule.staged && part->cost.bytes_read > 2.0 * (double)cpu->l2_bytes);
+    if (is_far != (context->alternative == ALTERNATIVE_OTHER_PREFETCHING))
       plan_prefetches(planner, part, &candidate.tilings.items[i]);
   }
   return candidate;
@@ -152,9 +160,11 @@ static Candidate elementwise(SchedulingContext *context, Schedule schedule) {
   schedule.rows = choose_run(&schedule, longest_run(algebra, body, schedule.along));
   schedule.along = schedule.vectored;
   const Expr *length = axes_extent(algebra, body, schedule.along);
-  // Nested loops make an element as much work as many.
-  int64_t work = (int64_t)fmin(TASK_ELEMENTS / 64.0, axes_points(body, axes_set(body->nested),
-                                                                 context->planner->options->dims));
+  // Nested loops and records make an element as much work as many.
+  int64_t work =
+      (int64_t)fmin(TASK_ELEMENTS / 64.0,
+                    axes_points(body, axes_set(body->nested), context->planner->options->dims) *
+                        fmax(1, streamed_bytes(body, &schedule) / 32.0));
   int64_t task = altered_block(context, TASK_ELEMENTS / power_of_two_above(work));
   bool is_long = !expr_is_constant(length) || length->constant > 2 * task;
   return with_cpu_parts(context, (Candidate){0}, body, schedule,

@@ -63,10 +63,12 @@ static int filling_width(const Planner *planner, const Part *part, const Value *
 
 static void place_tiles(SchedulingContext *context, Part *part) {
   Algebra *algebra = context->planner->algebra;
-  // Two tiles fit in the 48 KiB that need no opting in.
-  int room = context->shares_launch ? 0 : 2;
+  // Tiles of so many bytes an element fit in the 48 KiB that need no opting in.
+  int room = context->shares_launch ? 0 : 8;
   ARRAY_EACH (load, part->sweeps.items[0].each) {
-    if (!is_worth_transposing(algebra, &part->schedule, *load) || room-- <= 0) continue;
+    int bytes = dtype_bytes((*load)->type);
+    if (!is_worth_transposing(algebra, &part->schedule, *load) || bytes > room) continue;
+    room -= bytes;
     part->storage[(*load)->id].place = PLACE_SHARED;
     part->storage[(*load)->id].loops = tile_filling_loops(
         context->arena, algebra, part, filling_width(context->planner, part, *load));

@@ -2,7 +2,7 @@
 
 #include "ir/access.h"
 
-enum { LONGEST_FOLDED = 128 };
+enum { LONGEST_FOLDED = 256 };
 
 // Whether whatever varies down the columns treats the short axes as part of the last row axis.
 static bool joins_rows(Algebra *algebra, const Body *body, Variables down, int row_axis,

@@ -56,10 +56,7 @@ static void sort_by_stride(const Planner *planner, AxisList *axes, const Value *
     }
 }
 
-// A GPU's tile has a word of shared memory for each element.
-static bool fits_tile(const Value *load, bool simd) {
-  return simd || (load->narrow != DTYPE_BOOL && dtype_bytes(load->narrow) <= 4);
-}
+static bool fits_tile(const Value *load, bool simd) { return simd || load->narrow != DTYPE_BOOL; }
 
 // Brings last but one the axis in which some operand, unlike the rest, is contiguous.
 static bool prepare_tiles(const Planner *planner, const Body *body, AxisList *axes, Variables all) {

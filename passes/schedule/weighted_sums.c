@@ -27,12 +27,6 @@ static AxisList softmax_rows(const Schedule *schedule) {
   return axes_range(schedule->rows, 0, schedule->rows.count - 1);
 }
 
-static int64_t count_sums(const Body *body) {
-  int64_t sums = 0;
-  ARRAY_EACH (reduction, body->reductions) sums += weighted_by(body, *reduction) != NULL;
-  return larger(1, sums);
-}
-
 // The lanes or threads along the weighted axis may share out nested sums that are the same for all,
 // but they cannot lie along two axes at once.
 static bool team_may_share_nested(const Body *body) {
@@ -81,7 +75,7 @@ static Candidate on_cpu(SchedulingContext *context, Schedule schedule) {
   const Planner *planner = context->planner;
   Candidate candidate = {0};
   // Each term of a step has a register for each row's nested sum, and they take half of them all.
-  int64_t terms = (schedule.width == 16 ? 16 : 8) / count_sums(context->body);
+  int64_t terms = (schedule.width == 16 ? 16 : 8) / larger(1, count_weighted_sums(context->body));
   Tiling tiling = {cpu_weighted_sums, (int)altered_unroll(context, clamped(terms, 1, 8)),
                    .rows_per_group = 1};
   int64_t tasks = planned_extent(context, softmax_rows(&schedule));
@@ -147,7 +141,7 @@ static Candidate best_on_gpu(SchedulingContext *context, Schedule schedule) {
   for (; schedule.width && !best.parts.count; schedule.width /= 2)
     for (int team = (int)greatest_common_divisor(share.divisor / schedule.width, WARP); team;
          team /= 2)
-      if (count_sums(body) * share.elements <=
+      if (count_weighted_sums(body) * share.elements <=
           (team * MOST_HELD_FOR_SUMS >> planner->options->spill_backoff))
         best = pick_cheaper(planner, best, on_gpu(context, schedule, team));
   return best;

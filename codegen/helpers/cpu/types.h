@@ -51,17 +51,6 @@ typedef struct {
 #define BY_PAIRS(Vector, function, a, b)                                                           \
   ((Vector){function((a).low, (b).low), function((a).high, (b).high)})
 
-// Taking lanes out in pairs is the quicker way to take them all.
-INLINE int lane_i32(vi32 x, int i) {
-#if LANES >= 8
-  long long pair = ((half_i64)x)[i / 2];
-  __asm__("" : "+r"(pair));
-  return (int)(pair >> i % 2 * 32);
-#else
-  return x[i];
-#endif
-}
-
 INLINE long long lane_i64(vi64 x, int i) {
   return i < LANES / 2 ? x.low[i] : x.high[i - LANES / 2];
 }
