@@ -16,8 +16,10 @@ int64_t index_distance(const Expr *a, const Expr *b) {
 
 bool is_span_of_words(int64_t stride, int length, DType dtype) {
   int size = dtype_bytes(dtype), bytes = length * size;
+  // The other narrow floats are converted from packed vectors, which a word would have to remake.
+  bool is_cheap = !dtype_is_float(dtype) || dtype == DTYPE_BF16 || length > MOST_MEMBERS;
   return stride == length && size < WORD_BYTES && bytes % WORD_BYTES == 0 &&
-         bytes <= MOST_MEMBERS * WORD_BYTES;
+         bytes <= MOST_MEMBERS * WORD_BYTES && is_cheap;
 }
 
 bool moves_as_record(int64_t stride, int length, DType dtype) {

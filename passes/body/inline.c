@@ -179,6 +179,10 @@ static int nested_axis(Inliner *inliner, Variables used, const Expr *count) {
   return add_nested_axis(inliner, count);
 }
 
+static int longest_written_out(const Inliner *inliner) {
+  return inliner->domain->of_records ? LONGEST_RECORD : SHORT_REDUCTION;
+}
+
 static Index term_index(Algebra *algebra, const Node *node, const Index *result,
                         const Shape *reduced, const Expr *position) {
   Index among = index_from_position(algebra, position, reduced), index = *result;
@@ -207,9 +211,7 @@ static const Value *inline_reduction(Inliner *inliner, const Node *node, const I
        fixed = expr_is_constant(reduction.count);
   Variables used = index_variables(index), over = find_axes(inliner, used, reduction.count);
   bool is_short = fixed && reduction.count->constant > 0 &&
-                  reduction.count->constant <= (ranks                ? 1
-                                                : domain->of_records ? LONGEST_RECORD
-                                                                     : SHORT_REDUCTION);
+                  reduction.count->constant <= (ranks ? 1 : longest_written_out(inliner));
   if (ranks && over & domain_parallel(domain)) return refuse(inliner, REFUSED_ARG_DOWN_COLUMNS);
   // Once for a row, its threads or lanes can share out the results of a selection.
   bool by_rank = domain_ranks(domain) && reduction.count == domain->selected &&
@@ -313,7 +315,7 @@ static const Value *reduce_prefix(Inliner *inliner, const Node *node, const Inde
   while (kind < COUNT_OF(kinds) && kinds[kind].scan != node->op) kind++;
   const Expr *count = node->shape->sizes[axis];
   bool suits = kind < COUNT_OF(kinds) && expr_is_constant(count) && count->constant <= SHORT_SCAN;
-  if (suits && expr_is_constant(index->at[axis]))
+  if (suits && expr_is_constant(index->at[axis]) && count->constant <= longest_written_out(inliner))
     return extend_prefix(inliner, node, index, kinds[kind].reduction);
   int slot = suits ? nested_axis(inliner, index_variables(index), count) : -1;
   if (slot < 0) return refuse(inliner, REFUSED_SCAN_OUT_OF_ORDER);

@@ -111,5 +111,7 @@ Variables record_axes(const Planner *planner, const Domain *domain, const Body *
   ARRAY_EACH (value, body->values)
     instructions += value_instructions(*value) *
                     axes_points(body, ((*value)->axes | (*value)->over) & within, NULL);
+  // A reduction that still has a loop takes several steps' terms at once, in each of its sweeps.
+  if (axes_set(body->reduced) & ~within) instructions *= 4;
   return instructions <= MOST_INSTRUCTIONS ? within : 0;
 }

@@ -178,7 +178,7 @@ static bool count_as_record(Counter *counter, const Value *access, int64_t strid
         : stride == IRREGULAR ? CPU_LOAD_LANE
                               : CPU_LOAD_RECORD,
         trips.vectors * lanes * pieces / length);
-  count(counter, CPU_ZIP, bytes > WORD_BYTES ? words : 2 * words);
+  count(counter, CPU_ZIP, trips.vectors * (bytes > WORD_BYTES ? 4 : 8) * pieces / length);
   return true;
 }
 

@@ -44,7 +44,11 @@ double selection_instructions(const Planner *planner, const Part *part) {
 double nested_trips(const Planner *planner, const Part *part, Variables axes) {
   const Body *body = part->body;
   const int64_t *dims = planner->options->dims;
-  double trips = axes_points(body, axes & axes_set(body->nested) & ~body->ranks, dims);
+  Variables nested = axes_set(body->nested);
+  // A reduction's loop runs again in each trip of those around it, whatever its terms vary in.
+  for (int i = body->reductions.count - 1; i >= 0 && axes & nested; i--)
+    if (body->reductions.items[i]->over & axes & nested) axes |= body->reductions.items[i]->axes;
+  double trips = axes_points(body, axes & nested & ~body->ranks, dims);
   ARRAY_EACH (loop, part->schedule.nested) {
     double terms = axes_points(body, axes_set(loop->dimension.axes), dims);
     if (body->weighted && loop_is_hardware(loop) && axes_set(loop->dimension.axes) & axes)

@@ -19,6 +19,7 @@ enum {
   LAST_CACHE_SHARES = 16,
   COLUMN_UNROLL = 4,
   TILE_SIDE_BYTES = 256,
+  CACHE_LINE = 64,
 };
 
 static int streamed_bytes(const Body *body, const Schedule *schedule) {
@@ -52,7 +53,6 @@ static Tiling merging(const Body *body, Schedule *schedule, int64_t states) {
 // The bytes of the lines that a run touches and does not use, for each one that it does, where the
 // next run of the row lies elsewhere.
 static double spare_in_lines(const Planner *planner, const Part *part, const Value *access) {
-  enum { CACHE_LINE = 64 };
   const Schedule *schedule = &part->schedule;
   int outer = schedule->along.count - schedule->vectored.count;
   if (schedule->vectors_across_rows || outer <= 0) return 0;
@@ -83,11 +83,15 @@ static void charge_for_strides(const Planner *planner, Part *part) {
                          : 0;
       // Runs with gaps between them start a stream each, in every sweep that finds them past L2.
       wasted += points * dtype_bytes(value->narrow) * (spare + (spare && outgrows_l2));
-      // Columns that stay in the cache use up each line.
-      if (step > 64 && !(schedule->vectors_across_rows && schedule->residence) &&
-          !part_transposes(part, value) && !part_stages(planner->algebra, part, value) &&
-          access_is_streamed(schedule, value))
+      if (part_transposes(part, value) || part_stages(planner->algebra, part, value) ||
+          !access_is_streamed(schedule, value))
+        continue;
+      // Columns that stay in the cache use up each line, though not in the order of memory.
+      bool goes_down = schedule->vectors_across_rows && value->axes & axes_set(schedule->along);
+      if (step > 64 && !(schedule->vectors_across_rows && schedule->residence))
         wasted += 3 * points * dtype_bytes(value->narrow);
+      else if (goes_down && step * dtype_bytes(value->narrow) > CACHE_LINE)
+        wasted += 2 * points * dtype_bytes(value->narrow);
     }
   }
   double moved = fmax(1, part->cost.bytes_read + part->cost.bytes_written);
@@ -360,10 +364,13 @@ Candidate schedule_for_cpu(SchedulingContext *context) {
   if (context->body->ordered)
     return pick_cheaper(planner, (Candidate){0}, in_order(context, schedule));
   Candidate best = direct(context, schedule);
-  const Candidate others[] = {schedule_cpu_staged(context, schedule),
-                              schedule_cpu_flattened(context, schedule)};
-  for (int i = 0; i < COUNT_OF(others); i++)
+  Candidate others[] = {schedule_cpu_staged(context, schedule),
+                        schedule_cpu_flattened(context, schedule)};
+  for (int i = 0; i < COUNT_OF(others); i++) {
+    // Tiles are filled and drained in bursts, which hide less behind the arithmetic.
+    others[i].seconds = 0.05 * best.seconds;
     if (others[i].parts.count) best = pick_cheaper(planner, best, others[i]);
+  }
   SchedulingContext folded = *context;
   return fold_short_axes(&folded, &schedule)
              ? pick_cheaper(planner, best, columns(&folded, schedule))
