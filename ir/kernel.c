@@ -75,9 +75,8 @@ ArrayShape part_array_shape(Algebra *algebra, const Part *part, const Value *val
 }
 
 const Expr *array_bytes(Algebra *algebra, const Expr *elements, int element_bytes) {
-  enum { LINE = 64 };
-  return expr_times(
-      algebra, expr_ceil_div(algebra, expr_times(algebra, elements, element_bytes), LINE), LINE);
+  const Expr *bytes = expr_times(algebra, elements, element_bytes);
+  return expr_times(algebra, expr_ceil_div(algebra, bytes, CACHE_LINE), CACHE_LINE);
 }
 
 const Expr *part_array_bytes(Algebra *algebra, const Part *part, Place place) {

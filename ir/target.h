@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { CACHE_LINE = 64 }; // Bytes, on a CPU.
+
 typedef enum { TARGET_CUDA, TARGET_CPU } TargetKind;
 
 typedef struct {

@@ -31,14 +31,18 @@ typedef struct {
 
 static bool parse_count(const char *text, char **rest, int64_t *count) {
   *count = strtoll(text, rest, 10);
-  return *count > 0 && *count <= INT32_MAX && (!**rest || **rest == ',');
+  if (*count > 0 && *count <= INT32_MAX && (!**rest || **rest == ',')) return true;
+  fprintf(stderr, "shape-sweep: '%.*s' is not a whole number from 1 to %d\n",
+          (int)strcspn(text, ","), text, INT32_MAX);
+  return false;
 }
 
 static bool parse_options(Arena *arena, int count, char **words, Options *options) {
-  static const struct option known[] = {
-      {"only", 1, NULL, 'o'},    {"lengths", 1, NULL, 'l'}, {"elements", 1, NULL, 'e'},
-      {"threads", 1, NULL, 't'}, {"sim", 0, NULL, 's'},     {"check", 0, NULL, 'c'},
-      {"map", 1, NULL, 'm'},     {"record", 1, NULL, 'r'},  {0}};
+  static const struct option known[] = {{"only", 1, NULL, 'o'},     {"lengths", 1, NULL, 'l'},
+                                        {"elements", 1, NULL, 'e'}, {"threads", 1, NULL, 't'},
+                                        {"sim", 0, NULL, 's'},      {"check", 0, NULL, 'c'},
+                                        {"map", 1, NULL, 'm'},      {"record", 1, NULL, 'r'},
+                                        {"help", 0, NULL, 'h'},     {0}};
   for (int option; (option = getopt_long(count, words, "", known, NULL)) != -1;) {
     char *rest = NULL;
     int64_t number = 0;
@@ -54,6 +58,7 @@ static bool parse_options(Arena *arena, int count, char **words, Options *option
     case 'e': options->sweeper.elements = number; break;
     case 't': options->device.threads = (int)number; break;
     case 's': options->device.kind = DEVICE_SIM; break;
+    case 'h': fputs(usage, stdout), exit(0);
     case 'c': options->sweeper.checks = true; break;
     case 'o': options->only = optarg; break;
     case 'm': options->map = optarg; break;

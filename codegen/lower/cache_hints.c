@@ -3,7 +3,7 @@
 #include "ir/staging.h"
 #include "support/integers.h"
 
-enum { CACHE_LINE = 64, SHORTEST_STREAMED_RUN = 1024 };
+enum { SHORTEST_STREAMED_RUN = 1024 };
 
 static int line_elements(const Value *access) { return CACHE_LINE / dtype_bytes(access->narrow); }
 

@@ -259,7 +259,6 @@ Instruction *access_tile(Nest *nest, const Point *point, const Value *access) {
 // Memory would be idle while the sweeps work on the tiles. So as one goes through them, it fetches
 // the next share of each load, and the lines that each store will be drained to.
 void prefetch_shares(Nest *nest, const Point *point, int64_t step) {
-  enum { CACHE_LINE = 64 };
   Algebra *algebra = nest->algebra;
   const Schedule *schedule = nest->schedule;
   const Loop *loop = tile_loop(schedule);

@@ -202,8 +202,9 @@ static double greatest_size(const Value *value) {
       !is_op(value->args[2], OP_SELECT))
     return fmax(greatest_size(value->args[1]), greatest_size(value->args[2]));
   bool widens =
-      is_op(value, OP_CAST) && value->narrow == DTYPE_I64 && dtype_is_integer(value->args[0]->type);
-  return ldexp(1, 8 * dtype_bytes((widens ? value->args[0] : value)->narrow));
+      is_op(value, OP_CAST) && value->narrow == DTYPE_I64 && !dtype_is_float(value->args[0]->type);
+  DType narrow = (widens ? value->args[0] : value)->narrow;
+  return narrow == DTYPE_BOOL ? 1 : ldexp(1, 8 * dtype_bytes(narrow));
 }
 
 // Counts, and other sums of a few small integers, take half the registers in 32 bits.

@@ -98,20 +98,36 @@ static Variables axes_within_record(Algebra *algebra, const Body *body, const Va
   return within == access->axes ? 0 : within;
 }
 
+// About how long the code is, with these axes written out.
+static double unrolled_instructions(const Body *body, Variables unrolled) {
+  enum { TO_TRANSPOSE = 3, UNROLLED_STEPS = 2 };
+  for (Variables left = axes_set(body->nested); left; left &= left - 1) {
+    const Expr *extent = body->extents[__builtin_ctz(left)];
+    if (expr_is_constant(extent) && extent->constant <= LONGEST_RECORD) unrolled |= left & -left;
+  }
+  double instructions = 0;
+  ARRAY_EACH (each, body->values) {
+    const Value *value = *each;
+    int own = value_instructions(value) + (value_is_access(value) && value->large) * TO_TRANSPOSE;
+    instructions += own * (dtype_bytes(value->type) == 8 ? 2 : 1) *
+                    axes_points(body, (value->axes | value->over) & unrolled, NULL);
+  }
+  return instructions * (axes_set(body->reduced) & ~unrolled ? UNROLLED_STEPS : 1);
+}
+
 Variables record_axes(const Planner *planner, const Domain *domain, const Body *body) {
-  enum { WORTH_LONGER_CODE = 1 << 14, MOST_INSTRUCTIONS = 800 };
+  // Each instruction takes about a millisecond to compile, which the work must be worth.
+  enum { MOST_INSTRUCTIONS = 700, POINTS_PER_INSTRUCTION = 128, FEWEST_IN_RECORDS = 1 << 14 };
   Variables all = axes_set(body->parallel) | axes_set(body->reduced), within = 0;
+  double points = axes_points(body, all, planner->options->dims);
   if (planner->options->target->kind != TARGET_CPU || domain->selected || body->weighted ||
-      body->ragged || axes_points(body, all, planner->options->dims) < WORTH_LONGER_CODE)
+      body->ragged || points < FEWEST_IN_RECORDS)
     return 0;
   ARRAY_EACH (value, body->values)
     if (value_is_access(*value)) within |= axes_within_record(planner->algebra, body, *value);
   if (!within || !(all & ~within)) return 0;
-  double instructions = 0;
-  ARRAY_EACH (value, body->values)
-    instructions += value_instructions(*value) *
-                    axes_points(body, ((*value)->axes | (*value)->over) & within, NULL);
-  // A reduction that still has a loop takes several steps' terms at once, in each of its sweeps.
-  if (axes_set(body->reduced) & ~within) instructions *= 4;
-  return instructions <= MOST_INSTRUCTIONS ? within : 0;
+  double instructions = unrolled_instructions(body, within);
+  return instructions <= MOST_INSTRUCTIONS && instructions * POINTS_PER_INSTRUCTION <= points
+             ? within
+             : 0;
 }

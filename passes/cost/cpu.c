@@ -178,7 +178,9 @@ static bool count_as_record(Counter *counter, const Value *access, int64_t strid
         : stride == IRREGULAR ? CPU_LOAD_LANE
                               : CPU_LOAD_RECORD,
         trips.vectors * lanes * pieces / length);
-  count(counter, CPU_ZIP, trips.vectors * (bytes > WORD_BYTES ? 4 : 8) * pieces / length);
+  // A short piece is inserted from a register, where a whole one would be from memory.
+  int zips = bytes > WORD_BYTES ? 4 : length * bytes < PIECE_BYTES ? 16 : 8;
+  count(counter, CPU_ZIP, trips.vectors * zips * pieces / length);
   return true;
 }
 
@@ -284,7 +286,11 @@ static CpuOperation wide_operation(const Value *value) {
 static void count_operation(Counter *counter, const Value *value, double vectors) {
   DType type = value->args[value->arg_count - 1]->type;
   int instructions = value_instructions(value);
-  if (value->op == OP_CAST) {
+  bool is_scalar = !dtype_is_float(value->type) && !dtype_is_float(value->args[0]->type) &&
+                   !value->phase && counter->run && !(value->axes & counter->run);
+  if (is_scalar) {
+    count(counter, CPU_SIMPLE, vectors);
+  } else if (value->op == OP_CAST) {
     count(counter, cast_operation(value, counter->part->schedule.width), vectors);
   } else if (dtype_bytes(type) == 8) {
     count(counter, wide_operation(value), vectors);
@@ -506,8 +512,7 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
   double runs = axes_points(body, schedule_axes(schedule) & ~counter.run, dims);
   double chunks =
       (double)planned_value(planner, schedule_blocks(planner->algebra, schedule, ALONG_ROWS));
-  double rows = axes_points(body, axes_set(schedule->rows) & ~counter.run, dims) * chunks;
-  Trips each_row = columns ? trips_of(schedule, rows, length, 1) : (Trips){.vectors = rows};
+  double all_rows = axes_points(body, axes_set(schedule->rows) & ~counter.run, dims) * chunks;
   ARRAY_EACH (value, body->values) {
     if (is_staged(&counter, *value)) count_staging(&counter, *value);
     if (part_compacts(planner->algebra, part, *value)) count_compacting(&counter, *value);
@@ -519,6 +524,9 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
     ARRAY_EACH (each, sweep->before) {
       const Value *value = *each;
       const Partials *partials = part->storage[value->id].partials_in;
+      double rows =
+          all_rows / fmax(1, axes_points(body, body->weighted & ~value->axes & ~counter.run, dims));
+      Trips each_row = columns ? trips_of(schedule, rows, length, 1) : (Trips){.vectors = rows};
       if (partials)
         count_reducing(&counter, CPU_PARTIAL, value,
                        each_row.vectors * (double)planned_value(planner, partials->count));
@@ -542,10 +550,10 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
         &counter, sweep,
         trips_of(schedule, sweep->mask ? runs / 2 : runs, length, vectors_in_step(sweep->loops)),
         runs);
-    if (number && !columns) count(&counter, CPU_ROW_LATENCY, rows);
+    if (number && !columns) count(&counter, CPU_ROW_LATENCY, all_rows);
   }
   // A row's merges and scalars wait on each other, unless it is so short that the next overlaps it.
-  double exposed = spent(&counter) / fmax(1, rows) / INSTRUCTION_WINDOW - 1;
+  double exposed = spent(&counter) / fmax(1, all_rows) / INSTRUCTION_WINDOW - 1;
   if (!columns) count(&counter, CPU_ROW_CHAIN, between_sweeps * fmin(1, fmax(0, exposed / 2)));
   return counter.counts;
 }

@@ -19,7 +19,6 @@ enum {
   LAST_CACHE_SHARES = 16,
   COLUMN_UNROLL = 4,
   TILE_SIDE_BYTES = 256,
-  CACHE_LINE = 64,
 };
 
 static int streamed_bytes(const Body *body, const Schedule *schedule) {

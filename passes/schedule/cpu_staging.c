@@ -11,7 +11,6 @@ enum {
   MOST_TILES = 8,
   FEWEST_ROWS = 32,
   MOST_ROWS = 128,
-  CACHE_LINE = 64
 };
 
 // The bytes that the tiles hold for one point, or 0 if there are none or too many.
@@ -84,9 +83,14 @@ Candidate schedule_cpu_staged(SchedulingContext *context, Schedule schedule) {
   // With one sweep, it matters more that the accesses which are not staged move long pieces.
   if (!body->reductions.count) most *= 2, fitting = larger(2 * fitting, 2 * FEWEST_ROWS);
   schedule.residence = PLACE_CACHE;
-  return with_cpu_parts(context, (Candidate){0}, body, schedule,
-                        (Tiling){cpu_columns, body->scans ? 1 : terms_in_step(breadth),
-                                 .strip = clamped(fitting / unit * unit, unit, most)});
+  bool is_long = breadth > LONGEST_SUM;
+  Tiling tiling = {cpu_columns,
+                   body->scans ? 1
+                   : is_long   ? 4
+                               : terms_in_step(breadth),
+                   .batch = is_long ? LONGEST_SUM : 0,
+                   .strip = clamped(fitting / unit * unit, unit, most)};
+  return with_cpu_parts(context, (Candidate){0}, body, schedule, tiling);
 }
 
 static bool can_be_compacted(Algebra *algebra, const Schedule *schedule, const Value *value) {

@@ -7,7 +7,7 @@
 #include "runtime/fork.h"
 #include "runtime/threads.h"
 
-enum { MOST_THREADS = 1024, CACHE_LINE = 64 };
+enum { MOST_THREADS = 1024 };
 
 typedef struct {
   CpuKernel **kernels; // By launch.

@@ -39,6 +39,21 @@ static void what_lanes_share_is_scalar(void **arena) {
          "random_four", "random_vector");
 }
 
+static void scattered_rows_are_prefetched(void **arena) {
+  const Program *program = program_from(
+      *arena, "input x: f64[99999, 16]; input i: i32[99999]; output y = put(x, i, x, add=true)");
+  Target target = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
+  const Plan *plan =
+      plan_graph(program->graph, &(PlanOptions){&target, FUSE_FULL, .dims = program->dims});
+  assert_non_null(strstr(emit_kernels(*arena, plan, (EmitOptions){0}), "__builtin_prefetch(y + "));
+  expect(*arena, "input t: f32[99999, 16]; input i: i64[999, 26]; output y = sum(t[i], 1)",
+         "__builtin_prefetch(t + ", "_kept");
+}
+
+static void a_count_is_summed_in_32_bits(void **arena) {
+  expect(*arena, "input x: f32[64, 4096]; output y = sum(x > 0, -1)", "add_i32", "add_i64");
+}
+
 static void a_mask_gets_its_own_loop_however_it_is_spelled(void **arena) {
   static const char *const spellings[] = {
       "x + where(iota(S) <= iota(S)[:, None], 0.0, -inf)", "x + (1 - tril(ones([S, S]))) * -1e9",
@@ -55,7 +70,8 @@ static void a_mask_gets_its_own_loop_however_it_is_spelled(void **arena) {
   }
 }
 
-static void halves_are_transposed_two_to_a_lane(void **arena) {
+static void narrow_elements_are_transposed_several_to_a_lane(void **arena) {
+  expect(*arena, "input x: u8[512, 512]; output y = transpose(x)", "read_zipped_8", "load_u8");
   expect(*arena, "input x: bf16[512, 512]; output y = transpose(x) * 2", "read_zipped_16",
          "load_bf16");
 }
@@ -64,7 +80,9 @@ int main(void) {
   const struct CMUnitTest tests[] = {ARENA_TEST(integers_take_the_narrowest_width_that_holds_them),
                                      ARENA_TEST(a_constant_divisor_is_not_divided_by),
                                      ARENA_TEST(what_lanes_share_is_scalar),
+                                     ARENA_TEST(scattered_rows_are_prefetched),
+                                     ARENA_TEST(a_count_is_summed_in_32_bits),
                                      ARENA_TEST(a_mask_gets_its_own_loop_however_it_is_spelled),
-                                     ARENA_TEST(halves_are_transposed_two_to_a_lane)};
+                                     ARENA_TEST(narrow_elements_are_transposed_several_to_a_lane)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

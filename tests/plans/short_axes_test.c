@@ -23,6 +23,20 @@ static void only_short_rows_are_staged(void **arena) {
   assert_false(first_part(cpu_plan(*arena, arena_format(*arena, text, 100)))->schedule.staged);
 }
 
+static void small_matrices_are_records(void **arena) {
+  const Part *part =
+      first_part(cpu_plan(*arena, "input x, y: f64[100000, 3, 3]; output z = x @ y"));
+  assert_int_equal(part->schedule.along.count + part->schedule.rows.count, 1);
+  assert_int_equal(part->body->effects.count, 9);
+}
+
+static void a_norm_that_changes_the_layout_is_staged(void **arena) {
+  const Plan *plan =
+      cpu_plan(*arena, "input x: f32[32, 3136, 96]; output y = transpose(layernorm(x))");
+  assert_int_equal(plan->launches.count, 1);
+  assert_true(first_part(plan)->schedule.staged);
+}
+
 static void a_gpu_does_not_stage_gathered_rows(void **arena) {
   const Program *program = program_from(
       *arena, "input x: bf16[1000000, 10]; input i: i32[1000000]; output y = softmax(x[i])");
@@ -77,7 +91,7 @@ static Run checked_run(Arena *arena, const Device *device, const Target *target,
 static void tiles_of_a_large_tensor_are_right(void **arena) {
   static const char *const texts[] = {
       "input x: f32[1003, 5]; output y = softmax(x)",
-      "input x: f32[12301, 5]; output y = softmax(x, 0)",
+      "input x: f32[12301, 10]; output y = softmax(x, 0)",
   };
   const Device *device = open_device(*arena, (DeviceOptions){.kind = DEVICE_CPU});
   Target target = *device_target(device);
@@ -113,6 +127,8 @@ static void a_gpu_uses_whole_sectors(void **arena) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       ARENA_TEST(only_short_rows_are_staged),
+      ARENA_TEST(small_matrices_are_records),
+      ARENA_TEST(a_norm_that_changes_the_layout_is_staged),
       ARENA_TEST(a_gpu_does_not_stage_gathered_rows),
       ARENA_TEST(a_bias_does_not_shorten_the_run),
       ARENA_TEST(the_channels_of_a_group_are_folded),

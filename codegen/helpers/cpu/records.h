@@ -14,8 +14,8 @@ static const Block __attribute__((unused)) empty_piece;
 // The words come last, since a list of them has commas.
 #define WRITE_PIECES(write, array, index, count, bytes, ...)                                       \
   __extension__({                                                                                  \
-    Block spare_;                                                                                  \
-    write(PLACES(array, index, count, &spare_), __VA_ARGS__, bytes);                               \
+    Block lanes_;                                                                                  \
+    write(PLACES(array, index, count, &lanes_), __VA_ARGS__, bytes);                               \
   })
 #define WRITE_WORDS(...) WRITE_PIECES(write_words, __VA_ARGS__)
 #define WRITE_WIDE_WORDS(...) WRITE_PIECES(write_wide_words, __VA_ARGS__)
