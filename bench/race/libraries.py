@@ -8,7 +8,7 @@ from .program import Library
 DTYPES = {"f32": "float32", "f16": "float16", "bf16": "bfloat16", "f8e4m3": "float8_e4m3fn"}
 DTYPES |= {"f64": "float64", "u8": "uint8", "i16": "int16", "i32": "int32", "i64": "int64"}
 DTYPES |= {"bool": "bool"}
-SAME_NAMES = ["abs", "cos", "log", "sin", "sqrt", "square", "tanh", "where", "reshape"]
+SAME_NAMES = ["abs", "cos", "exp", "log", "sin", "sqrt", "square", "tanh", "where", "reshape"]
 
 
 def torch_library() -> Library:
@@ -34,7 +34,9 @@ def torch_library() -> Library:
 
     reductions = {name: getattr(torch, name) for name in ("sum", "mean", "logsumexp", "argmax")}
     reductions |= {"max": torch.amax, "var": functools.partial(torch.var, correction=0)}
-    table: Library = {name: getattr(torch, name) for name in [*SAME_NAMES, "rsqrt", "relu"]}
+    table: Library = {
+        name: getattr(torch, name) for name in [*SAME_NAMES, "rsqrt", "relu", "sigmoid"]
+    }
     table |= {name: functools.partial(cast, getattr(torch, full)) for name, full in DTYPES.items()}
     table |= {name: functools.partial(reduce, function) for name, function in reductions.items()}
     return table | {
@@ -42,6 +44,7 @@ def torch_library() -> Library:
         "silu": functional.silu,
         "maximum": lambda x, low: x.clamp(min=low),
         "minimum": lambda x, high: x.clamp(max=high),
+        "clamp": torch.clamp,
         "softmax": lambda x, axis=-1: torch.softmax(x, axis),
         "log_softmax": lambda x, axis=-1: torch.log_softmax(x, axis),
         "layernorm": lambda x, w, b, eps=1e-5: functional.layer_norm(x, x.shape[-1:], w, b, eps),
@@ -98,7 +101,7 @@ def jax_library() -> Library:
     names = [*SAME_NAMES, "sum", "mean", "var", "max", "maximum", "minimum", "stack"]
     names += ["argmax", "zeros"]
     table: Library = {name: getattr(jnp, name) for name in names}
-    names = ["relu", "silu", "softmax", "log_softmax", "logsumexp"]
+    names = ["relu", "sigmoid", "silu", "softmax", "log_softmax", "logsumexp"]
     table |= {name: getattr(jax.nn, name) for name in names}
     table |= {
         name: functools.partial(jnp.asarray, dtype=getattr(jnp, full))
@@ -106,6 +109,7 @@ def jax_library() -> Library:
     }
     return table | {
         "rsqrt": jax.lax.rsqrt,
+        "clamp": jnp.clip,
         "gelu": lambda x: jax.nn.gelu(x, approximate=False),
         "layernorm": lambda x, w, b, eps=1e-5: normalise(x, eps, centre=True) * w + b,
         "rmsnorm": lambda x, w: normalise(x, 1e-6, centre=False) * w,

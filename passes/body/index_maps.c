@@ -74,6 +74,11 @@ static const Index *infer_index(IndexMaps *maps, const Node *node) {
   if (!known) known = map_get(&maps->inferred, &node->id, sizeof node->id);
   if (known) return known;
   Index *index = NEW(maps->arena, Index);
+  // Windows of the anchor's shape slide with it, so that their reductions share a loop.
+  if (node->op == OP_WINDOWS && node->shape == maps->domain->anchor) {
+    *index = domain_anchor_index(maps->domain);
+    return index;
+  }
   bool opaque =
       planner_loads(planner, node) || op_is(node->op, CLASS_SOURCE) || node->op == OP_STRIDED;
   for (int arg = 0; !opaque && arg < node->arg_count; arg++) {

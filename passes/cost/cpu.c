@@ -173,11 +173,10 @@ static bool count_as_record(Counter *counter, const Value *access, int64_t strid
     if (length * bytes > WORD_BYTES) count(counter, CPU_ZIP, 3 * words);
     return true;
   }
-  count(counter,
-        !loads                ? CPU_STORE_RECORD
-        : stride == IRREGULAR ? CPU_LOAD_LANE
-                              : CPU_LOAD_RECORD,
+  count(counter, loads ? CPU_LOAD_RECORD : CPU_STORE_RECORD,
         trips.vectors * lanes * pieces / length);
+  // Only a gathered record's first piece waits for its address, and for the cache.
+  if (stride == IRREGULAR) count(counter, CPU_LOAD_LANE, trips.vectors * lanes / length);
   // A short piece is inserted from a register, where a whole one would be from memory.
   int zips = bytes > WORD_BYTES ? 4 : length * bytes < PIECE_BYTES ? 16 : 8;
   count(counter, CPU_ZIP, trips.vectors * zips * pieces / length);

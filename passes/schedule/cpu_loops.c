@@ -94,7 +94,9 @@ static bool suits_pairs(const Planner *planner, const Part *part) {
     const Expr *stride = schedule_lane_stride(planner->algebra, &part->schedule, value->index);
     bool is_dense =
         part_transposes(part, value) ? value->narrow == DTYPE_BF16 : stride && expr_is(stride, 1);
-    if (!is_dense || value->guard_count || dtype_bytes(value->type) != 4) return false;
+    for (int i = 0; i < value->guard_count; i++)
+      is_dense &= !(value->guards[i]->variables & axes_set(run));
+    if (!is_dense || dtype_bytes(value->type) != 4) return false;
     balance += value->narrow == DTYPE_BF16 ? 1 : -1;
   }
   return balance > 0;
