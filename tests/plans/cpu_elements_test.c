@@ -54,6 +54,11 @@ static void a_count_is_summed_in_32_bits(void **arena) {
   expect(*arena, "input x: f32[64, 4096]; output y = sum(x > 0, -1)", "add_i32", "add_i64");
 }
 
+static void padded_rows_go_in_pairs(void **arena) {
+  expect(*arena, "input x: bf16[64, 1024]; output y = pad(x[:-1], 1, 0, 0) - x",
+         "load_alternate_bf16", "load_bf16(");
+}
+
 static void a_mask_gets_its_own_loop_however_it_is_spelled(void **arena) {
   static const char *const spellings[] = {
       "x + where(iota(S) <= iota(S)[:, None], 0.0, -inf)", "x + (1 - tril(ones([S, S]))) * -1e9",
@@ -82,6 +87,7 @@ int main(void) {
                                      ARENA_TEST(what_lanes_share_is_scalar),
                                      ARENA_TEST(scattered_rows_are_prefetched),
                                      ARENA_TEST(a_count_is_summed_in_32_bits),
+                                     ARENA_TEST(padded_rows_go_in_pairs),
                                      ARENA_TEST(a_mask_gets_its_own_loop_however_it_is_spelled),
                                      ARENA_TEST(narrow_elements_are_transposed_several_to_a_lane)};
   return cmocka_run_group_tests(tests, NULL, NULL);
