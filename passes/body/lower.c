@@ -291,8 +291,9 @@ static const Body *lower_anchored(Lowering *lowering, const Node *reduction, con
     unrolled.axes[slot].weighted = body->weighted >> slot & 1;
   }
   if (!short_axes && !tile_registers(planner, &unrolled, body) && !body->weighted) return body;
-  body = lower_improving(lowering, &unrolled, anchor);
-  return body ? body : lower_improving(lowering, &domain, anchor);
+  const Body *longer = lower_improving(lowering, &unrolled, anchor);
+  if (longer && (!unrolled.of_records || is_worth_its_code(planner, body, longer))) return longer;
+  return lower_improving(lowering, &domain, anchor);
 }
 
 static bool is_written_out(Algebra *algebra, const Node *node) {

@@ -1,5 +1,6 @@
 #include "passes/body/short_axes.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "ir/records.h"
@@ -115,19 +116,29 @@ static double unrolled_instructions(const Body *body, Variables unrolled) {
   return instructions * (axes_set(body->reduced) & ~unrolled ? UNROLLED_STEPS : 1);
 }
 
+// Each instruction takes about a millisecond to compile, which the work must be worth.
+static double most_instructions(const Planner *planner, const Body *body) {
+  enum { MOST_INSTRUCTIONS = 700, POINTS_PER_INSTRUCTION = 128 };
+  Variables all = axes_set(body->parallel) | axes_set(body->reduced);
+  return fmin(MOST_INSTRUCTIONS,
+              axes_points(body, all, planner->options->dims) / POINTS_PER_INSTRUCTION);
+}
+
 Variables record_axes(const Planner *planner, const Domain *domain, const Body *body) {
-  // Each instruction takes about a millisecond to compile, which the work must be worth.
-  enum { MOST_INSTRUCTIONS = 700, POINTS_PER_INSTRUCTION = 128, FEWEST_IN_RECORDS = 1 << 14 };
+  // Copies of a value often coincide, so the code is known only once it is written out.
+  enum { FEWEST_INSTRUCTIONS = 128, OVERESTIMATE = 4 };
   Variables all = axes_set(body->parallel) | axes_set(body->reduced), within = 0;
-  double points = axes_points(body, all, planner->options->dims);
+  double most = most_instructions(planner, body);
   if (planner->options->target->kind != TARGET_CPU || domain->selected || body->weighted ||
-      body->ragged || points < FEWEST_IN_RECORDS)
+      body->ragged || most < FEWEST_INSTRUCTIONS)
     return 0;
   ARRAY_EACH (value, body->values)
     if (value_is_access(*value)) within |= axes_within_record(planner->algebra, body, *value);
-  if (!within || !(all & ~within)) return 0;
-  double instructions = unrolled_instructions(body, within);
-  return instructions <= MOST_INSTRUCTIONS && instructions * POINTS_PER_INSTRUCTION <= points
-             ? within
-             : 0;
+  bool suits =
+      within && all & ~within && unrolled_instructions(body, within) <= OVERESTIMATE * most;
+  return suits ? within : 0;
+}
+
+bool is_worth_its_code(const Planner *planner, const Body *rolled, const Body *unrolled) {
+  return unrolled_instructions(unrolled, 0) <= most_instructions(planner, rolled);
 }

@@ -9,8 +9,9 @@
 
 Variables short_axes_to_unroll(const Planner *planner, const Domain *domain, const Body *body);
 
-// The axes that lie within a CPU's records, nested ones included, if the body is small enough to be
-// written out along them all. Whether that pays is for the costs to say.
+// The axes that lie within a CPU's records, nested ones included, if the body may be small enough
+// to be written out along them all. Whether that is quicker is for the costs to say.
 Variables record_axes(const Planner *planner, const Domain *domain, const Body *body);
+bool is_worth_its_code(const Planner *planner, const Body *rolled, const Body *unrolled);
 
 #endif

@@ -2,7 +2,7 @@
 // kept busy. These choices see to both.
 #include "passes/schedule/cpu_loops.h"
 
-#include "ir/access.h"
+#include "ir/records.h"
 #include "ir/staging.h"
 #include "passes/cost/instructions.h"
 
@@ -278,6 +278,18 @@ static bool is_foreseeable(const Planner *planner, const Part *part, const Value
          node_bytes(planner, load->node) > (double)planner->options->target->cpu.l2_bytes;
 }
 
+// Whether an earlier load's prefetches fetch its lines too, as in a stencil.
+static bool shares_lines(const Part *part, const Value *load) {
+  for (int id = 0; id < load->id; id++) {
+    const Value *other = part->body->values.items[id];
+    if (!part->storage[id].prefetched || other->node != load->node) continue;
+    int64_t distance = index_distance(load->index, other->index),
+            line = CACHE_LINE / dtype_bytes(load->narrow);
+    if (distance > -line && distance < line) return true;
+  }
+  return false;
+}
+
 static bool row_is_dense(const Planner *planner, const Part *part, const Value *load) {
   AxisList along = part->schedule.along;
   for (int i = 1; i < along.count; i++)
@@ -344,7 +356,8 @@ void plan_prefetches(const Planner *planner, Part *part, const Tiling *tiling) {
     const Value *value = *each;
     Storage *storage = &part->storage[value->id];
     if (storage->first_sweep < 0) continue;
-    storage->prefetched = part_transposes(part, value) || is_foreseeable(planner, part, value);
+    storage->prefetched = part_transposes(part, value) ||
+                          (is_foreseeable(planner, part, value) && !shares_lines(part, value));
     if (!storage->prefetched) continue;
     widest = (int)larger(widest, dtype_bytes(value->narrow));
     adjoin &= rows_adjoin(planner, part, value);

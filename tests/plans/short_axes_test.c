@@ -28,6 +28,12 @@ static void small_matrices_are_records(void **arena) {
       first_part(cpu_plan(*arena, "input x, y: f64[100000, 3, 3]; output z = x @ y"));
   assert_int_equal(part->schedule.along.count + part->schedule.rows.count, 1);
   assert_int_equal(part->body->effects.count, 9);
+  // Rolled, this would load the matrix three times over, and seem too long to write out.
+  const Plan *update = cpu_plan(*arena, "input p: f64[400000, 4, 4]; input h: f64[400000, 4]\n"
+                                        "a = sum(p * h[:, None], -1)\n"
+                                        "output k = a / sum(h * a, -1, true)\n"
+                                        "output q = p - k[:, :, None] * a[:, None]");
+  assert_int_equal(update->launches.count, 1);
 }
 
 static void a_norm_that_changes_the_layout_is_staged(void **arena) {
