@@ -126,8 +126,7 @@ static int64_t stride_of(const Nest *nest, const Value *store) {
   return stride && expr_is_constant(stride) ? stride->constant : NO_STRIDE;
 }
 
-// A value that is kept in pairs lies in pairs, so all sweeps must cut the run in the same places.
-static bool sweeps_cut_alike(const Nest *nest) {
+bool sweeps_cut_alike(const Nest *nest) {
   bool keeps = false, paired = false;
   ARRAY_EACH (value, nest->body->values) keeps |= storage_of(nest, *value)->kept;
   ARRAY_EACH (loop, nest->sweep->loops) paired |= loop->interleaved;

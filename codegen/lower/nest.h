@@ -236,6 +236,8 @@ const Expr *folded_chunk(const Nest *nest, const Point *point, const Expr *chunk
 // In cache_hints.c, for a CPU.
 void find_prefetch_distances(Nest *nest, const Point *point);
 void prefetch_for_step(Nest *nest, const Point *point, int64_t elements);
+// A value that is kept in pairs lies in pairs, so all sweeps must cut the run in the same places.
+bool sweeps_cut_alike(const Nest *nest);
 // Sets point->streamed, and returns how many elements must be peeled to align it, or NULL.
 const Expr *choose_streamed_store(Nest *nest, Point *point, const Job *job, const Expr *length);
 // The elements that whole steps must come in.

@@ -112,7 +112,8 @@ void enter_serial_loop(Nest *nest, Point point, Loop loop, const Job *job) {
   bool sums = false;
   ARRAY_EACH (reduction, job->reductions)
     sums |= runs_along(&loop, nest->accumulators[(*reduction)->id]->over);
-  if (loop.subtotal && !sums) {
+  // Each strip is peeled by itself, so a sweep with no sum may need the strips too.
+  if (loop.subtotal && !sums && !sweeps_cut_alike(nest)) {
     walk(nest, point, *job);
     return;
   }

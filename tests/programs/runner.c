@@ -124,8 +124,8 @@ static unsigned cards_for(const Test *test, int turn) {
   return turn ? 1U << (turn - 1) % CARDS : (1U << CARDS) - 1;
 }
 
-static bool trial_passes(Test *test, Trial trial, const char *overrides, Alternative alternative) {
-  test->script.alternative = alternative;
+static bool trial_passes(Test *test, Trial trial, const char *overrides, bool as_large) {
+  test->script.as_large = as_large;
   Verdict verdict = trial_run(trial, test->source->text);
   if (verdict.failed) printf("with '%s' on %s:\n%s", overrides, verdict.setting, verdict.reason);
   return !verdict.failed;
@@ -139,14 +139,10 @@ static bool values_are_right(Test *test, const char *overrides, int turn) {
     bool unfused = card == H100 && (on_cpu || turn == 0);
     Trial trial = {card, 1U << test->device | on_cpu << INTERPRETER,
                    1U << FUSE_FULL | unfused << FUSE_NONE, &test->script, test->large_log};
-    if (!trial_passes(test, trial, overrides, ALTERNATIVE_NONE)) return false;
+    if (!trial_passes(test, trial, overrides, false)) return false;
     trial.devices = 1U << test->device;
     trial.levels = 1U << FUSE_FULL;
-    // These treat small data as if it outgrew the cache.
-    if (on_cpu && !trial_passes(test, trial, overrides, ALTERNATIVE_OTHER_CACHE_POLICY))
-      return false;
-    if (on_cpu && !turn && !trial_passes(test, trial, overrides, ALTERNATIVE_OTHER_PREFETCHING))
-      return false;
+    if (on_cpu && !trial_passes(test, trial, overrides, true)) return false;
   }
   return true;
 }

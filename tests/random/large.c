@@ -12,7 +12,7 @@ static bool compile_as_large(Arena *arena, const Device *device, const Graph *gr
                              PlanOptions options, Pretence pretence, Compiled *compiled,
                              Diagnostics *diagnostics) {
   Target *target = arena_copy(arena, device_target(device), sizeof *target);
-  target->gpu.l2_bytes = 1;
+  *(target->kind == TARGET_CPU ? &target->cpu.last_cache_bytes : &target->gpu.l2_bytes) = 1;
   if (pretence == AS_LARGE_WITHOUT_CLUSTERS && target->gpu.arch > LAST_ARCH_WITHOUT_CLUSTERS)
     target->gpu.arch = LAST_ARCH_WITHOUT_CLUSTERS;
   options.target = target;

@@ -1,5 +1,5 @@
-// Small programs, planned as if their tensors were large, so that they take the schedules that a
-// GPU is timed on: loads that leave the cache first, and 64-bit indices.
+// Small programs, planned as if their tensors were large, so that they take the plans that a
+// device is timed on: prefetches, accesses that pass the cache by, and 64-bit indices.
 #ifndef FUSEC_TESTS_RANDOM_LARGE_H
 #define FUSEC_TESTS_RANDOM_LARGE_H
 

@@ -39,7 +39,7 @@ typedef struct {
   unsigned char alternative;
   DeviceOptions device;
   Pretence pretence;
-  bool used_clusters;
+  bool as_large, used_clusters;
   ARRAY(Case) cases;
 } Judge;
 
@@ -58,7 +58,7 @@ static void choose_settings(Judge *judge) {
   judge->options.alternatives = &judge->alternative;
   judge->options.alternative_count = 1;
   if (judge->trial.script) {
-    judge->alternative = judge->trial.script->alternative;
+    judge->as_large = judge->trial.script->as_large;
     return;
   }
   judge->options.general = one_in(&chance, 6);
@@ -67,6 +67,7 @@ static void choose_settings(Judge *judge) {
   judge->alternative = one_in(&chance, 3) ? below(&chance, ALTERNATIVE_COUNT) : 0;
   judge->options.spill_backoff = one_in(&chance, 6) ? below(&chance, 4) : 0;
   if (one_in(&chance, 6)) setenv("FUSEC_CPU_LANES", "4", false);
+  judge->as_large = one_in(&chance, 2);
 }
 
 static void announce(Judge *judge, const char *device, const int64_t *dims) {
@@ -296,7 +297,10 @@ static bool judge_device(Judge *judge, DeviceKind kind) {
   judge->device.kind = kind;
   const Device *device = device_open(judge->arena, judge->device, &judge->diagnostics);
   if (!device) return false;
-  const char *name = kind == DEVICE_CPU ? "cpu" : device_target(device)->name;
+  bool as_large = kind == DEVICE_CPU && judge->as_large;
+  const char *name = as_large             ? "cpu, as large"
+                     : kind == DEVICE_CPU ? "cpu"
+                                          : device_target(device)->name;
   ARRAY_EACH (with, judge->cases) with->earlier = NULL;
   for (FuseLevel fuse = FUSE_NONE; fuse <= FUSE_FULL; fuse++) {
     if (!(judge->trial.levels >> fuse & 1)) continue;
@@ -304,7 +308,7 @@ static bool judge_device(Judge *judge, DeviceKind kind) {
     judge->verdict->least = judge->trial;
     judge->verdict->least.devices = 1U << kind;
     judge->verdict->least.levels = 1U << fuse;
-    judge->pretence = AS_IT_IS;
+    judge->pretence = as_large ? AS_LARGE : AS_IT_IS;
     if (!judge_level(judge, device, name)) return false;
   }
   if (!judge->trial.large_log || kind == DEVICE_CPU) return true;

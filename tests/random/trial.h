@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
   Bindings bindings;
   ARRAY(Stated) given, wanted;
-  Alternative alternative;
+  bool as_large;
 } Script;
 
 // These stand beside the real devices. The planner plans and emits, and runs nothing.
