@@ -24,6 +24,9 @@ typedef struct {
   // Indices that are >= 0 except near the edges, as a padded tensor's tests are. Steps that are
   // wholly in the interior have a copy of the code that tests none of them.
   ARRAY(const Expr *) interior;
+  // A short run has too little interior. It is cut wherever a test has its turning point, and the
+  // steps between two cuts share a copy of the code.
+  bool cuts_at_tests;
 } Sweep;
 
 static inline bool sweep_assumes(const Sweep *sweep, const Expr *test) {
@@ -72,6 +75,9 @@ typedef struct {
 typedef struct Kernel {
   ARRAY(Part) parts;
   bool wide_indices; // They may not fit in 32 bits.
+  // On a CPU, parts that share a tensor advance in step, while its lines are in the cache: there
+  // are so many tasks, and each takes a share of every part's. If 0, one part follows another.
+  int64_t turns;
 } Kernel;
 
 static inline bool part_transposes(const Part *part, const Value *value) {
@@ -82,6 +88,17 @@ static inline bool part_transposes(const Part *part, const Value *value) {
 static inline bool part_tabulates(const Part *part, const Value *value) {
   return value->kind == VALUE_REDUCE && part->storage[value->id].place == PLACE_SHARED;
 }
+
+// The position along a run of fixed length at which a test of nothing else changes its result, or
+// NO_TURNING_POINT. It holds from there on if `*rises`, and otherwise before.
+enum { NO_TURNING_POINT = INT32_MIN };
+int64_t turning_point(const Part *part, const Expr *test, bool *rises);
+// Those of a sweep's tests that lie within its run.
+typedef ARRAY(int64_t) Positions;
+Positions sweep_turning_points(Arena *arena, const Part *part, const Sweep *sweep);
+// Of steps [first, end), those before this share a copy: one that straddles a cut, or some that
+// don't.
+int64_t end_of_segment(Positions cuts, int64_t step, int64_t first, int64_t end);
 
 // Whether its sweeps have a reduction of which `kind` holds.
 bool part_reduces(const Part *part, bool (*kind)(const Body *, const Value *));

@@ -178,15 +178,43 @@ static void lower_block(Nest *nest, Point *root, const Job *unused) {
   drain_staged_stores(nest, root);
 }
 
+static const Expr *task_bound(Nest *nest, const char *name) {
+  return kir_atom(nest->kir, kir_symbol(nest->kir, name),
+                  expr_plus(nest->algebra, nest->launch->blocks, 1));
+}
+
+static const Expr *open_tasks(Kir *kir, const char *name, const Expr *begin, const Expr *end,
+                              const Expr *bound) {
+  return kir_atom(kir,
+                  kir_open(kir, (Instruction){KIR_FOR, .scalar = true, .name = name,
+                                              .loop = LOOP_SERIAL, .index = begin, .limit = end}),
+                  bound);
+}
+
+// The part's tasks that earlier turns take.
+static const Expr *tasks_before(Nest *nest, const char *name, const Expr *turn) {
+  Algebra *algebra = nest->algebra;
+  const Expr *blocks = nest->part->blocks;
+  return kir_let(nest->kir, name,
+                 expr_div(algebra, expr_mul(algebra, turn, blocks), nest->launch->blocks),
+                 expr_plus(algebra, blocks, 1));
+}
+
 // Returns this block's or task's number among the part's, which start at `first`.
 static const Expr *open_grid(Nest *nest, const Expr *first, const char *name) {
   Kir *kir = nest->kir;
   Algebra *algebra = nest->algebra;
   const Expr *blocks = nest->part->blocks, *all = expr_plus(algebra, nest->launch->blocks, 1);
   bool alone = nest->launch->kernel->parts.count == 1;
+  if (nest->turn) {
+    if (blocks == nest->launch->blocks) return nest->turn;
+    const Expr *begin = tasks_before(nest, "first", nest->turn),
+               *end = tasks_before(nest, "end", expr_plus(algebra, nest->turn, 1));
+    return open_tasks(kir, name, begin, end, blocks);
+  }
   if (kir->lanes) {
-    const Expr *begin = expr_sub(algebra, kir_atom(kir, kir_symbol(kir, "first_task"), all), first);
-    const Expr *end = expr_sub(algebra, kir_atom(kir, kir_symbol(kir, "end_task"), all), first);
+    const Expr *begin = expr_sub(algebra, task_bound(nest, "first_task"), first);
+    const Expr *end = expr_sub(algebra, task_bound(nest, "end_task"), first);
     if (!alone) {
       begin = kir_atom(kir,
                        kir_add(kir, (Instruction){KIR_MAX, .scalar = true, .name = "first",
@@ -194,10 +222,7 @@ static const Expr *open_grid(Nest *nest, const Expr *first, const char *name) {
                        all);
       end = kir_min(kir, "end", end, blocks, all);
     }
-    return kir_atom(kir,
-                    kir_open(kir, (Instruction){KIR_FOR, .scalar = true, .name = name,
-                                                .loop = LOOP_SERIAL, .index = begin, .limit = end}),
-                    blocks);
+    return open_tasks(kir, name, begin, end, blocks);
   }
   const Expr *block = kir_atom(kir, kir_symbol(kir, "blockIdx.x"), all);
   if (!alone) {
@@ -294,11 +319,17 @@ Kir *lower_launch(Arena *arena, const Plan *plan, const Launch *launch, const Ma
   if (launch->checks_indices) nest.parameters[launch->operands.count] = kir_symbol(kir, "status");
   const Expr *first = number(&nest, 0);
   bool streams = false;
+  Cursor outside = kir->cursor;
+  if (launch->kernel->turns) {
+    const Expr *begin = task_bound(&nest, "first_task");
+    nest.turn = open_tasks(kir, "turn", begin, task_bound(&nest, "end_task"), launch->blocks);
+  }
   ARRAY_EACH (part, launch->kernel->parts) {
     lower_part(nest, part, first);
     first = expr_add(kir->algebra, first, part->blocks);
     streams |= kir->lanes && part->schedule.non_temporal;
   }
+  kir->cursor = outside;
   if (streams) KIR_EFFECT_OF(kir, "stream_fence", NULL);
   return kir;
 }

@@ -41,7 +41,8 @@ typedef struct Point {
   // On a CPU:
   const Expr *active; // How many lanes are real, or NULL if all are.
   bool whole_steps, peeled, in_interior;
-  const Value *streamed; // A store whose steps fill whole cache lines, or NULL.
+  int64_t segment_start, segment_end; // Positions that the run's steps lie between, or both 0.
+  const Value *streamed;              // A store whose steps fill whole cache lines, or NULL.
 } Point;
 
 // How a point subscripts an array.
@@ -82,6 +83,8 @@ typedef struct {
   const Launch *launch;
   const Map *gathers;
   Instruction **parameters; // By operand, and then the status word.
+
+  const Expr *turn; // Where parts take turns, or NULL.
 
   const Part *part;
   const Body *body;

@@ -1,5 +1,6 @@
 // Loops that take as many trips as they need, and what is left over when their steps are wide.
 #include "codegen/lower/nest.h"
+#include "support/integers.h"
 
 // The elements of the range that are before its end.
 static const Expr *range_length(Nest *nest, const Range *range) {
@@ -76,6 +77,25 @@ static void take_steps(Nest *nest, Point point, const Loop *loop, const Job *job
   kir->cursor = outside;
 }
 
+// Likewise, in as many loops as the sweep's cuts ask for.
+static void take_segments(Nest *nest, Point point, const Loop *loop, const Job *job,
+                          const Expr *first, const Expr *end, bool exact) {
+  const Range *range = range_of(&point, loop->dimension);
+  if (!job->is_sweep || !nest->sweep->cuts_at_tests ||
+      !runs_along(loop, axes_set(nest->schedule->vectored)) || !expr_is(range->position, 0) ||
+      !expr_is_constant(first) || !expr_is_constant(end)) {
+    take_steps(nest, point, loop, job, first, end, exact);
+    return;
+  }
+  Positions cuts = sweep_turning_points(nest->arena, nest->part, nest->sweep);
+  for (int64_t from = first->constant, to; from < end->constant; from = to) {
+    to = end_of_segment(cuts, loop->step, from, end->constant);
+    point.segment_start = from * loop->step;
+    point.segment_end = smaller(to * loop->step, loop->dimension.extent->constant);
+    take_steps(nest, point, loop, job, number(nest, from), number(nest, to), exact);
+  }
+}
+
 // The range becomes first the `head` and then the rest, so that one copy of the code serves both.
 static const Expr *peel(Nest *nest, Point *point, Range *range, const Expr *head,
                         const Expr *length) {
@@ -131,15 +151,15 @@ void enter_serial_loop(Nest *nest, Point point, Loop loop, const Job *job) {
     }
     whole.whole_steps = in_lanes;
     done = expr_times(algebra, expr_div(algebra, length, number(nest, unit)), unit / loop.step);
-    take_steps(nest, whole, &loop, job, number(nest, 0), done, true);
+    take_segments(nest, whole, &loop, job, number(nest, 0), done, true);
     if (expr_divisor(length) % unit == 0) return;
     done = expr_times(algebra, done, loop.step);
     point.cold = true;
   }
   if (loop.tail == TAIL_REMAINDER) loop.step = roll_up(nest, &point, loop.dimension);
   if (range->span % loop.step) range->end = expr_add(algebra, range->position, length);
-  take_steps(nest, point, &loop, job, expr_exact_div(algebra, done, number(nest, loop.step)),
-             expr_ceil_div(algebra, length, loop.step), expr_divisor(length) % loop.step == 0);
+  take_segments(nest, point, &loop, job, expr_exact_div(algebra, done, number(nest, loop.step)),
+                expr_ceil_div(algebra, length, loop.step), expr_divisor(length) % loop.step == 0);
 }
 
 // The elements before the first aligned vector and after the last go one to a thread, which keeps

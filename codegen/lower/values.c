@@ -51,10 +51,21 @@ const Expr *bind_at(const Nest *nest, const Point *point, const Expr *index) {
   return bind_with(nest, point, index, bind_index);
 }
 
+// Whether the test is known to give `result` in this copy of the code.
+static bool is_settled(const Nest *nest, const Point *point, const Expr *test, bool result) {
+  if (point->in_interior)
+    return sweep_assumes(nest->sweep,
+                         result ? test : expr_sub(nest->algebra, number(nest, -1), test));
+  bool rises;
+  int64_t turn = point->segment_end ? turning_point(nest->part, test, &rises) : NO_TURNING_POINT;
+  if (turn == NO_TURNING_POINT) return false;
+  return rises == result ? turn <= point->segment_start : turn >= point->segment_end;
+}
+
 static Tests guards_of(const Nest *nest, const Point *point, const Value *value) {
   Tests tests = {0};
   for (int i = 0; i < value->guard_count; i++)
-    if (!point->in_interior || !sweep_assumes(nest->sweep, value->guards[i]))
+    if (!is_settled(nest, point, value->guards[i], true))
       ARRAY_PUSH(nest->arena, tests, bind_with(nest, point, value->guards[i], bind_test));
   return tests;
 }
@@ -179,11 +190,9 @@ static Instruction *lower_operation(Nest *nest, const Point *point, const Value 
   static const KirKind kinds[] = {
       [VALUE_CONSTANT] = KIR_CONSTANT, [VALUE_INDEX] = KIR_INDEX, [VALUE_TEST] = KIR_TEST,
       [VALUE_RANDOM] = KIR_RANDOM,     [VALUE_OP] = KIR_OP,       [VALUE_CALL] = KIR_CALL};
-  for (int holds = 0; holds < 2 && point->in_interior && value->kind == VALUE_TEST; holds++) {
-    const Expr *opposite = expr_sub(nest->algebra, number(nest, -1), value->index);
-    if (sweep_assumes(nest->sweep, holds ? value->index : opposite))
+  for (int holds = 0; holds < 2 && value->kind == VALUE_TEST; holds++)
+    if (is_settled(nest, point, value->index, holds))
       return kir_constant(nest->kir, DTYPE_BOOL, (Scalar){.integer = holds});
-  }
   Instruction made = {kinds[value->kind],    value->type,
                       value->narrow,         .name = value->name,
                       .text = value->callee, .constant = value->constant,

@@ -1,4 +1,4 @@
-// Common subexpressions, copies between arrays, and dead code.
+// Common subexpressions, constant conditions, copies between arrays, and dead code.
 #include "codegen/opt/passes.h"
 
 typedef struct {
@@ -53,6 +53,18 @@ static void forward_store(Instruction *store, Known *known) {
   kir_remove(store);
 }
 
+// The argument that a choice or a logical operation gives, if a constant decides that.
+static Instruction *decided_argument(const Instruction *instruction) {
+  Instruction *const *args = instruction->args;
+  if (instruction->kind != KIR_OP || args[0]->type != DTYPE_BOOL) return NULL;
+  if (instruction->op == OP_SELECT)
+    return args[0]->kind == KIR_CONSTANT ? args[args[0]->constant.integer ? 1 : 2] : NULL;
+  for (int i = 0; i < 2 && (instruction->op == OP_AND || instruction->op == OP_OR); i++)
+    if (args[i]->kind == KIR_CONSTANT)
+      return args[(args[i]->constant.integer != 0) == (instruction->op == OP_OR) ? i : 1 - i];
+  return NULL;
+}
+
 static void simplify_one(Kir *kir, Instruction *instruction, void *context) {
   Known *known = context;
   const Instruction *array = instruction->kind == KIR_LOAD ? instruction->args[0] : NULL;
@@ -60,6 +72,8 @@ static void simplify_one(Kir *kir, Instruction *instruction, void *context) {
     forward_store(instruction, known);
   } else if (array && known->contents[array->id]) {
     kir_replace(instruction, known->contents[array->id]);
+  } else if (decided_argument(instruction)) {
+    kir_replace(instruction, decided_argument(instruction));
   } else if (is_repeatable(instruction)) {
     share_value(kir, instruction, &known->values);
   }

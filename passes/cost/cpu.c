@@ -82,12 +82,16 @@ static void count_index(Counter *counter, const Expr *index, Trips trips) {
     count(counter, CPU_INDEX, trips.vectors);
 }
 
-// The interior makes no test that it assumes to hold, or to fail.
+// The interior makes no test that it assumes to hold, or to fail. A run that is cut at a test
+// makes it in one vector.
 static Trips trips_testing(const Counter *counter, const Expr *test, Trips trips) {
   Algebra *algebra = counter->planner->algebra;
   if (sweep_assumes(counter->sweep, test) ||
       sweep_assumes(counter->sweep, expr_sub(algebra, expr_constant(algebra, -1), test)))
     trips.vectors -= trips.inside;
+  if (counter->sweep->cuts_at_tests &&
+      turning_point(counter->part, test, &(bool){0}) != NO_TURNING_POINT)
+    trips.vectors /= ceil(run_length(counter) / counter->part->schedule.width);
   return trips;
 }
 

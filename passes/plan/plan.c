@@ -164,6 +164,8 @@ static Launch generated_launch(Assembler *assembler, Kernel *kernel) {
   add_operands(assembler, &launch, false);
   count_shared_reads_once(&assembler->planner, &launch);
   add_operands(assembler, &launch, true);
+  if (!gpu) kernel->turns = choose_turns(&assembler->planner, kernel);
+  if (kernel->turns) launch.blocks = expr_constant(algebra, kernel->turns);
   kernel->wide_indices = !gpu || needs_wide_indices(assembler, &launch);
   return launch;
 }

@@ -27,6 +27,30 @@ Cost kernel_cost(const Kernel *kernel) {
   return total;
 }
 
+static bool parts_share_a_tensor(Arena *arena, const Kernel *kernel) {
+  Map users = {0};
+  ARRAY_EACH (part, kernel->parts)
+    ARRAY_EACH (each, part->body->values) {
+      const Value *value = *each;
+      if (!value_is_access(value) || access_is_broadcast(&part->schedule, value)) continue;
+      void **user = map_slot(arena, &users, &value->node, sizeof value->node);
+      if (*user && *user != part) return true;
+      *user = part;
+    }
+  return false;
+}
+
+int64_t choose_turns(const Planner *planner, const Kernel *kernel) {
+  enum { FEWEST_TURNS = 32, TURNS_IN_L2 = 8 };
+  Cost cost = kernel_cost(kernel);
+  double turns = TURNS_IN_L2 * (cost.bytes_read + cost.bytes_written) /
+                 (double)planner->options->target->cpu.l2_bytes;
+  ARRAY_EACH (part, kernel->parts)
+    turns = fmin(turns, (double)planned_value(planner, part->blocks));
+  return turns >= FEWEST_TURNS && parts_share_a_tensor(planner->scratch, kernel) ? (int64_t)turns
+                                                                                 : 0;
+}
+
 static Part part_copy(Arena *arena, const Part *part) {
   Part copy = *part;
   copy.storage =

@@ -15,5 +15,6 @@ typedef struct {
 CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots, Alternative alternative);
 
 Cost kernel_cost(const Kernel *kernel);
+int64_t choose_turns(const Planner *planner, const Kernel *kernel);
 
 #endif

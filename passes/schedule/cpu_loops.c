@@ -67,6 +67,7 @@ static int unroll_for(const SchedulingContext *context, const Part *part, const 
                    : instructions > HEAVY                                              ? 1
                    : instructions > MODERATE || (instructions <= LIGHT && !reductions) ? 2
                                                                                        : 4;
+  if (sweep->cuts_at_tests) unroll = 1;
   if (reductions >= MANY_STATES) unroll = 1; // Those of a register tile.
   if (sweep->stage_count > MANY_STAGES) unroll = smaller(unroll, 2);
   unroll = is_little(context->planner, part) ? 1 : smaller(4, altered_unroll(context, unroll));
@@ -167,6 +168,17 @@ static void choose_interior(const SchedulingContext *context, const Part *part, 
     }
 }
 
+static bool is_worth_cutting(const SchedulingContext *context, const Part *part,
+                             const Sweep *sweep) {
+  enum { MOST_INSTRUCTIONS = 600 };
+  Positions cuts = sweep_turning_points(context->arena, part, sweep);
+  int64_t width = part->schedule.width,
+          steps = divide_up(run_length(context->planner, part), width), copies = 0;
+  for (int64_t step = 0; cuts.count && step < steps; copies++)
+    step = end_of_segment(cuts, width, step, steps);
+  return copies && copies * sweep_instructions(sweep) <= MOST_INSTRUCTIONS;
+}
+
 // By value: the instructions on the longest path from it to the end of the sweep.
 static int *measure_heights(Arena *arena, const Part *part, const Sweep *sweep) {
   int *heights = NEW_ARRAY(arena, int, part->body->values.count);
@@ -239,15 +251,17 @@ static bool takes_terms(const Part *part, const Sweep *sweep) {
 void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling) {
   const Planner *planner = context->planner;
   bool columns = part->schedule.vectors_across_rows;
-  bool worth_more_loops =
-      !part->body->ordered && !is_little(planner, part) && run_length(planner, part) >= LONG_RUN;
-  bool may_branch = worth_more_loops && !columns && !part->body->scans;
+  bool worth_more_loops = !part->body->ordered && !is_little(planner, part),
+       is_long = run_length(planner, part) >= LONG_RUN,
+       may_branch = worth_more_loops && !columns && !part->body->scans;
   tiling.paired = !columns && suits_pairs(planner, part);
   ARRAY_EACH (sweep, part->sweeps) {
     if (!sweep->each.count) continue;
-    if (may_branch) choose_interior(context, part, sweep);
-    if (may_branch && !sweep->interior.count) choose_mask(planner, part, sweep);
-    if (worth_more_loops && !sweep->interior.count && !sweep->mask && is_heavy(part, sweep))
+    sweep->cuts_at_tests = may_branch && !is_long && is_worth_cutting(context, part, sweep);
+    if (may_branch && is_long) choose_interior(context, part, sweep);
+    if (may_branch && is_long && !sweep->interior.count) choose_mask(planner, part, sweep);
+    if (worth_more_loops && is_long && !sweep->interior.count && !sweep->mask &&
+        is_heavy(part, sweep))
       choose_stages(context->arena, part, sweep);
     Tiling own = tiling;
     if (!columns) {

@@ -34,6 +34,26 @@ static void a_mask_is_settled_on_the_side_that_picks_the_constant(void **arena) 
   }
 }
 
+static void a_short_run_is_cut_where_its_tests_turn(void **arena) {
+  const Part *part =
+      only_part(*arena, "input x: f32[4096, 60]; output y = x - pad(x[:, :-9], 9, 0)");
+  assert_true(part->sweeps.items[0].cuts_at_tests);
+  Positions cuts = sweep_turning_points(*arena, part, part->sweeps.items);
+  const int64_t ends[] = {1, 2, 8};
+  for (int i = 0; i < COUNT_OF(ends); i++)
+    assert_int_equal(end_of_segment(cuts, 8, i ? ends[i - 1] : 0, 8), ends[i]);
+}
+
+static void the_pieces_of_a_row_are_written_in_turns(void **arena) {
+  const Device *device = open_device(*arena, (DeviceOptions){.kind = DEVICE_CPU});
+  Target target = *device_target(device);
+  target.cpu.l2_bytes = 64 << 10;
+  const char *text = "dynamic dim R = 1009; input a: f32[R, 70]; input b: f32[R, 90]\n"
+                     "output y = concat([exp(a), b], -1)";
+  const Plan *plan = checked_run(*arena, device, &target, text).compiled.plan;
+  assert_in_range(plan->launches.items[0].kernel->turns, 32, 1009);
+}
+
 static void every_pass_fetches_a_share_of_a_coming_row(void **arena) {
   const Part *part = only_part(*arena, "input x: f32[65536, 1024]; output y = layernorm(x)");
   assert_true(part->schedule.prefetches && part->schedule.rows_ahead);
@@ -52,6 +72,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       ARENA_TEST(only_a_chain_that_outlasts_its_memory_traffic_is_cut),
       ARENA_TEST(a_mask_is_settled_on_the_side_that_picks_the_constant),
+      ARENA_TEST(a_short_run_is_cut_where_its_tests_turn),
+      ARENA_TEST(the_pieces_of_a_row_are_written_in_turns),
       ARENA_TEST(every_pass_fetches_a_share_of_a_coming_row)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/check.h"
 #include "driver/inputs.h"
 
 int open_arena(void **state) {
@@ -125,5 +126,26 @@ Run run_on(Arena *arena, const Device *device, const Program *program, FuseLevel
   assert_succeeded(inputs && run_once(arena, device, compile_on(arena, device, program, fuse),
                                       inputs, &run, &diagnostics),
                    &diagnostics);
+  return run;
+}
+
+Run checked_run(Arena *arena, const Device *device, const Target *target, const char *text) {
+  Diagnostics diagnostics = {.arena = arena};
+  const Program *program = program_from(arena, text);
+  const Tensor *inputs =
+      inputs_load(arena, program->graph, program->dims, &(GivenInputs){0}, 1, &diagnostics);
+  PlanOptions options = {target, FUSE_FULL, .dims = program->dims};
+  Compiled compiled = {.plan =
+                           plan_graph(program->graph, arena_copy(arena, &options, sizeof options))};
+  Code code = compile_code(arena, compiled.plan);
+  compiled.executable = device_load(arena, device, compiled.plan, &code, &diagnostics);
+  Run run;
+  Checked checked;
+  Checker checker = {arena, device, program, .inputs = inputs};
+  assert_succeeded(inputs && compiled.executable &&
+                       run_once(arena, device, compiled, inputs, &run, &diagnostics) &&
+                       check_run(arena, &checker, &run, NULL, &checked, &diagnostics),
+                   &diagnostics);
+  assert_true(check_is_convincing(&checked));
   return run;
 }

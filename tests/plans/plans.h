@@ -36,5 +36,7 @@ const Device *open_device(Arena *arena, DeviceOptions options);
 Compiled compile_on(Arena *arena, const Device *device, const Program *program, FuseLevel fuse);
 // On drawn inputs, which are the same each time.
 Run run_on(Arena *arena, const Device *device, const Program *program, FuseLevel fuse);
+// Plans for the target, runs on the device, and holds the results to the language's bounds.
+Run checked_run(Arena *arena, const Device *device, const Target *target, const char *text);
 
 #endif

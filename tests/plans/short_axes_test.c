@@ -1,6 +1,4 @@
 // Which layout a short axis gets, and the paths through them that only large tensors take.
-#include "driver/check.h"
-#include "driver/draw.h"
 #include "ir/kernel.h"
 #include "tests/plans/plans.h"
 
@@ -68,30 +66,6 @@ static void the_channels_of_a_group_are_folded(void **arena) {
 static void a_long_row_is_visited_again_in_the_cache(void **arena) {
   const Plan *plan = cpu_plan(*arena, "input x: f32[256, 128256]; output y = softmax(x)");
   assert_int_equal(first_part(plan)->schedule.residence, PLACE_CACHE);
-}
-
-// Plans for the target, runs on the device, and holds the results to the language's bounds.
-static Run checked_run(Arena *arena, const Device *device, const Target *target, const char *text) {
-  Diagnostics diagnostics = {.arena = arena};
-  const Program *program = program_from(arena, text);
-  const Input *port = program->graph->inputs.items;
-  Tensor input = tensor_like(port->node, program->dims);
-  input.data = host_alloc(arena, tensor_bytes(&input), &diagnostics);
-  draw_tensor(arena, &input, &port->distribution, program->dims, 1, 0);
-  PlanOptions options = {target, FUSE_FULL, .dims = program->dims};
-  Compiled compiled = {.plan =
-                           plan_graph(program->graph, arena_copy(arena, &options, sizeof options))};
-  Code code = compile_code(arena, compiled.plan);
-  compiled.executable = device_load(arena, device, compiled.plan, &code, &diagnostics);
-  Run run;
-  Checked checked;
-  Checker checker = {arena, device, program, .inputs = &input};
-  assert_succeeded(compiled.executable &&
-                       run_once(arena, device, compiled, &input, &run, &diagnostics) &&
-                       check_run(arena, &checker, &run, NULL, &checked, &diagnostics),
-                   &diagnostics);
-  assert_true(check_is_convincing(&checked));
-  return run;
 }
 
 static void tiles_of_a_large_tensor_are_right(void **arena) {
