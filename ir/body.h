@@ -45,6 +45,7 @@ struct Value {
   ValueKind kind;
   DType type;   // What it is computed in.
   DType narrow; // The narrowest type known to hold it. For a load or a store, the type in memory.
+  double magnitude; // A bound on an integer's absolute value.
   Variables axes;
   int phase; // How many sweeps over the row must end before it is known.
   // Any NaN in it has 16 low zero bits, which makes it cheaper to round to bf16.

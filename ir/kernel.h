@@ -24,8 +24,8 @@ typedef struct {
   // Indices that are >= 0 except near the edges, as a padded tensor's tests are. Steps that are
   // wholly in the interior have a copy of the code that tests none of them.
   ARRAY(const Expr *) interior;
-  // A short run has too little interior. It is cut wherever a test has its turning point, and the
-  // steps between two cuts share a copy of the code.
+  // Or the run is cut wherever a test has its turning point, and the steps between two cuts share a
+  // copy of the code.
   bool cuts_at_tests;
 } Sweep;
 

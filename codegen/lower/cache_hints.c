@@ -1,4 +1,6 @@
 // What a CPU tells its caches: which lines it will want soon, and which stores it will not.
+#include <stdlib.h>
+
 #include "codegen/lower/nest.h"
 #include "ir/staging.h"
 #include "support/integers.h"
@@ -6,6 +8,12 @@
 enum { SHORTEST_STREAMED_RUN = 1024 };
 
 static int line_elements(const Value *access) { return CACHE_LINE / dtype_bytes(access->narrow); }
+
+static int64_t stride_of(const Nest *nest, const Value *access) {
+  if (nest->tiles[access->id]) return NO_STRIDE;
+  const Expr *stride = schedule_lane_stride(nest->algebra, nest->schedule, access->index);
+  return stride && expr_is_constant(stride) ? stride->constant : NO_STRIDE;
+}
 
 static bool is_prefetched(const Nest *nest, const Value *load) {
   return nest->schedule->prefetches && storage_of(nest, load)->prefetched;
@@ -42,7 +50,8 @@ void find_prefetch_distances(Nest *nest, const Point *point) {
             ? kir_let(nest->kir, name_of(nest, load, "ahead"),
                       expr_sub(nest->algebra, start_of_coming_row(nest, point, load), start),
                       number(nest, INT32_MAX))
-            : number(nest, FETCH_DISTANCE / dtype_bytes(load->narrow));
+            : number(nest, (stride_of(nest, load) < 0 ? -FETCH_DISTANCE : FETCH_DISTANCE) /
+                               dtype_bytes(load->narrow));
   }
 }
 
@@ -116,14 +125,8 @@ void prefetch_for_step(Nest *nest, const Point *point, int64_t elements) {
       prefetch_lines(nest, load, place_in_next_tile(nest, point, load), elements);
     else
       prefetch_lines(nest, load, place_in_coming_row(nest, point, load, share),
-                     divide_up(elements * share, FETCH_PARTS));
+                     divide_up(elements * llabs(stride_of(nest, load)) * share, FETCH_PARTS));
   }
-}
-
-static int64_t stride_of(const Nest *nest, const Value *store) {
-  if (nest->tiles[store->id]) return NO_STRIDE;
-  const Expr *stride = schedule_lane_stride(nest->algebra, nest->schedule, store->index);
-  return stride && expr_is_constant(stride) ? stride->constant : NO_STRIDE;
 }
 
 bool sweeps_cut_alike(const Nest *nest) {
@@ -152,9 +155,11 @@ const Expr *choose_streamed_store(Nest *nest, Point *point, const Job *job, cons
   bool aligned = expr_divisor(start) % line->constant == 0;
   bool is_long = expr_value(run, nest->plan->options.dims) * dtype_bytes(narrowest->narrow) >=
                  SHORTEST_STREAMED_RUN;
-  // A state belongs to fixed lanes, so a loop that has one for each column cannot shift.
+  // A state belongs to fixed lanes, so a loop that has one for each column cannot shift. Nor can
+  // one that is cut at fixed places, or those that must match it.
   bool may_shift =
       !nest->schedule->vectors_across_rows && !part_reduces(nest->part, reduces_across_rows);
+  ARRAY_EACH (sweep, nest->part->sweeps) may_shift &= !sweep->cuts_at_tests;
   if (aligned ? !is_long && expr_divisor(run) % line->constant : !is_long || !may_shift)
     return NULL;
   point->streamed = narrowest;

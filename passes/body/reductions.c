@@ -148,12 +148,20 @@ static const Value *weighted_sum(Builder *builder, const Reduction *reduction, c
                      real_constant(builder, result->type, 0));
 }
 
+static double sum_magnitude(const Reduction *reduction) {
+  if (reduction->op != OP_SUM || !expr_is_constant(reduction->count)) return INFINITY;
+  double largest = 0;
+  ARRAY_EACH (term, reduction->terms) largest = fmax(largest, (*term)->magnitude);
+  return largest * (double)reduction->count->constant;
+}
+
 static const Value *reduce_terms(Builder *builder, const Reduction *reduction) {
   const Value *first = reduction->terms.items[0];
   Value value = {.kind = VALUE_REDUCE,
                  .reducer = reducers[reduction->op],
                  .over = reduction->over,
-                 .axes = reduction->axes};
+                 .axes = reduction->axes,
+                 .magnitude = sum_magnitude(reduction)};
   value.needs_grid_reduction = reduces_across_rows(builder->body, &value);
   value.type = value.narrow =
       reduction->positions.count ? reduction->positions.items[0]->type : first->type;
@@ -195,30 +203,14 @@ static const Value *reduce_terms(Builder *builder, const Reduction *reduction) {
   return value_add(builder, value);
 }
 
-// A bound on the size of an integer.
-static double greatest_size(const Value *value) {
-  if (value->kind == VALUE_CONSTANT) return fabs((double)value->constant.integer);
-  if (is_op(value, OP_SELECT) && !is_op(value->args[1], OP_SELECT) &&
-      !is_op(value->args[2], OP_SELECT))
-    return fmax(greatest_size(value->args[1]), greatest_size(value->args[2]));
-  bool widens =
-      is_op(value, OP_CAST) && value->narrow == DTYPE_I64 && !dtype_is_float(value->args[0]->type);
-  DType narrow = (widens ? value->args[0] : value)->narrow;
-  return narrow == DTYPE_BOOL ? 1 : ldexp(1, 8 * dtype_bytes(narrow));
-}
-
 // Counts, and other sums of a few small integers, take half the registers in 32 bits.
 static const Value *sum_in_32_bits(Builder *builder, const Reduction *reduction) {
-  if (reduction->op != OP_SUM || reduction->terms.items[0]->type != DTYPE_I64 ||
-      !expr_is_constant(reduction->count))
+  if (reduction->terms.items[0]->type != DTYPE_I64 || sum_magnitude(reduction) > INT32_MAX)
     return NULL;
-  ARRAY_EACH (term, reduction->terms)
-    if (greatest_size(*term) * (double)reduction->count->constant > INT32_MAX) return NULL;
   Reduction narrow = *reduction;
   narrow.terms = (Values){0};
   ARRAY_EACH (term, reduction->terms)
-    ARRAY_PUSH(builder->arena, narrow.terms,
-               value_cast(builder, is_op(*term, OP_CAST) ? (*term)->args[0] : *term, DTYPE_I32));
+    ARRAY_PUSH(builder->arena, narrow.terms, value_cast(builder, *term, DTYPE_I32));
   return value_cast(builder, reduce_terms(builder, &narrow), DTYPE_I64);
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ir/interpreter.h"
+#include "passes/body/narrowing.h"
 
 static const Expr *unguarded(void *algebra, const Atom *atom) {
   return atom->kind == ATOM_GUARDED ? expr_rewrite(algebra, atom->inner, unguarded, algebra) : NULL;
@@ -106,6 +107,7 @@ static const Value *add_resolved(Builder *builder, Value value) {
   if (reduces_row(builder->body, &value) && (!value.is_carry || builder->form == FORM_CHUNKED))
     value.phase++;
   value.canonical_nan = has_canonical_nan(&value);
+  value.magnitude = magnitude_of(&value);
   value.id = builder->body->values.count;
   value.origin = builder->origin;
   if (value.arg_count)
@@ -247,6 +249,7 @@ static const Value *fold_choice(Builder *builder, Op op, const Value *const *arg
 const Value *value_cast(Builder *builder, const Value *value, DType dtype) {
   // An f8e5m2 in memory may be infinite, which a cast to that type saturates.
   if (fits(value, dtype) && dtype != DTYPE_F8E5M2) return value;
+  if (before_widening(value)) return value_cast(builder, before_widening(value), dtype);
   Choice choice;
   const Value *chosen =
       is_choice(value, &choice) ? value_of_choice(builder, choice, value->type, dtype) : NULL;
@@ -375,6 +378,7 @@ const Value *value_op(Builder *builder, Op op, const Value *const *args, bool co
     return args[args[0]->constant.integer ? 1 : 2];
   const Value *folded = info->arity == 2 ? fold_indices(builder, op, args) : NULL;
   if (!folded && info->arity == 2) folded = fold_zero_point(builder, op, args);
+  if (!folded) folded = narrowed_op(builder, op, args);
   if (!folded) folded = fold_power_of_two(builder, op, args);
   if (!folded) folded = fold_choice(builder, op, args);
   if (folded) return folded;

@@ -26,7 +26,7 @@ typedef struct {
 
 // Fills in the id, the axes, the phase, the guards that the index implies, and the
 // arguments that the index names. `axes`, `phase` and `needs_grid_reduction` may already hold a
-// lower bound.
+// lower bound, and `magnitude` an upper one.
 const Value *value_add(Builder *builder, Value value);
 
 const Value *value_constant(Builder *builder, DType dtype, Scalar constant);

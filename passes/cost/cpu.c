@@ -219,7 +219,7 @@ static void count_load(Counter *counter, const Value *load, Trips trips) {
     if (stride == 1 && !falls && !load->guard_count)
       count(counter, CPU_LOAD_FIRST, masked);
     else if (bytes < 4)
-      count(counter, bytes == 1 ? CPU_MASKED_BYTES : CPU_MASKED_SHORT_LOAD, masked);
+      count(counter, CPU_MASKED_SHORT_LOAD, masked);
   } else {
     count_by_lane(counter, stride == IRREGULAR ? CPU_LOAD_LANE : CPU_STRIDED_LANE, trips.vectors);
     count_by_lane(counter, CPU_MASKED_LANE, masked);

@@ -2,6 +2,8 @@
 // kept busy. These choices see to both.
 #include "passes/schedule/cpu_loops.h"
 
+#include <stdlib.h>
+
 #include "ir/records.h"
 #include "ir/staging.h"
 #include "passes/cost/instructions.h"
@@ -67,7 +69,8 @@ static int unroll_for(const SchedulingContext *context, const Part *part, const 
                    : instructions > HEAVY                                              ? 1
                    : instructions > MODERATE || (instructions <= LIGHT && !reductions) ? 2
                                                                                        : 4;
-  if (sweep->cuts_at_tests) unroll = 1;
+  if (sweep->cuts_at_tests)
+    unroll = run_length(context->planner, part) < LONG_RUN ? 1 : smaller(unroll, 2);
   if (reductions >= MANY_STATES) unroll = 1; // Those of a register tile.
   if (sweep->stage_count > MANY_STAGES) unroll = smaller(unroll, 2);
   unroll = is_little(context->planner, part) ? 1 : smaller(4, altered_unroll(context, unroll));
@@ -168,13 +171,16 @@ static void choose_interior(const SchedulingContext *context, const Part *part, 
     }
 }
 
-static bool is_worth_cutting(const SchedulingContext *context, const Part *part,
-                             const Sweep *sweep) {
+static bool is_worth_cutting(const SchedulingContext *context, const Part *part, const Sweep *sweep,
+                             bool is_long) {
   enum { MOST_INSTRUCTIONS = 600 };
   Positions cuts = sweep_turning_points(context->arena, part, sweep);
   int64_t width = part->schedule.width,
           steps = divide_up(run_length(context->planner, part), width), copies = 0;
-  for (int64_t step = 0; cuts.count && step < steps; copies++)
+  // Near the ends of a long run, tests are left to its interior.
+  bool is_needed = false;
+  ARRAY_EACH (cut, cuts) is_needed |= !is_long || smaller(*cut, steps * width - *cut) > 2 * width;
+  for (int64_t step = 0; is_needed && step < steps; copies++)
     step = end_of_segment(cuts, width, step, steps);
   return copies && copies * sweep_instructions(sweep) <= MOST_INSTRUCTIONS;
 }
@@ -257,11 +263,14 @@ void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling) {
   tiling.paired = !columns && suits_pairs(planner, part);
   ARRAY_EACH (sweep, part->sweeps) {
     if (!sweep->each.count) continue;
-    sweep->cuts_at_tests = may_branch && !is_long && is_worth_cutting(context, part, sweep);
-    if (may_branch && is_long) choose_interior(context, part, sweep);
-    if (may_branch && is_long && !sweep->interior.count) choose_mask(planner, part, sweep);
-    if (worth_more_loops && is_long && !sweep->interior.count && !sweep->mask &&
-        is_heavy(part, sweep))
+    sweep->cuts_at_tests = may_branch && !tiling.chunk && !tiling.strip &&
+                           is_worth_cutting(context, part, sweep, is_long);
+    if (may_branch && is_long && !sweep->cuts_at_tests) {
+      choose_interior(context, part, sweep);
+      if (!sweep->interior.count) choose_mask(planner, part, sweep);
+    }
+    if (worth_more_loops && is_long && !sweep->cuts_at_tests && !sweep->interior.count &&
+        !sweep->mask && is_heavy(part, sweep))
       choose_stages(context->arena, part, sweep);
     Tiling own = tiling;
     if (!columns) {
@@ -275,6 +284,13 @@ void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling) {
   }
 }
 
+// How far apart its lanes' elements lie, if that leaves no line out, and otherwise 0.
+static int spacing(const Planner *planner, const Part *part, const Value *load) {
+  const Expr *stride = schedule_lane_stride(planner->algebra, &part->schedule, load->index);
+  bool is_close = stride && expr_is_constant(stride) && llabs(stride->constant) <= MOST_MEMBERS;
+  return is_close ? (int)stride->constant : 0;
+}
+
 // Whether the load walks the run in order, from memory, and can be placed before its row begins.
 static bool is_foreseeable(const Planner *planner, const Part *part, const Value *load) {
   const Schedule *schedule = &part->schedule;
@@ -284,8 +300,7 @@ static bool is_foreseeable(const Planner *planner, const Part *part, const Value
     return false;
   for (int i = 0; i < load->arg_count; i++)
     if (load->args[i]->axes & axes_set(schedule->along)) return false;
-  const Expr *stride = schedule_lane_stride(planner->algebra, &part->schedule, load->index);
-  if (!stride || !expr_is(stride, 1)) return false;
+  if (!spacing(planner, part, load)) return false;
   if (!access_is_broadcast(schedule, load)) return true;
   return schedule->rows.count &&
          (load->axes & VARIABLE(schedule->rows.slots[schedule->rows.count - 1])) &&
@@ -306,6 +321,7 @@ static bool shares_lines(const Part *part, const Value *load) {
 
 static bool row_is_dense(const Planner *planner, const Part *part, const Value *load) {
   AxisList along = part->schedule.along;
+  if (!part_transposes(part, load) && spacing(planner, part, load) != 1) return false;
   for (int i = 1; i < along.count; i++)
     if (!axes_merge_in(planner->algebra, part->body, load->index, along.slots[i - 1],
                        along.slots[i]))
@@ -318,7 +334,9 @@ static bool rows_adjoin(const Planner *planner, const Part *part, const Value *l
   if (!schedule->rows.count) return true;
   const Expr *stride =
       expr_stride(planner->algebra, load->index, schedule->rows.slots[schedule->rows.count - 1]);
-  return !load->arg_count && stride == axes_extent(planner->algebra, part->body, schedule->along);
+  const Expr *length = axes_extent(planner->algebra, part->body, schedule->along);
+  return !load->arg_count &&
+         stride == expr_times(planner->algebra, length, spacing(planner, part, load));
 }
 
 // Even the lightest sweep takes a while, to start and to merge its lanes.
@@ -373,7 +391,10 @@ void plan_prefetches(const Planner *planner, Part *part, const Tiling *tiling) {
     storage->prefetched = part_transposes(part, value) ||
                           (is_foreseeable(planner, part, value) && !shares_lines(part, value));
     if (!storage->prefetched) continue;
-    widest = (int)larger(widest, dtype_bytes(value->narrow));
+    widest = (int)larger(
+        widest,
+        dtype_bytes(value->narrow) *
+            larger(1, part_transposes(part, value) ? 1 : abs(spacing(planner, part, value))));
     adjoin &= rows_adjoin(planner, part, value);
     dense &= row_is_dense(planner, part, value);
     gathers |= value->arg_count > 0;

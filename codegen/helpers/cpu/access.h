@@ -18,37 +18,16 @@ INLINE vu8 read_some_8(const void *from, vbool mask) {
 #if LANES == 16
   return (vu8)__builtin_ia32_loaddquqi128_mask(from, (Bytes16){0}, mask);
 #else
-  if (lane_bits(mask) == (1U << LANES) - 1) return UNALIGNED(vu8, from);
   vu8 x = {0};
   copy_lanes(&x, from, 1, mask);
   return x;
 #endif
 }
 
-// AVX2 masks nothing narrower than 32 bits, so 16-bit lanes move in pairs, and any others one by
-// one.
-#if LANES == 8
-typedef int Ints4 __attribute__((vector_size(16)));
-INLINE Ints4 whole_pairs(vbool mask) { return (Ints4)high_shorts(mask) == -1; }
-INLINE unsigned lone_lanes(vbool mask) {
-  unsigned bits = lane_bits(mask);
-  return bits & ~((bits & bits >> 1 & 0x55) * 3);
-}
-#endif
-
 INLINE vu16 read_some_16(const void *from, vbool mask) {
 #if LANES == 16
   return (vu16)__builtin_ia32_loaddquhi256_mask(from, (vi16){0}, mask);
-#elif LANES == 8
-  vu16 x = (vu16)__builtin_ia32_maskloadd(from, whole_pairs(mask));
-  for (unsigned left = lone_lanes(mask); left; left &= left - 1) {
-    unsigned short lane = (unsigned short)__builtin_ctz(left);
-    x |= (vu16)((vu16){0, 1, 2, 3, 4, 5, 6, 7} == lane) &
-         UNALIGNED(unsigned short, (const short *)from + lane);
-  }
-  return x;
 #else
-  if (lane_bits(mask) == (1U << LANES) - 1) return UNALIGNED(vu16, from);
   vu16 x = {0};
   copy_lanes(&x, from, 2, mask);
   return x;
@@ -121,6 +100,17 @@ INLINE void write_some_8(void *to, vu8 x, vbool mask) {
     copy_lanes(to, &x, 1, mask);
 #endif
 }
+
+// AVX2 masks nothing narrower than 32 bits, so 16-bit lanes are stored in pairs, and any others one
+// by one.
+#if LANES == 8
+typedef int Ints4 __attribute__((vector_size(16)));
+INLINE Ints4 whole_pairs(vbool mask) { return (Ints4)high_shorts(mask) == -1; }
+INLINE unsigned lone_lanes(vbool mask) {
+  unsigned bits = lane_bits(mask);
+  return bits & ~((bits & bits >> 1 & 0x55) * 3);
+}
+#endif
 
 INLINE void write_some_16(void *to, vu16 x, vbool mask) {
 #if LANES == 16

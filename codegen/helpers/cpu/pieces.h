@@ -157,6 +157,20 @@ INLINE Block read_first_bytes(const void *from, int bytes) {
        ? load(from)                                                                                \
        : load((Block[]){read_first_bytes(from, (int)((count) * sizeof *(from)))}))
 
+INLINE const void *copy_of_lanes(Block *to, const void *from, int size, vbool mask) {
+  copy_lanes(to, from, size, mask);
+  return to;
+}
+
+// Likewise under a mask that has no instruction. Only at the array's ends are lanes picked out.
+#define LOAD_SOME(load, array, start, length, mask)                                                \
+  ((__typeof__(load(array)))((mask) &                                                              \
+                             (vi32)load(                                                           \
+                                 __builtin_expect((start) >= 0 && (start) + LANES <= (length), 1)  \
+                                     ? (array) + (start)                                           \
+                                     : copy_of_lanes((Block[]){{0}}, (array) + (start),            \
+                                                     sizeof *(array), mask))))
+
 // Whole lines go around the caches, and the bytes at either end through them.
 INLINE void stream_bytes(void *to, const void *from, long long bytes) {
   volatile char *out = to; // Or GCC would call memcpy.

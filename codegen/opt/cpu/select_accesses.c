@@ -85,21 +85,37 @@ static Instruction *live_lanes(Kir *kir, Instruction *mask) {
   return bits;
 }
 
+static const Expr *opposite_lane(Kir *kir) {
+  const Expr *lane =
+      expr_variable(kir->algebra, SLOT_LANE, expr_constant(kir->algebra, kir->lanes));
+  return expr_plus(kir->algebra, expr_times(kir->algebra, lane, -1), kir->lanes - 1);
+}
+
 // Elements at falling addresses move as the vector that ends at lane 0's, turned round.
 static Instruction *reversed(Kir *kir, Instruction *vector) {
   if (!vector) return NULL;
-  const Expr *lane =
-      expr_variable(kir->algebra, SLOT_LANE, expr_constant(kir->algebra, kir->lanes));
-  const Expr *from = expr_plus(kir->algebra, expr_times(kir->algebra, lane, -1), kir->lanes - 1);
   return KIR_CALL_OF(kir, typed_name(kir, "lanes_from", vector->type), vector->type, vector,
-                     index_lanes(kir, from, DTYPE_I32));
+                     index_lanes(kir, opposite_lane(kir), DTYPE_I32));
+}
+
+static Instruction *load_under_mask(Kir *kir, const Instruction *load, const Expr *start,
+                                    Instruction *mask) {
+  Instruction *array = load->args[0];
+  bool has_instruction = kir->lanes == 16 || (kir->lanes == 8 && dtype_bytes(load->narrow) >= 4);
+  if (has_instruction || dtype_bytes(load->type) == 8)
+    return KIR_CALL_OF(kir, typed_name(kir, "load_some", load->narrow), load->type,
+                       kir_address(kir, array, start), mask);
+  Instruction *whole = kir_symbol(kir, typed_name(kir, "load", load->narrow)),
+              *first = kir_index(kir, start), *length = kir_index(kir, array->limit);
+  return KIR_CALL_OF(kir, "LOAD_SOME", load->type, whole, array, first, length, mask);
 }
 
 // It is guarded itself, since whatever combines it with others may be written on a later line.
 static Instruction *load_vector(Kir *kir, const Instruction *load, const Expr *start,
                                 Instruction *mask) {
-  Instruction *call = KIR_CALL_OF(kir, typed_name(kir, mask ? "load_some" : "load", load->narrow),
-                                  load->type, kir_address(kir, load->args[0], start), mask);
+  Instruction *call = mask ? load_under_mask(kir, load, start, mask)
+                           : KIR_CALL_OF(kir, typed_name(kir, "load", load->narrow), load->type,
+                                         kir_address(kir, load->args[0], start));
   call->tests = load->tests;
   return call;
 }
@@ -171,6 +187,17 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
   if (pairing) {
     const Expr *start = kir_substitute(kir, base, pairing, expr_constant(algebra, 0));
     return load_member(kir, load, start, 2, expr_sub(algebra, base, start));
+  }
+  // The members of falling records share their loads too.
+  if (lane_stride(algebra, load->index) < -1 && is_modest(lane_stride(algebra, load->index)) &&
+      !load->active) {
+    Instruction rising = *load;
+    const Expr *lanes[MAX_VARIABLES] = {[SLOT_LANE] = opposite_lane(kir)};
+    rising.index = expr_substitute(algebra, load->index, lanes);
+    AccessSpan span = span_of(kir, &rising);
+    if (span.count > 1 && dtype_bytes(load->type) == 4)
+      return reversed(
+          kir, load_member(kir, load, span.start, span.count, expr_constant(algebra, span.member)));
   }
   // A count or a slot steers loops and addresses, so its spare lanes must be 0.
   bool may_steer = load->narrow == DTYPE_I32;
