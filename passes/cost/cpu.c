@@ -270,19 +270,19 @@ static CpuOperation cast_operation(const Value *cast, int lanes) {
 }
 
 // A vector of 64-bit lanes is two registers, and its masks are of another width.
-static CpuOperation wide_operation(const Value *value) {
+static void count_wide_operation(Counter *counter, const Value *value, double vectors) {
   switch (value->op) {
   case OP_DIV:
   case OP_DIV_APPROX:
   case OP_SQRT:
-  case OP_RSQRT: return CPU_WIDE_DIVISION;
-  case OP_ERF:
-  case OP_NORMAL_CDF:
-  case OP_POW:
+  case OP_RSQRT: count(counter, CPU_WIDE_DIVISION, vectors); break;
   case OP_MOD:
   case OP_FMOD:
-  case OP_FLOORDIV: return CPU_LIBM_CALLS;
-  default: return value_instructions(value) > 4 ? CPU_WIDE_FUNCTION : CPU_WIDE;
+  case OP_FLOORDIV: count(counter, CPU_WIDE_MODULO, vectors); break;
+  case OP_ERF:
+  case OP_NORMAL_CDF: count(counter, CPU_WIDE_FUNCTION, 2 * vectors); break;
+  case OP_POW: count(counter, CPU_WIDE_FUNCTION, 4 * vectors); break;
+  default: count(counter, value_instructions(value) > 4 ? CPU_WIDE_FUNCTION : CPU_WIDE, vectors);
   }
 }
 
@@ -296,7 +296,7 @@ static void count_operation(Counter *counter, const Value *value, double vectors
   } else if (value->op == OP_CAST) {
     count(counter, cast_operation(value, counter->part->schedule.width), vectors);
   } else if (dtype_bytes(type) == 8) {
-    count(counter, wide_operation(value), vectors);
+    count_wide_operation(counter, value, vectors);
   } else if (value->op == OP_MOD || value->op == OP_FMOD || value->op == OP_FLOORDIV) {
     count(counter, CPU_MODULO, vectors);
   } else if (value->op == OP_DIV || value->op == OP_SQRT) {

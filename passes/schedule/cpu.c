@@ -63,6 +63,18 @@ static double spare_in_lines(const Planner *planner, const Part *part, const Val
   return fmin(CACHE_LINE, fmax(0, gap)) / fmax(1, run);
 }
 
+// Through a tile, with short pieces of many streams on one side of it.
+static bool changes_layout(const Planner *planner, const Part *part) {
+  bool tiled = false, direct = false;
+  ARRAY_EACH (each, part->body->values) {
+    const Value *value = *each;
+    if (!value_is_access(value) || !access_is_streamed(&part->schedule, value)) continue;
+    bool is_tiled = part_transposes(part, value) || part_stages(planner->algebra, part, value);
+    *(is_tiled ? &tiled : &direct) = true;
+  }
+  return tiled && direct && part->cost.footprint > (double)planner->options->target->cpu.l2_bytes;
+}
+
 // A load or store that is not contiguous may fetch a line for each lane.
 static void charge_for_strides(const Planner *planner, Part *part) {
   const Schedule *schedule = &part->schedule;
@@ -94,6 +106,7 @@ static void charge_for_strides(const Planner *planner, Part *part) {
     }
   }
   double moved = fmax(1, part->cost.bytes_read + part->cost.bytes_written);
+  if (changes_layout(planner, part)) wasted += moved / 2;
   part->cost.efficiency = moved / (moved + wasted);
 }
 
