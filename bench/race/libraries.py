@@ -8,7 +8,8 @@ from .program import Library
 DTYPES = {"f32": "float32", "f16": "float16", "bf16": "bfloat16", "f8e4m3": "float8_e4m3fn"}
 DTYPES |= {"f64": "float64", "u8": "uint8", "i16": "int16", "i32": "int32", "i64": "int64"}
 DTYPES |= {"bool": "bool"}
-SAME_NAMES = ["abs", "cos", "exp", "log", "sin", "sqrt", "square", "tanh", "where", "reshape"]
+SAME_NAMES = ["abs", "cos", "exp", "log", "round", "sin", "sqrt", "square", "tanh", "where"]
+SAME_NAMES += ["reshape"]
 
 
 def torch_library() -> Library:
@@ -24,7 +25,7 @@ def torch_library() -> Library:
     def pad(x: Any, before: int, after: int, axis: int = -1, value: float = 0) -> Any:
         return functional.pad(x, [0, 0] * (~axis % x.dim()) + [before, after], value=value)
 
-    def linear_scan(a: Any, b: Any, axis: int, reverse: bool) -> Any:
+    def linear_scan(a: Any, b: Any, axis: int, reverse: bool = False) -> Any:
         """PyTorch has none. This doubles a span of steps, which Inductor can compile."""
         span = 1
         while span < b.shape[axis]:
@@ -42,6 +43,7 @@ def torch_library() -> Library:
     return table | {
         "gelu": functional.gelu,
         "silu": functional.silu,
+        "softplus": functional.softplus,
         "maximum": lambda x, low: x.clamp(min=low),
         "minimum": lambda x, high: x.clamp(max=high),
         "clamp": torch.clamp,
@@ -52,6 +54,7 @@ def torch_library() -> Library:
         "groupnorm": functional.group_norm,
         "transpose": torch.transpose,
         "permute": torch.permute,
+        "flip": lambda x, axis: x.flip(axis),
         "concat": lambda parts, axis: torch.cat(parts, axis),
         "stack": lambda parts, axis: torch.stack(parts, axis),
         "iota": torch.arange,
@@ -90,7 +93,7 @@ def jax_library() -> Library:
         parts = [jax.lax.slice_in_dim(x, i, i + starts, step, axis % x.ndim) for i in range(size)]
         return jnp.stack(parts, -1)
 
-    def linear_scan(a: Any, b: Any, axis: int, reverse: bool) -> Any:
+    def linear_scan(a: Any, b: Any, axis: int, reverse: bool = False) -> Any:
         def advance(h: Any, terms: Any) -> Any:
             return (terms[0] * h + terms[1],) * 2
 
@@ -99,9 +102,9 @@ def jax_library() -> Library:
         return jnp.moveaxis(states, 0, axis)
 
     names = [*SAME_NAMES, "sum", "mean", "var", "max", "maximum", "minimum", "stack"]
-    names += ["argmax", "zeros"]
+    names += ["argmax", "zeros", "flip"]
     table: Library = {name: getattr(jnp, name) for name in names}
-    names = ["relu", "sigmoid", "silu", "softmax", "log_softmax", "logsumexp"]
+    names = ["relu", "sigmoid", "silu", "softplus", "softmax", "log_softmax", "logsumexp"]
     table |= {name: getattr(jax.nn, name) for name in names}
     table |= {
         name: functools.partial(jnp.asarray, dtype=getattr(jnp, full))

@@ -53,7 +53,8 @@ class Program:
             self.types[found[1]] = self.defines.get(found[1], found[2])
         elif found := re.fullmatch(r"input (.+): (\w+)(\[.*\])?(?: ~ (\w+)(.*))?", line):
             dtype, shape = self.types.get(found[2], found[2]), tuple(self.number(found[3] or "()"))
-            low, high = self.number(found[5] or "0, 1")
+            usual = "0, 100" if dtype[0] in "iu" else "0, 1"
+            low, high = self.number(found[5] or usual)
             for name in found[1].split(", "):
                 self.inputs.append(Input(name, dtype, shape, (found[4] or "normal", low, high)))
         elif found := re.fullmatch(r"def (\w+\(.*?\)) = (.+)", line):
