@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "codegen/lower/nest.h"
+#include "ir/records.h"
 #include "ir/staging.h"
 #include "support/integers.h"
 
@@ -136,12 +137,30 @@ bool sweeps_cut_alike(const Nest *nest) {
   return keeps && paired;
 }
 
+// Whether it writes aligned vectors one after another, from row to row, so that lines fill up
+// wherever the rows end.
+static bool is_one_stream(const Nest *nest, const Value *store) {
+  Algebra *algebra = nest->algebra;
+  const Schedule *schedule = nest->schedule;
+  if (schedule->vectors_across_rows || stride_of(nest, store) != 1) return false;
+  const Expr *start = expr_sub(
+                 algebra, store->index,
+                 axes_position(algebra, nest->body, axes_join(schedule->rows, schedule->along))),
+             *run = axes_extent(algebra, nest->body, schedule->vectored);
+  // Narrow elements may be stored several to a lane.
+  int64_t unit = schedule->width * larger(1, WORD_BYTES / dtype_bytes(store->narrow));
+  ARRAY_EACH (value, nest->body->values)
+    if (part_transposes(nest->part, *value)) return false;
+  return !start->variables && expr_divisor(start) % unit == 0 && expr_divisor(run) % unit == 0;
+}
+
 const Expr *choose_streamed_store(Nest *nest, Point *point, const Job *job, const Expr *length) {
   Algebra *algebra = nest->algebra;
   const Values candidates = sweeps_cut_alike(nest) ? nest->body->effects : job->goals;
   const Value *narrowest = NULL;
   ARRAY_EACH (store, candidates)
     if ((*store)->kind == VALUE_STORE && !(*store)->guard_count && stride_of(nest, *store) == 1 &&
+        !is_one_stream(nest, *store) &&
         (!narrowest || line_elements(*store) > line_elements(narrowest)))
       narrowest = *store;
   // Several rows in one step would leave too many lines half written.
@@ -181,7 +200,9 @@ int64_t whole_step_unit(const Nest *nest, const Point *point, int64_t step) {
 
 bool bypasses_cache(const Nest *nest, const Point *point, const Value *store) {
   Algebra *algebra = nest->algebra;
-  if (!point->whole_steps || !nest->schedule->non_temporal || store->guard_count) return false;
+  if (!nest->schedule->non_temporal || store->guard_count) return false;
+  if (!point->peeled && !point->active && is_one_stream(nest, store)) return true;
+  if (!point->whole_steps) return false;
   int64_t stride = stride_of(nest, store), line = line_elements(store);
   if (stride > 1) // It may be one of several that fill lines between them.
     return !point->peeled &&

@@ -30,6 +30,18 @@ static int streamed_bytes(const Body *body, const Schedule *schedule) {
   return bytes ? bytes : 1;
 }
 
+// Likewise, with what else lies in their lines where elements are apart.
+static double touched_bytes(const Planner *planner, const Body *body, const Schedule *schedule) {
+  double bytes = 0;
+  ARRAY_EACH (value, body->values) {
+    if (!value_is_access(*value) || !access_is_streamed(schedule, *value)) continue;
+    const Expr *stride = schedule_lane_stride(planner->algebra, schedule, (*value)->index);
+    double apart = stride ? fabs((double)planned_value(planner, stride)) : CACHE_LINE;
+    bytes += fmin(CACHE_LINE, fmax(1, apart) * dtype_bytes((*value)->narrow));
+  }
+  return bytes;
+}
+
 static int narrowest_load(const Body *body) {
   int bytes = 8;
   ARRAY_EACH (value, body->values) {
@@ -68,7 +80,9 @@ static bool changes_layout(const Planner *planner, const Part *part) {
   bool tiled = false, direct = false;
   ARRAY_EACH (each, part->body->values) {
     const Value *value = *each;
-    if (!value_is_access(value) || !access_is_streamed(&part->schedule, value)) continue;
+    if (!value_is_access(value) || !part->storage[value->id].live ||
+        !access_is_streamed(&part->schedule, value))
+      continue;
     bool is_tiled = part_transposes(part, value) || part_stages(planner->algebra, part, value);
     *(is_tiled ? &tiled : &direct) = true;
   }
@@ -180,7 +194,7 @@ static Candidate elementwise(SchedulingContext *context, Schedule schedule) {
   int64_t work =
       (int64_t)fmin(TASK_ELEMENTS / 64.0,
                     axes_points(body, axes_set(body->nested), context->planner->options->dims) *
-                        fmax(1, streamed_bytes(body, &schedule) / 32.0));
+                        fmax(1, touched_bytes(context->planner, body, &schedule) / 32));
   int64_t task = altered_block(context, TASK_ELEMENTS / power_of_two_above(work));
   bool is_long = !expr_is_constant(length) || length->constant > 2 * task;
   return with_cpu_parts(context, (Candidate){0}, body, schedule,

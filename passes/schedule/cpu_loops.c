@@ -2,6 +2,7 @@
 // kept busy. These choices see to both.
 #include "passes/schedule/cpu_loops.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "ir/records.h"
@@ -12,7 +13,8 @@ enum {
   LITTLE_WORK = 1 << 12, // Elements, of a loop that is not unusually long.
   MOST_ROWS_AHEAD = 16,
   LONG_CHAIN = 12, // Instructions that each wait for the last.
-  LONG_RUN = 128,  // Elements. A shorter one is not worth a second loop.
+  SHORT_ROW = 64,
+  LONG_RUN = 128, // Elements. A shorter one is not worth a second loop.
 };
 
 static int64_t run_length(const Planner *planner, const Part *part) {
@@ -301,22 +303,42 @@ static bool is_foreseeable(const Planner *planner, const Part *part, const Value
   for (int i = 0; i < load->arg_count; i++)
     if (load->args[i]->axes & axes_set(schedule->along)) return false;
   if (!spacing(planner, part, load)) return false;
+  // A pass on the kernel IR fetches short gathered rows whole.
+  if (load->arg_count && run_length(planner, part) <= SHORT_ROW) return false;
   if (!access_is_broadcast(schedule, load)) return true;
   return schedule->rows.count &&
          (load->axes & VARIABLE(schedule->rows.slots[schedule->rows.count - 1])) &&
          node_bytes(planner, load->node) > (double)planner->options->target->cpu.l2_bytes;
 }
 
-// Whether an earlier load's prefetches fetch its lines too, as in a stencil.
-static bool shares_lines(const Part *part, const Value *load) {
-  for (int id = 0; id < load->id; id++) {
-    const Value *other = part->body->values.items[id];
-    if (!part->storage[id].prefetched || other->node != load->node) continue;
-    int64_t distance = index_distance(load->index, other->index),
-            line = CACHE_LINE / dtype_bytes(load->narrow);
-    if (distance > -line && distance < line) return true;
+// Whether `leader` reads the lines that `load` will, a little earlier in the loops, as in a
+// stencil.
+static bool leads(const Planner *planner, const Part *part, const Value *leader,
+                  const Value *load) {
+  enum { MOST_STEPS = 8, CACHE_SHARES = 16 };
+  int64_t distance = index_distance(load->index, leader->index), size = dtype_bytes(load->narrow);
+  if (leader->node != load->node || distance == NO_STRIDE || distance <= 0 ||
+      distance * size > planner->options->target->cpu.last_cache_bytes / CACHE_SHARES)
+    return false;
+  AxisList all = axes_join(part->schedule.rows, part->schedule.along);
+  for (int i = 0; i < all.count - part->schedule.vectored.count; i++) {
+    const Expr *stride = expr_stride(planner->algebra, load->index, all.slots[i]);
+    if (!stride || !expr_is_constant(stride) || stride->constant <= 0) continue;
+    int64_t steps = llround((double)distance / (double)stride->constant);
+    if (llabs(steps) <=
+        smaller(MOST_STEPS, planned_value(planner, part->body->extents[all.slots[i]]) / 4))
+      distance -= steps * stride->constant;
   }
-  return false;
+  return llabs(distance) * size < CACHE_LINE;
+}
+
+static bool needs_prefetching(const Planner *planner, const Part *part, const Value *load) {
+  if (!is_foreseeable(planner, part, load)) return false;
+  ARRAY_EACH (other, part->body->values)
+    if ((*other)->kind == VALUE_LOAD && part->storage[(*other)->id].first_sweep >= 0 &&
+        leads(planner, part, *other, load))
+      return false;
+  return true;
 }
 
 static bool row_is_dense(const Planner *planner, const Part *part, const Value *load) {
@@ -388,8 +410,7 @@ void plan_prefetches(const Planner *planner, Part *part, const Tiling *tiling) {
     const Value *value = *each;
     Storage *storage = &part->storage[value->id];
     if (storage->first_sweep < 0) continue;
-    storage->prefetched = part_transposes(part, value) ||
-                          (is_foreseeable(planner, part, value) && !shares_lines(part, value));
+    storage->prefetched = part_transposes(part, value) || needs_prefetching(planner, part, value);
     if (!storage->prefetched) continue;
     widest = (int)larger(
         widest,

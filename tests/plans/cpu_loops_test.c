@@ -1,4 +1,6 @@
 // What a kernel's speed on a CPU rests on. The programs in tests/programs check the results.
+#include <string.h>
+
 #include "ir/kernel.h"
 #include "tests/plans/plans.h"
 
@@ -54,6 +56,28 @@ static void the_pieces_of_a_row_are_written_in_turns(void **arena) {
   assert_in_range(plan->launches.items[0].kernel->turns, 32, 1009);
 }
 
+static void a_stencil_fetches_only_its_leading_row(void **arena) {
+  const char *const texts[] = {
+      "input x: f32[9000, 1000]; output y = x[2:, 1:-1] + x[:-2, 1:-1] + x[1:-1, 2:]",
+      "input x: f32[30000, 400]; output y = x[:, :200] + x[:, 200:]"};
+  for (int i = 0; i < COUNT_OF(texts); i++) {
+    const Part *part = only_part(*arena, texts[i]);
+    int streams = 0;
+    ARRAY_EACH (value, part->body->values) streams += part->storage[(*value)->id].prefetched;
+    assert_int_equal(streams, i + 1);
+  }
+}
+
+static void rows_of_whole_vectors_all_bypass_the_cache(void **arena) {
+  const Program *program = program_from(*arena, "input x: f32[99999, 200]; output y = rmsnorm(x)");
+  Target target = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
+  const Plan *plan =
+      plan_graph(program->graph, &(PlanOptions){&target, FUSE_FULL, .dims = program->dims});
+  // This is the last vector, which no whole step takes.
+  assert_non_null(
+      strstr(emit_kernels(*arena, plan, (EmitOptions){0}), "stream_f32(y + (row * 200 + 192)"));
+}
+
 static void every_pass_fetches_a_share_of_a_coming_row(void **arena) {
   const Part *part = only_part(*arena, "input x: f32[65536, 1024]; output y = layernorm(x)");
   assert_true(part->schedule.prefetches && part->schedule.rows_ahead);
@@ -74,6 +98,8 @@ int main(void) {
       ARENA_TEST(a_mask_is_settled_on_the_side_that_picks_the_constant),
       ARENA_TEST(a_short_run_is_cut_where_its_tests_turn),
       ARENA_TEST(the_pieces_of_a_row_are_written_in_turns),
+      ARENA_TEST(a_stencil_fetches_only_its_leading_row),
+      ARENA_TEST(rows_of_whole_vectors_all_bypass_the_cache),
       ARENA_TEST(every_pass_fetches_a_share_of_a_coming_row)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
