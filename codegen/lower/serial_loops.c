@@ -1,5 +1,6 @@
 // Loops that take as many trips as they need, and what is left over when their steps are wide.
 #include "codegen/lower/nest.h"
+#include "ir/cuts.h"
 #include "support/integers.h"
 
 // The elements of the range that are before its end.

@@ -1,5 +1,6 @@
 // A body's values as instructions, at one point of the loops.
 #include "codegen/lower/nest.h"
+#include "ir/cuts.h"
 
 typedef struct {
   const Nest *nest;

@@ -1,7 +1,7 @@
 // What a kernel's speed on a CPU rests on. The programs in tests/programs check the results.
 #include <string.h>
 
-#include "ir/kernel.h"
+#include "ir/cuts.h"
 #include "tests/plans/plans.h"
 
 static const Part *only_part(Arena *arena, const char *text) {

@@ -138,6 +138,20 @@ static Instruction *load_member(Kir *kir, const Instruction *load, const Expr *s
       load->type);
 }
 
+// Or NULL. Records at falling addresses are a span too, once the lanes are turned round.
+static Instruction *load_falling_member(Kir *kir, const Instruction *load) {
+  const Expr *lanes[MAX_VARIABLES] = {[SLOT_LANE] = opposite_lane(kir)};
+  int64_t stride = lane_stride(kir->algebra, load->index);
+  if (stride >= -1 || !is_modest(stride) || load->active || dtype_bytes(load->type) != 4)
+    return NULL;
+  Instruction rising = *load;
+  rising.index = expr_substitute(kir->algebra, load->index, lanes);
+  AccessSpan span = span_of(kir, &rising);
+  if (!span.count) return NULL;
+  return reversed(kir, load_member(kir, load, span.start, span.count,
+                                   expr_constant(kir->algebra, span.member)));
+}
+
 // Elements a few apart are picked out of whole vectors, which stop short of what no lane wants.
 static Instruction *load_strided(Kir *kir, const Instruction *load, const Expr *start, int stride,
                                  Instruction *mask) {
@@ -188,17 +202,8 @@ static Instruction *select_load(Kir *kir, Instruction *load) {
     const Expr *start = kir_substitute(kir, base, pairing, expr_constant(algebra, 0));
     return load_member(kir, load, start, 2, expr_sub(algebra, base, start));
   }
-  // The members of falling records share their loads too.
-  if (lane_stride(algebra, load->index) < -1 && is_modest(lane_stride(algebra, load->index)) &&
-      !load->active) {
-    Instruction rising = *load;
-    const Expr *lanes[MAX_VARIABLES] = {[SLOT_LANE] = opposite_lane(kir)};
-    rising.index = expr_substitute(algebra, load->index, lanes);
-    AccessSpan span = span_of(kir, &rising);
-    if (span.count > 1 && dtype_bytes(load->type) == 4)
-      return reversed(
-          kir, load_member(kir, load, span.start, span.count, expr_constant(algebra, span.member)));
-  }
+  Instruction *falling = load_falling_member(kir, load);
+  if (falling) return falling;
   // A count or a slot steers loops and addresses, so its spare lanes must be 0.
   bool may_steer = load->narrow == DTYPE_I32;
   if (moves_first_lanes(kir, load) && !may_steer &&
