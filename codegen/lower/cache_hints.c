@@ -200,7 +200,7 @@ int64_t whole_step_unit(const Nest *nest, const Point *point, int64_t step) {
 
 bool bypasses_cache(const Nest *nest, const Point *point, const Value *store) {
   Algebra *algebra = nest->algebra;
-  if (!nest->schedule->non_temporal || store->guard_count) return false;
+  if (!nest->kir->lanes || !nest->schedule->non_temporal || store->guard_count) return false;
   if (!point->peeled && !point->active && is_one_stream(nest, store)) return true;
   if (!point->whole_steps) return false;
   int64_t stride = stride_of(nest, store), line = line_elements(store);

@@ -101,7 +101,7 @@ static Variables axes_within_record(Algebra *algebra, const Body *body, const Va
 
 // About how long the code is, with these axes written out.
 static double unrolled_instructions(const Body *body, Variables unrolled) {
-  enum { TO_TRANSPOSE = 3, UNROLLED_STEPS = 2 };
+  enum { TO_TRANSPOSE = 3, TO_GUARD = 12, UNROLLED_STEPS = 2 };
   for (Variables left = axes_set(body->nested); left; left &= left - 1) {
     const Expr *extent = body->extents[__builtin_ctz(left)];
     if (expr_is_constant(extent) && extent->constant <= LONGEST_RECORD) unrolled |= left & -left;
@@ -109,7 +109,8 @@ static double unrolled_instructions(const Body *body, Variables unrolled) {
   double instructions = 0;
   ARRAY_EACH (each, body->values) {
     const Value *value = *each;
-    int own = value_instructions(value) + (value_is_access(value) && value->large) * TO_TRANSPOSE;
+    int own = value_instructions(value) + (value_is_access(value) && value->large) * TO_TRANSPOSE +
+              (value->guard_count > 0) * TO_GUARD;
     instructions += own * (dtype_bytes(value->type) == 8 ? 2 : 1) *
                     axes_points(body, (value->axes | value->over) & unrolled, NULL);
   }

@@ -61,7 +61,7 @@ static int unroll_for(const SchedulingContext *context, const Part *part, const 
                    : instructions > HEAVY                                              ? 1
                    : instructions > MODERATE || (instructions <= LIGHT && !reductions) ? 2
                                                                                        : 4;
-  if (sweep->cuts_at_tests)
+  if (sweep->cuts_at_tests && !likes_fours)
     unroll = run_length(context->planner, part) < LONG_RUN ? 1 : smaller(unroll, 2);
   if (reductions >= MANY_STATES) unroll = 1; // Those of a register tile.
   if (sweep->stage_count > MANY_STAGES) unroll = smaller(unroll, 2);
@@ -174,10 +174,10 @@ void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling) {
   tiling.paired = !columns && suits_pairs(planner, part);
   ARRAY_EACH (sweep, part->sweeps) {
     if (!sweep->each.count) continue;
-    bool is_split = worth_more_loops && !columns && !part->body->scans &&
-                    split_run(context, part, sweep, &tiling);
-    if (worth_more_loops && !is_split && run_length(planner, part) >= LONG_RUN &&
-        is_heavy(part, sweep))
+    if (worth_more_loops && !columns && !part->body->scans)
+      split_run(context, part, sweep, &tiling);
+    if (worth_more_loops && !sweep->interior.count && !sweep->mask &&
+        run_length(planner, part) >= LONG_RUN && is_heavy(part, sweep))
       choose_stages(context->arena, part, sweep);
     Tiling own = tiling;
     if (!columns) {

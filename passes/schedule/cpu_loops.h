@@ -14,8 +14,8 @@ bool is_heavy(const Part *part, const Sweep *sweep);
 // Gives each sweep its own unroll factor, and chooses pairs, loop fission and index-set splitting.
 void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling);
 
-// In cpu_splitting.c. Chooses the sweep's cuts, interior or mask, and returns whether it has one.
-bool split_run(const SchedulingContext *context, const Part *part, Sweep *sweep,
+// In cpu_splitting.c. Chooses the sweep's cuts, interior or mask.
+void split_run(const SchedulingContext *context, const Part *part, Sweep *sweep,
                const Tiling *tiling);
 
 // In cpu_prefetch.c. Chooses which loads are fetched ahead, how far, and during which sweeps.

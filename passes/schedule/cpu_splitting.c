@@ -68,27 +68,33 @@ static void choose_interior(const SchedulingContext *context, const Part *part, 
     }
 }
 
+// Near the ends of the run, the interior would take care of it.
+static bool has_load_masked_midway(const Part *part, const Sweep *sweep, int64_t length) {
+  ARRAY_EACH (value, sweep->each)
+    for (int i = 0; (*value)->kind == VALUE_LOAD && i < (*value)->guard_count; i++) {
+      int64_t turn = turning_point(part, (*value)->guards[i], &(bool){0});
+      if (smaller(turn, length - turn) > 2 * (int64_t)part->schedule.width) return true;
+    }
+  return false;
+}
+
+// Cuts cost a long run its peeling and its mask, which only masked loads outweigh.
 static bool is_worth_cutting(const SchedulingContext *context, const Part *part,
                              const Sweep *sweep) {
   enum { MOST_INSTRUCTIONS = 600 };
   Positions cuts = sweep_turning_points(context->arena, part, sweep);
   int64_t width = part->schedule.width, length = run_length(context->planner, part),
           steps = divide_up(length, width), copies = 0;
-  // Near the ends of a long run, tests are left to its interior.
-  bool is_needed = false;
-  ARRAY_EACH (cut, cuts)
-    is_needed |= length < LONG_RUN || smaller(*cut, steps * width - *cut) > 2 * width;
-  for (int64_t step = 0; is_needed && step < steps; copies++)
+  if (length >= LONG_RUN && !has_load_masked_midway(part, sweep, length)) return false;
+  for (int64_t step = 0; cuts.count && step < steps; copies++)
     step = end_of_segment(cuts, width, step, steps);
   return copies && copies * sweep_instructions(sweep) <= MOST_INSTRUCTIONS;
 }
 
-bool split_run(const SchedulingContext *context, const Part *part, Sweep *sweep,
+void split_run(const SchedulingContext *context, const Part *part, Sweep *sweep,
                const Tiling *tiling) {
   sweep->cuts_at_tests = !tiling->chunk && !tiling->strip && is_worth_cutting(context, part, sweep);
-  if (sweep->cuts_at_tests || run_length(context->planner, part) < LONG_RUN)
-    return sweep->cuts_at_tests;
+  if (sweep->cuts_at_tests || run_length(context->planner, part) < LONG_RUN) return;
   choose_interior(context, part, sweep);
   if (!sweep->interior.count) choose_mask(context->planner, part, sweep);
-  return sweep->interior.count || sweep->mask;
 }

@@ -157,7 +157,8 @@ INLINE Block read_first_bytes(const void *from, int bytes) {
        ? load(from)                                                                                \
        : load((Block[]){read_first_bytes(from, (int)((count) * sizeof *(from)))}))
 
-INLINE const void *copy_of_lanes(Block *to, const void *from, int size, vbool mask) {
+static __attribute__((noinline, cold, unused)) const void *
+copy_of_lanes(Block *to, const void *from, int size, vbool mask) {
   copy_lanes(to, from, size, mask);
   return to;
 }

@@ -10,19 +10,19 @@ static void strip_mine(Kir *kir, Instruction *loop, void *unused) {
   Algebra *algebra = kir->algebra;
   int64_t size = loop->constant.integer;
   const Expr *large = expr_constant(algebra, INT32_MAX), *most = expr_constant(algebra, size);
+  const Expr *all = expr_sub(algebra, loop->limit, loop->index);
   const Expr *first = expr_times(
-      algebra,
-      kir_open_loop(kir, "block", LOOP_SERIAL, expr_ceil_div(algebra, loop->limit, size), large),
+      algebra, kir_open_loop(kir, "block", LOOP_SERIAL, expr_ceil_div(algebra, all, size), large),
       size);
-  const Expr *trips =
-      expr_divisor(loop->limit) % size
-          ? kir_min(kir, "trips", expr_sub(algebra, loop->limit, first), most, large)
-          : most;
+  const Expr *trips = expr_divisor(all) % size
+                          ? kir_min(kir, "trips", expr_sub(algebra, all, first), most, large)
+                          : most;
   Instruction *inner =
       kir_open(kir, (Instruction){KIR_FOR, .scalar = true, .name = "slot", .loop = LOOP_SERIAL,
-                                  .index = loop->index, .limit = trips, .most_trips = (int)size,
-                                  .stage = loop->stage});
-  Instruction *counter = kir_index(kir, expr_add(algebra, first, kir_atom(kir, inner, most)));
+                                  .index = expr_constant(algebra, 0), .limit = trips,
+                                  .most_trips = (int)size, .stage = loop->stage});
+  Instruction *counter = kir_index(
+      kir, expr_add(algebra, expr_add(algebra, loop->index, first), kir_atom(kir, inner, most)));
   while (loop->first) kir_move(kir, loop->first);
   kir_replace(loop, counter);
 }

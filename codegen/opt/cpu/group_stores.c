@@ -2,8 +2,6 @@
 // unrolled loops, and those that interleave. No store then stands between one vector's
 // arithmetic and the next's loads, bytes and pairs go as whole vectors, and one branch decides
 // whether they all bypass the cache.
-#include <string.h>
-
 #include "codegen/opt/cpu/vectors.h"
 
 enum { MOST_VECTORS = 4 };
@@ -69,9 +67,8 @@ static Instruction *may_stream(Kir *kir, Instruction *output) {
   Cursor outside = kir->cursor;
   Instruction *last = output;
   while (last->next->kind == KIR_PARAMETER) last = last->next;
-  const char *name = arena_format(kir->arena, "streams_%s", output->name);
   for (Instruction *made = last->next; made->kind == KIR_CALL && made->scalar; made = made->next)
-    if (made->name && strcmp(made->name, name) == 0) return made;
+    if (made->name && (made->args[0] == output || made->args[1] == output)) return made;
   kir->cursor = kir_after(last);
   Instruction *truth = KIR_CALL_OF(kir, "starts_a_line", DTYPE_BOOL, output);
   truth->scalar = true;
@@ -82,7 +79,7 @@ static Instruction *may_stream(Kir *kir, Instruction *output) {
     truth = KIR_CALL_OF(kir, "and_apart", DTYPE_BOOL, truth, output, input);
     truth->scalar = true;
   }
-  truth->name = name;
+  truth->name = arena_format(kir->arena, "streams_%s", output->name);
   kir->cursor = outside;
   return truth;
 }

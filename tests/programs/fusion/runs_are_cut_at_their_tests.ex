@@ -7,3 +7,7 @@ def rolled(x, k) = concat([x[:, k:], x[:, :k]], -1)
 output turned = rolled(x, 1) * rolled(x, -8) - rolled(x, -2)
 output pooled = max(windows(pad(x, 1, 1, value=-inf), 3, step=2), axis=-1)
 output banded = softmax(where((iota(W) >= 9) & (3 * iota(W) < 2 * W), x, -inf))
+
+# A long chain goes in stages on each side of the cut.
+input long: f32[5, 1500]
+output chained = tanh(exp(sin(rolled(long, 611))))
