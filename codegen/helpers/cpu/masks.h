@@ -82,9 +82,11 @@ INLINE vbool lt_i64(vi64 a, vi64 b) { return COMPARE_I64(a, <, b, 1); }
 INLINE vbool le_i64(vi64 a, vi64 b) { return COMPARE_I64(a, <=, b, 2); }
 INLINE vbool ne_i64(vi64 a, vi64 b) { return COMPARE_I64(a, !=, b, 4); }
 
+// Clang merges a choice between x and a bitwise function of x into one masked vpternlog, and may
+// give that the wrong truth table. So one side of each choice is hidden from it.
 INLINE vi32 select_i32(vbool c, vi32 a, vi32 b) {
 #if LANES == 16 && defined __clang__
-  return __builtin_ia32_selectd_512(c, a, b);
+  return __builtin_ia32_selectd_512(c, __builtin_constant_p(c) ? a : (vi32)opaque((vf32)a), b);
 #elif LANES == 16
   return __builtin_ia32_blendmd_512_mask(b, a, c);
 #elif LANES == 8
@@ -100,6 +102,8 @@ INLINE vf32 select_f32(vbool c, vf32 a, vf32 b) { return (vf32)select_i32(c, (vi
 INLINE half_f64 select_half(half_i64 c, half_f64 a, half_f64 b) {
 #if LANES == 8
   return __builtin_ia32_blendvpd256(b, a, (half_f64)c);
+#elif LANES == 16 && defined __clang__
+  return (half_f64)((c & (half_i64)opaque((vf32)a)) | (~c & (half_i64)b));
 #else
   return (half_f64)((c & (half_i64)a) | (~c & (half_i64)b));
 #endif
@@ -122,6 +126,8 @@ INLINE vi64 wide_mask(vbool c) {
 
 INLINE vi64 select_i64(vbool c, vi64 a, vi64 b) {
 #if LANES == 16 && defined __clang__
+  if (!__builtin_constant_p(c))
+    a = (vi64){(half_i64)opaque((vf32)a.low), (half_i64)opaque((vf32)a.high)};
   return (vi64){__builtin_ia32_selectq_512(c & 0xff, a.low, b.low),
                 __builtin_ia32_selectq_512(c >> 8, a.high, b.high)};
 #elif LANES == 16
