@@ -82,6 +82,8 @@ const Expr *expr_times(Algebra *algebra, const Expr *a, int64_t b);
 const Expr *expr_div(Algebra *algebra, const Expr *a, const Expr *b);
 const Expr *expr_mod(Algebra *algebra, const Expr *a, const Expr *b);
 const Expr *expr_ceil_div(Algebra *algebra, const Expr *a, int64_t b);
+// `e`, with each b * (x / b) + x % b in it made x again.
+const Expr *expr_recombine(Algebra *algebra, const Expr *e);
 // a / b if that is a polynomial, else NULL.
 const Expr *expr_exact_div(Algebra *algebra, const Expr *a, const Expr *b);
 

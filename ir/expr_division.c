@@ -129,6 +129,24 @@ static int64_t shared_factor(Algebra *algebra, const Expr *a, const Expr *b, con
   return 0;
 }
 
+// The quotient, if it is settled once each coefficient is taken to the nearest multiple of b, or
+// NULL. So (599 * i + j + 300) / 600 is i, where i and j are below 300.
+static const Expr *nearest_quotient(Algebra *algebra, const Expr *a, const Expr *b) {
+  if (!expr_is_constant(b) || b->constant < 0) return NULL;
+  const Expr *quotient = expr_constant(algebra, 0);
+  for (int i = 0; i < a->term_count; i++) {
+    Term term = a->terms[i];
+    int64_t excess = floor_mod(term.coefficient, b->constant);
+    term.coefficient = floor_div(term.coefficient, b->constant) + (excess > b->constant - excess);
+    quotient = expr_add(algebra, quotient, expr_of_term(algebra, &term));
+  }
+  const Expr *lowest = expr_lowest(algebra, expr_sub(algebra, a, expr_mul(algebra, quotient, b)));
+  if (!lowest || !expr_is_constant(lowest)) return NULL;
+  quotient = expr_plus(algebra, quotient, floor_div(lowest->constant, b->constant));
+  return expr_within(algebra, expr_sub(algebra, a, expr_mul(algebra, quotient, b)), b) ? quotient
+                                                                                       : NULL;
+}
+
 static const Expr *divide(Algebra *algebra, AtomKind kind, const Expr *a, const Expr *b) {
   const Expr *zero = expr_constant(algebra, 0);
   if (expr_is(b, 0)) return zero;
@@ -141,6 +159,9 @@ static const Expr *divide(Algebra *algebra, AtomKind kind, const Expr *a, const 
 
   const Expr *rest, *whole = long_divide(algebra, a, b, &rest);
   if (expr_is(rest, 0) || expr_within(algebra, rest, b)) return kind == ATOM_DIV ? whole : rest;
+  const Expr *nearest = expr_varies(a) ? nearest_quotient(algebra, a, b) : NULL;
+  if (nearest)
+    return kind == ATOM_DIV ? nearest : expr_sub(algebra, a, expr_mul(algebra, nearest, b));
   // Generated code divides only what is not negative.
   if (expr_varies(a) && !expr_never_negative(algebra, rest)) {
     rest = a;
@@ -171,6 +192,20 @@ const Expr *expr_div(Algebra *algebra, const Expr *a, const Expr *b) {
 const Expr *expr_mod(Algebra *algebra, const Expr *a, const Expr *b) {
   const Expr *known = recall(algebra, RECALL_MOD, a, b, 0)->result;
   return known ? known : remember(algebra, RECALL_MOD, a, b, 0, divide(algebra, ATOM_MOD, a, b));
+}
+
+const Expr *expr_recombine(Algebra *algebra, const Expr *e) {
+  for (const Term *term = e->terms; term < e->terms + e->term_count; term++) {
+    const Atom *atom = term->atoms[0];
+    if (term->degree > 1 || atom->kind != ATOM_MOD || !atom->variables) continue;
+    const Expr *multiple =
+        expr_mul(algebra, expr_div(algebra, atom->inner, atom->extent), atom->extent);
+    const Expr *zero =
+        expr_sub(algebra, atom->inner, expr_add(algebra, multiple, expr_of_atom(algebra, atom)));
+    const Expr *other = expr_add(algebra, e, expr_times(algebra, zero, term->coefficient));
+    if (other->weight < e->weight) return expr_recombine(algebra, other);
+  }
+  return e;
 }
 
 const Expr *expr_ceil_div(Algebra *algebra, const Expr *a, int64_t b) {

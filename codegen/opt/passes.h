@@ -20,7 +20,7 @@ void run_passes(Kir *kir, const PassOptions *options, Text *dump);
 typedef void Visit(Kir *kir, Instruction *instruction, void *options);
 Visit select_intrinsics, widen_loads, pack_16_bit_arithmetic, select_cuda_accesses;
 Visit split_at_masks, feed_column_tiles, prefetch_gathers, group_stores, select_cpu_accesses;
-Visit pack_integers, transpose_records;
+Visit pack_integers, transpose_records, version_at_quotients;
 
 typedef void Pass(Kir *kir);
 Pass simplify_kir, widen_stores, hoist_loads, fission, scalarize;

@@ -20,7 +20,8 @@ static const NamedPass for_cuda[] = {
 static const NamedPass for_cpu[] = {
     WHOLE(simplify_kir), EACH(pack_integers), EACH(split_at_masks), WHOLE(fission),
     EACH(prefetch_gathers), EACH(feed_column_tiles), EACH(transpose_records), EACH(group_stores),
-    WHOLE(scalarize), EACH(select_cpu_accesses), EACH(select_intrinsics), WHOLE(simplify_kir), {0}};
+    WHOLE(scalarize), EACH(version_at_quotients), EACH(select_cpu_accesses),
+    EACH(select_intrinsics), WHOLE(simplify_kir), {0}};
 // clang-format on
 
 static void check(Kir *kir, const char *stage, Text *dump, Text *last) {

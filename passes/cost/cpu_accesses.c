@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "ir/cuts.h"
+#include "ir/quotients.h"
 #include "ir/records.h"
 #include "ir/staging.h"
 
@@ -22,8 +23,17 @@ static bool interleaves(const Value *access, int64_t stride) {
 // The shuffles of a pair are few enough to hide behind arithmetic, and those of more are not.
 static double shuffle_weight(int64_t members) { return members > 2 ? 9 : 1; }
 
+static HeldQuotients along_run(const Counter *counter) {
+  const Schedule *schedule = &counter->part->schedule;
+  return (HeldQuotients){counter->planner->algebra,
+                         schedule->vectored.slots[schedule->vectored.count - 1],
+                         .lanes = schedule->width};
+}
+
 int64_t stride_in_run(const Counter *counter, const Expr *index) {
   if (!(index->variables & counter->run)) return 0;
+  HeldQuotients held = along_run(counter);
+  index = hold_quotients(&held, index);
   const Expr *stride =
       schedule_lane_stride(counter->planner->algebra, &counter->part->schedule, index);
   return stride && expr_is_constant(stride) ? stride->constant : IRREGULAR;
@@ -227,8 +237,17 @@ void count_store(Counter *counter, const Value *store, Trips trips) {
   }
 }
 
+static void count_divisions(Counter *counter, const Expr *index, Trips trips) {
+  if (index->variables & counter->run) {
+    HeldQuotients held = along_run(counter);
+    index = hold_quotients(&held, index);
+    count_by_lane(counter, CPU_LOAD_LANE, trips.vectors * fmin(1, held.share_changing));
+  }
+  expr_each_atom(index, count_division, &(Divisions){counter, trips});
+}
+
 void count_indexing(Counter *counter, const Value *value, Trips trips) {
-  if (value->index) expr_each_atom(value->index, count_division, &(Divisions){counter, trips});
+  if (value->index) count_divisions(counter, value->index, trips);
   for (int i = 0; i < value->guard_count; i++)
     count_index(counter, value->guards[i], trips_testing(counter, value->guards[i], trips));
   if (value_is_access(value)) count_set_conflicts(counter, value, trips);

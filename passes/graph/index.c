@@ -5,7 +5,7 @@ const Expr *index_position(Algebra *algebra, const Index *index, const Shape *sh
   const Expr *position = expr_constant(algebra, 0);
   for (int axis = 0; axis < shape->rank; axis++)
     position = expr_add(algebra, expr_mul(algebra, position, shape->sizes[axis]), index->at[axis]);
-  return position;
+  return expr_recombine(algebra, position);
 }
 
 Index index_from_position(Algebra *algebra, const Expr *position, const Shape *shape) {
