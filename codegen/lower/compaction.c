@@ -39,7 +39,13 @@ static void compact(Nest *nest, const Point *point, const Value *load, bool whol
     vector->type = load->type;
     vector->narrow = load->narrow;
     if (breadth - done < kir->lanes) vector->active = number(nest, breadth - done);
-    kir_store(kir, tile, expr_add(algebra, expr_times(algebra, row, breadth), column), vector);
+    const Expr *place = expr_add(algebra, expr_times(algebra, row, breadth), column);
+    // A whole vector would cross from one line into the next far more often.
+    if (2 * (breadth - done) <= kir->lanes && compacted_type(load) == DTYPE_F32)
+      KIR_EFFECT_OF(kir, "store_low_half_f32",
+                    kir_address(kir, tile, at_first_lane(algebra, place)), vector);
+    else
+      kir_store(kir, tile, place, vector);
   }
   kir->cursor = outside;
   nest->tiles[load->id] = tile;

@@ -115,6 +115,17 @@ static bool waits_for_memory(const Target *target, const CompiledGroup *group) {
   return !group->refusal;
 }
 
+// Its time if no instruction hid behind the memory, as few do where a core has much bandwidth.
+static double seconds_without_overlap(const Target *target, const CompiledGroup *group) {
+  double seconds = 0;
+  ARRAY_EACH (kernel, group->kernels) {
+    Cost cost = kernel_cost(kernel);
+    Working working = predict(target, &cost).working;
+    seconds += working.issuing + working.moving;
+  }
+  return seconds;
+}
+
 CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots, Alternative alternative) {
   SchedulingContext context = {.planner = planner,
                                .arena = planner->drafts,
@@ -123,11 +134,15 @@ CompiledGroup compile_group(Planner *planner, Arena *arena, Nodes roots, Alterna
                                .alternative = alternative};
   Lowered lowered = lower_group(planner, arena, roots, FORM_PLAIN, false);
   CompiledGroup rolled = schedule_bodies(context, lowered);
-  if (!lowered.has_records || waits_for_memory(planner->options->target, &rolled)) return rolled;
+  const Target *target = planner->options->target;
+  if (!lowered.has_records || waits_for_memory(target, &rolled)) return rolled;
   context.unrolls_records = true;
   CompiledGroup unrolled =
       schedule_bodies(context, lower_group(planner, arena, roots, FORM_PLAIN, true));
   // Its code is longer to compile, and may spill registers, so it must win clearly.
-  bool wins = !unrolled.refusal && (rolled.refusal || 1.15 * unrolled.seconds < rolled.seconds);
+  bool wins =
+      !unrolled.refusal && (rolled.refusal || (unrolled.seconds < rolled.seconds &&
+                                               1.15 * seconds_without_overlap(target, &unrolled) <
+                                                   seconds_without_overlap(target, &rolled)));
   return wins ? unrolled : rolled;
 }

@@ -108,6 +108,10 @@ static void charge_for_strides(const Planner *planner, Part *part) {
                          : 0;
       // Runs with gaps between them start a stream each, in every sweep that finds them past L2.
       wasted += points * dtype_bytes(value->narrow) * (spare + (spare && outgrows_l2));
+      // A tile that holds part of each row visits the lines of the rest too, and cannot stream.
+      if (part_stages(planner->algebra, part, value) && value->kind == VALUE_STORE &&
+          step > tile_breadth(part->body, schedule))
+        wasted += points * dtype_bytes(value->narrow);
       if (part_transposes(part, value) || part_stages(planner->algebra, part, value) ||
           !access_is_streamed(schedule, value))
         continue;

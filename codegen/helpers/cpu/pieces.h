@@ -77,6 +77,11 @@ INLINE void write_pieces(void *to, long long apart, vi32 x, int piece, int bytes
   (void)apart;
 }
 
+INLINE void store_low_half_f32(void *to, vf32 x) {
+  typedef float Half __attribute__((vector_size(2 * LANES)));
+  UNALIGNED(Half, to) = (Half){HALF_LIST(0, x[lane])};
+}
+
 // Byte i of a zip, as a place in a followed by b.
 #define ZIPPED_BYTE(i, size, high)                                                                 \
   ((i) / 16 * 16 + 8 * (high) + (i) % 16 / (2 * (size)) * (size) + (i) % (size) +                  \

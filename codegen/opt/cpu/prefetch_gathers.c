@@ -1,8 +1,8 @@
 // A core cannot foresee the rows of a table that a loop picks by loaded indices. So each trip also
 // follows the index some way ahead, and prefetches the part of that row that matches its own.
-#include "codegen/opt/passes.h"
+#include "codegen/opt/cpu/vectors.h"
 
-enum { DISTANCE = 32, CACHED_BYTES = 1 << 18, MOST_VECTORS = 8 };
+enum { DISTANCE = 32, MOST_VECTORS = 8 };
 
 // The instructions of a loop that an address needs.
 typedef struct {
@@ -30,10 +30,7 @@ static bool add_to_slice(Slice *slice, Instruction *instruction) {
 static bool is_row_of_large_table(Kir *kir, const Instruction *access) {
   if ((access->kind != KIR_LOAD && access->kind != KIR_STORE) || !access->args[0]->operand)
     return false;
-  const Expr *elements = access->args[0]->limit;
-  return lane_stride(kir->algebra, access->index) == 1 && elements &&
-         (!expr_is_constant(elements) ||
-          elements->constant * dtype_bytes(access->narrow) > CACHED_BYTES);
+  return lane_stride(kir->algebra, access->index) == 1 && outgrows_near_caches(access);
 }
 
 // Whether it walks a row that is so short that all of it can be fetched at once.

@@ -1,6 +1,7 @@
 // Accesses that take neighbouring elements in each lane become those of records: see ir/records.h.
 // Narrow members travel in 32-bit words, so they are transposed two or four at a time.
 #include "codegen/opt/cpu/vectors.h"
+#include "support/integers.h"
 
 typedef struct {
   Kir *kir;
@@ -57,11 +58,28 @@ static bool is_dense_span(const Record *record) {
          is_span_of_words(record->stride, record->length, record->last->narrow);
 }
 
+// Pieces go to and fro among the lanes' records, which the hardware does not follow. So where those
+// fill most of their lines, each piece prefetches its share of a coming step's.
+static void prefetch_share(const Record *record, RecordPiece piece) {
+  Kir *kir = record->kir;
+  if (record->stride <= 0 || record->stride >= 2 * record->length ||
+      !outgrows_near_caches(record->last))
+    return;
+  int64_t step = kir->lanes * record->stride, line = CACHE_LINE / record->size,
+          ahead = larger(step, FETCH_DISTANCE / record->size);
+  for (int64_t at = divide_up(step * piece.first / record->length, line) * line;
+       at < step * (piece.first + piece.count) / record->length; at += line)
+    kir_add(kir,
+            (Instruction){KIR_PREFETCH, .args = {record->last->args[0]},
+                          .index = expr_plus(kir->algebra, dense_index(record, 0), ahead + at)});
+}
+
 static void move_piece(const Record *record, Instruction *words, Instruction *array,
                        const Expr *index, RecordPiece piece) {
   Kir *kir = record->kir;
   bool loads = record->last->kind == KIR_LOAD;
   const Expr *active = record->last->active;
+  if (!active) prefetch_share(record, piece);
   const char *callee = arena_format(kir->arena, "%s_%sWORDS", loads ? "READ" : "WRITE",
                                     record->size > WORD_BYTES ? "WIDE_" : "");
   Instruction *place = kir_index(kir, index),

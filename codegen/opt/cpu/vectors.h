@@ -19,6 +19,14 @@ static inline Instruction *pairing_loop(Kir *kir, const Instruction *access) {
              : NULL;
 }
 
+// Whether its array may be large enough to be worth prefetching.
+static inline bool outgrows_near_caches(const Instruction *access) {
+  enum { CACHED_BYTES = 1 << 18 };
+  const Expr *elements = access->args[0]->limit;
+  return elements && (!expr_is_constant(elements) ||
+                      elements->constant * dtype_bytes(access->narrow) > CACHED_BYTES);
+}
+
 static inline Instruction *as_bits(Kir *kir, Instruction *vector) {
   return vector->type == DTYPE_F32 ? KIR_CALL_OF(kir, "bits_of_f32", DTYPE_I32, vector) : vector;
 }
