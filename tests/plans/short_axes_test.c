@@ -71,11 +71,12 @@ static void a_long_row_is_visited_again_in_the_cache(void **arena) {
 static void tiles_of_a_large_tensor_are_right(void **arena) {
   static const char *const texts[] = {
       "input x: f32[1003, 5]; output y = softmax(x)",
-      "input x: f32[12301, 10]; output y = softmax(x, 0)",
+      "input x: f32[40003, 7]; output y = softmax(x, 0)",
   };
   const Device *device = open_device(*arena, (DeviceOptions){.kind = DEVICE_CPU});
   Target target = *device_target(device);
   target.cpu.l1_bytes = 32 << 10;
+  target.cpu.l2_bytes = 512 << 10;
   target.cpu.last_cache_bytes = 1; // So stores bypass it.
   for (int i = 0; i < COUNT_OF(texts); i++) {
     const Plan *plan = checked_run(*arena, device, &target, texts[i]).compiled.plan;
