@@ -7,9 +7,9 @@ from .program import Library
 
 DTYPES = {"f32": "float32", "f16": "float16", "bf16": "bfloat16", "f8e4m3": "float8_e4m3fn"}
 DTYPES |= {"f64": "float64", "u8": "uint8", "i16": "int16", "i32": "int32", "i64": "int64"}
-DTYPES |= {"bool": "bool"}
+DTYPES |= {"i8": "int8", "bool": "bool"}
 SAME_NAMES = ["abs", "cos", "exp", "log", "round", "sin", "sqrt", "square", "tanh", "where"]
-SAME_NAMES += ["reshape"]
+SAME_NAMES += ["reshape", "roll"]
 
 
 def torch_library() -> Library:
@@ -35,15 +35,15 @@ def torch_library() -> Library:
 
     reductions = {name: getattr(torch, name) for name in ("sum", "mean", "logsumexp", "argmax")}
     reductions |= {"max": torch.amax, "var": functools.partial(torch.var, correction=0)}
-    table: Library = {
-        name: getattr(torch, name) for name in [*SAME_NAMES, "rsqrt", "relu", "sigmoid"]
-    }
+    names = [*SAME_NAMES, "erf", "rsqrt", "relu", "sigmoid"]
+    table: Library = {name: getattr(torch, name) for name in names}
     table |= {name: functools.partial(cast, getattr(torch, full)) for name, full in DTYPES.items()}
     table |= {name: functools.partial(reduce, function) for name, function in reductions.items()}
     return table | {
         "gelu": functional.gelu,
         "silu": functional.silu,
         "softplus": functional.softplus,
+        "logsigmoid": functional.logsigmoid,
         "maximum": lambda x, low: x.clamp(min=low),
         "minimum": lambda x, high: x.clamp(max=high),
         "clamp": torch.clamp,
@@ -112,6 +112,8 @@ def jax_library() -> Library:
     }
     return table | {
         "rsqrt": jax.lax.rsqrt,
+        "erf": jax.lax.erf,
+        "logsigmoid": jax.nn.log_sigmoid,
         "clamp": jnp.clip,
         "gelu": lambda x: jax.nn.gelu(x, approximate=False),
         "layernorm": lambda x, w, b, eps=1e-5: normalise(x, eps, centre=True) * w + b,
