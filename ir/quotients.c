@@ -1,6 +1,7 @@
 #include "ir/quotients.h"
 
-enum { FEWEST_VECTORS = 3 }; // From one change to the next.
+// A quotient that changes more often than this leaves too few whole vectors to pay for the test.
+enum { FEWEST_VECTORS = 3 };
 
 static const Expr *hold(void *context, const Atom *atom) {
   HeldQuotients *held = context;
@@ -22,7 +23,7 @@ static const Expr *hold(void *context, const Atom *atom) {
              *last = expr_div(algebra, expr_plus(algebra, first, rise), divisor);
   held->changes =
       expr_add(algebra, held->changes ? held->changes : zero, expr_sub(algebra, last, quotient));
-  held->share_changing += (double)rise / (double)divisor->constant;
+  held->changes_per_vector += (double)rise / (double)divisor->constant;
   return atom->kind == ATOM_DIV ? quotient
                                 : expr_sub(algebra, inner, expr_mul(algebra, quotient, divisor));
 }

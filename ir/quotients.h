@@ -11,7 +11,7 @@ typedef struct {
   // Of all the indices so far: 0 if no quotient changes among the lanes, and otherwise positive.
   // NULL until one is held.
   const Expr *changes;
-  double share_changing; // Of all vectors.
+  double changes_per_vector;
 } HeldQuotients;
 
 // The index, if each slowly rising quotient in it keeps its first lane's value.

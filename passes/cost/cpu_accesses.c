@@ -237,17 +237,18 @@ void count_store(Counter *counter, const Value *store, Trips trips) {
   }
 }
 
-static void count_divisions(Counter *counter, const Expr *index, Trips trips) {
+// A vector in which a quotient changes goes lane by lane, which costs about as much as such a load.
+static void count_quotients(Counter *counter, const Expr *index, Trips trips) {
   if (index->variables & counter->run) {
     HeldQuotients held = along_run(counter);
     index = hold_quotients(&held, index);
-    count_by_lane(counter, CPU_LOAD_LANE, trips.vectors * fmin(1, held.share_changing));
+    count_by_lane(counter, CPU_LOAD_LANE, trips.vectors * fmin(1, held.changes_per_vector));
   }
   expr_each_atom(index, count_division, &(Divisions){counter, trips});
 }
 
 void count_indexing(Counter *counter, const Value *value, Trips trips) {
-  if (value->index) count_divisions(counter, value->index, trips);
+  if (value->index) count_quotients(counter, value->index, trips);
   for (int i = 0; i < value->guard_count; i++)
     count_index(counter, value->guards[i], trips_testing(counter, value->guards[i], trips));
   if (value_is_access(value)) count_set_conflicts(counter, value, trips);

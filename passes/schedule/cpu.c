@@ -89,7 +89,7 @@ static bool changes_layout(const Planner *planner, const Part *part) {
   return tiled && direct && part->cost.footprint > (double)planner->options->target->cpu.l2_bytes;
 }
 
-// A load or store that is not contiguous may fetch a line for each lane.
+// Charges for the lines that accesses fetch and do not use up.
 static void charge_for_strides(const Planner *planner, Part *part) {
   const Schedule *schedule = &part->schedule;
   double points = axes_points(part->body, schedule_axes(schedule), planner->options->dims),
@@ -108,12 +108,11 @@ static void charge_for_strides(const Planner *planner, Part *part) {
                          : 0;
       // Runs with gaps between them start a stream each, in every sweep that finds them past L2.
       wasted += points * dtype_bytes(value->narrow) * (spare + (spare && outgrows_l2));
+      bool is_staged = part_stages(planner->algebra, part, value);
       // A tile that holds part of each row visits the lines of the rest too, and cannot stream.
-      if (part_stages(planner->algebra, part, value) && value->kind == VALUE_STORE &&
-          step > tile_breadth(part->body, schedule))
+      if (is_staged && value->kind == VALUE_STORE && step > tile_breadth(part->body, schedule))
         wasted += points * dtype_bytes(value->narrow);
-      if (part_transposes(part, value) || part_stages(planner->algebra, part, value) ||
-          !access_is_streamed(schedule, value))
+      if (part_transposes(part, value) || is_staged || !access_is_streamed(schedule, value))
         continue;
       // Columns that stay in the cache use up each line, though not in the order of memory.
       bool goes_down = schedule->vectors_across_rows && value->axes & axes_set(schedule->along);

@@ -83,7 +83,8 @@ INLINE vbool le_i64(vi64 a, vi64 b) { return COMPARE_I64(a, <=, b, 2); }
 INLINE vbool ne_i64(vi64 a, vi64 b) { return COMPARE_I64(a, !=, b, 4); }
 
 // Clang merges a choice between x and a bitwise function of x into one masked vpternlog, and may
-// give that the wrong truth table. So one side of each choice is hidden from it.
+// give that the wrong truth table. So one side of each choice is hidden from it, unless the mask is
+// a constant, where the choice folds away.
 INLINE vi32 select_i32(vbool c, vi32 a, vi32 b) {
 #if LANES == 16 && defined __clang__
   return __builtin_ia32_selectd_512(c, __builtin_constant_p(c) ? a : (vi32)opaque((vf32)a), b);

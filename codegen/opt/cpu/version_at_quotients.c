@@ -16,18 +16,18 @@ void version_at_quotients(Kir *kir, Instruction *general, void *unused) {
   bool is_access = general->kind == KIR_LOAD || general->kind == KIR_STORE;
   if (general->scalar || general->op || (!is_access && general->kind != KIR_TEST)) return;
   HeldQuotients held = {algebra, SLOT_LANE, .lanes = kir->lanes};
-  Instruction regular = *general;
-  regular.index = hold_quotients(&held, general->index);
-  regular.tests = (Tests){0};
+  Instruction within_row = *general;
+  within_row.index = hold_quotients(&held, general->index);
+  within_row.tests = (Tests){0};
   ARRAY_EACH (test, general->tests)
-    ARRAY_PUSH(kir->arena, regular.tests, hold_quotients(&held, *test));
+    ARRAY_PUSH(kir->arena, within_row.tests, hold_quotients(&held, *test));
   if (!held.changes || expr_is_constant(held.changes) ||
-      lane_stride(algebra, regular.index) == NO_STRIDE)
+      lane_stride(algebra, within_row.index) == NO_STRIDE)
     return;
   Instruction *result =
       general->kind == KIR_STORE ? NULL : kir_variable(kir, "version", general->type, 1);
-  kir_open_if(kir, expr_times(algebra, held.changes, -1));
-  add_version(kir, regular, result);
+  kir_open_if(kir, expr_times(algebra, held.changes, -1)); // At least 0 only if there are none.
+  add_version(kir, within_row, result);
   kir_open(kir, (Instruction){.kind = KIR_ELSE});
   add_version(kir, *general, result);
   if (result)
