@@ -78,6 +78,15 @@ static void rows_of_whole_vectors_all_bypass_the_cache(void **arena) {
       strstr(emit_kernels(*arena, plan, (EmitOptions){0}), "stream_f32(y + (row * 200 + 192)"));
 }
 
+static void interleaved_rows_of_whole_lines_bypass_the_cache(void **arena) {
+  const Program *program = program_from(
+      *arena, "input x: f32[99999, 2, 120]; output y = reshape(transpose(relu(x)), [-1, 240])");
+  Target target = target_cpu(16, 48 << 10, 1 << 20, 32 << 20);
+  const Plan *plan =
+      plan_graph(program->graph, &(PlanOptions){&target, FUSE_FULL, .dims = program->dims});
+  assert_non_null(strstr(emit_kernels(*arena, plan, (EmitOptions){0}), "stream_f32(y + "));
+}
+
 static void every_pass_fetches_a_share_of_a_coming_row(void **arena) {
   const Part *part = only_part(*arena, "input x: f32[65536, 1024]; output y = layernorm(x)");
   assert_true(part->schedule.prefetches && part->schedule.rows_ahead);
@@ -100,6 +109,7 @@ int main(void) {
       ARENA_TEST(the_pieces_of_a_row_are_written_in_turns),
       ARENA_TEST(a_stencil_fetches_only_its_leading_row),
       ARENA_TEST(rows_of_whole_vectors_all_bypass_the_cache),
+      ARENA_TEST(interleaved_rows_of_whole_lines_bypass_the_cache),
       ARENA_TEST(every_pass_fetches_a_share_of_a_coming_row)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 // arithmetic and the next's loads, bytes and pairs go as whole vectors, and one branch decides
 // whether they all bypass the cache.
 #include "codegen/opt/cpu/vectors.h"
+#include "ir/target.h"
 
 enum { MOST_VECTORS = 4 };
 
@@ -104,8 +105,9 @@ static void group_span(Kir *kir, Instruction *store, AccessSpan span) {
   if (!span.is_last || dtype_bytes(store->type) != 4) return;
   Group group = {store, span.start, span.count, .members = span.count};
   for (int i = 0; i < span.count; i++) group.vectors[i] = span.stores[i]->args[1];
-  store_group(kir, &group,
-              store->non_temporal && expr_divisor(span.start) % (span.count * kir->lanes) == 0);
+  int64_t alignment =
+      greatest_common_divisor(span.count * kir->lanes, CACHE_LINE / dtype_bytes(store->narrow));
+  store_group(kir, &group, store->non_temporal && expr_divisor(span.start) % alignment == 0);
   for (int i = 0; i < span.count; i++) kir_remove(span.stores[i]);
 }
 
