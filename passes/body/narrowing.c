@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { LARGEST_EXACT = 1 << 24 }; // Every integer up to this is an f32.
+
 // Before any wrapping.
 static double result_magnitude(Op op, const Value *const *args) {
   switch (op) {
@@ -64,4 +66,41 @@ const Value *narrowed_op(Builder *builder, Op op, const Value *const *args) {
   for (int i = first; i < info->arity; i++) narrow[i] = value_cast(builder, args[i], DTYPE_I32);
   const Value *result = value_op(builder, op, narrow, false);
   return compares ? result : value_cast(builder, result, DTYPE_I64);
+}
+
+// Which argument of a product is a whole constant that keeps the other's sign, or -1.
+static int whole_factor(const Value *product) {
+  for (int i = 0; i < 2; i++) {
+    const Value *factor = product->args[i];
+    if (factor->kind == VALUE_CONSTANT && factor->constant.real >= 1 &&
+        factor->constant.real <= LARGEST_EXACT &&
+        factor->constant.real == floor(factor->constant.real))
+      return i;
+  }
+  return -1;
+}
+
+// Of a float that is a converted i32, or a multiple of one. Infinite for any other.
+static double whole_magnitude(const Value *value) {
+  if (value->kind != VALUE_OP || value->narrow != value->type) return INFINITY;
+  if (value->op == OP_CAST)
+    return value->args[0]->type == DTYPE_I32 ? value->args[0]->magnitude : INFINITY;
+  int factor = value->op == OP_MUL ? whole_factor(value) : -1;
+  if (factor < 0) return INFINITY;
+  return value->args[factor]->constant.real * whole_magnitude(value->args[!factor]);
+}
+
+static const Value *as_i32(Builder *builder, const Value *whole) {
+  if (whole->op == OP_CAST) return whole->args[0];
+  int factor = whole_factor(whole);
+  const Value *other = as_i32(builder, whole->args[!factor]);
+  return VALUE_OP_OF(builder, OP_MUL, other, value_cast(builder, whole->args[factor], DTYPE_I32));
+}
+
+const Value *whole_sum(Builder *builder, Op op, const Value *const *args) {
+  if ((op != OP_ADD && op != OP_SUB) || !dtype_is_float(args[0]->type) ||
+      whole_magnitude(args[0]) + whole_magnitude(args[1]) > LARGEST_EXACT)
+    return NULL;
+  const Value *first = as_i32(builder, args[0]), *second = as_i32(builder, args[1]);
+  return value_cast(builder, VALUE_OP_OF(builder, op, first, second), args[0]->type);
 }

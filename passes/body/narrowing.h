@@ -14,4 +14,8 @@ const Value *before_widening(const Value *value);
 // The operation in 32 bits and then widened, or NULL if that may give another result.
 const Value *narrowed_op(Builder *builder, Op op, const Value *const *args);
 
+// A sum or difference of floats that were small integers, as an image filter's are, done in i32 so
+// that only its result is converted. NULL if that may give other bits.
+const Value *whole_sum(Builder *builder, Op op, const Value *const *args);
+
 #endif

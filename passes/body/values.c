@@ -379,6 +379,7 @@ const Value *value_op(Builder *builder, Op op, const Value *const *args, bool co
   const Value *folded = info->arity == 2 ? fold_indices(builder, op, args) : NULL;
   if (!folded && info->arity == 2) folded = fold_zero_point(builder, op, args);
   if (!folded) folded = narrowed_op(builder, op, args);
+  if (!folded) folded = whole_sum(builder, op, args);
   if (!folded) folded = fold_power_of_two(builder, op, args);
   if (!folded) folded = fold_choice(builder, op, args);
   if (folded) return folded;
