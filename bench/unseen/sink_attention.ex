@@ -4,4 +4,4 @@ input sink: f32[64, 1, 1]
 s = f32(scores) * 0.125
 top = maximum(max(s, axis=-1, keepdims=true), sink)
 e = exp(s - top)
-output p = bf16(e / (sum(e, -1, true) + exp(sink - top)))
+output p = bf16(e / (sum(e, axis=-1, keepdims=true) + exp(sink - top)))
