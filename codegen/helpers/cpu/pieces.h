@@ -109,6 +109,21 @@ typedef unsigned char AllBytes __attribute__((vector_size(4 * LANES)));
 #if defined __clang__
 #define ZIP_IN_BLOCKS(a, b, size, high)                                                            \
   (vi32) opaque((vf32)__builtin_shufflevector((AllBytes)(a), (AllBytes)(b), ZIPPED(size, high)))
+#elif LANES == 16
+// GCC would permute bytes, whatever the elements' size.
+#define UNPACK(Element, suffix, a, b, high)                                                        \
+  __extension__({                                                                                  \
+    typedef Element Elements __attribute__((vector_size(64)));                                     \
+    (vi32)((high) ? __builtin_ia32_punpckh##suffix##512_mask((Elements)(a), (Elements)(b),         \
+                                                             (Elements){0}, -1)                    \
+                  : __builtin_ia32_punpckl##suffix##512_mask((Elements)(a), (Elements)(b),         \
+                                                             (Elements){0}, -1));                  \
+  })
+#define ZIP_IN_BLOCKS(a, b, size, high)                                                            \
+  ((size) == 1   ? UNPACK(char, bw, a, b, high)                                                    \
+   : (size) == 2 ? UNPACK(short, wd, a, b, high)                                                   \
+   : (size) == 4 ? UNPACK(int, dq, a, b, high)                                                     \
+                 : UNPACK(long long, qdq, a, b, high))
 #else
 #define ZIP_IN_BLOCKS(a, b, size, high)                                                            \
   (vi32) __builtin_shuffle((AllBytes)(a), (AllBytes)(b), (AllBytes){ZIPPED(size, high)})
