@@ -151,21 +151,37 @@ static void merge_position(const State *state, Instruction *const *other) {
   state_set(state, 1, OP(SELECT, wins, other[1], at));
 }
 
+typedef struct {
+  Instruction *best, *at;
+} Extreme;
+
 // A later term never wins a tie, so ties need no test.
+static Extreme first_extreme(const State *state, Extreme earlier, Extreme later) {
+  bool largest = state->reducer->step == OP_MAXIMUM;
+  Instruction *loses =
+      OP(LE, largest ? later.best : earlier.best, largest ? earlier.best : later.best);
+  loses = OP(OR, loses, OP(ISNAN, earlier.best));
+  loses->name = "loses";
+  Instruction *best = OP(SELECT, loses, earlier.best, later.best);
+  return (Extreme){best, OP(SELECT, loses, earlier.at, later.at)};
+}
+
+// In a tree, since a chain of comparisons would keep a CPU waiting.
+static Extreme extreme_of_terms(const State *state, Instruction *const *x, int count) {
+  if (count == 1) return (Extreme){x[0], x[1]};
+  int half = count / 2;
+  Extreme earlier = extreme_of_terms(state, x, half);
+  return first_extreme(state, earlier, extreme_of_terms(state, x + 2 * half, count - half));
+}
+
 static void add_positions(const State *state, Instruction *const *x, int count) {
   for (int i = 0; !state->in_order && i < count; i++) merge_position(state, x + 2 * i);
   if (!state->in_order) return;
-  bool largest = state->reducer->step == OP_MAXIMUM;
-  Instruction *best = state_get(state, 0), *at = state_get(state, 1);
-  for (int i = 0; i < count; i++) {
-    Instruction *term = x[2 * i], *loses = OP(LE, largest ? term : best, largest ? best : term);
-    loses = OP(OR, loses, OP(ISNAN, best));
-    loses->name = "loses";
-    best = OP(SELECT, loses, best, term);
-    at = OP(SELECT, loses, at, x[2 * i + 1]);
-  }
-  state_set(state, 0, best);
-  state_set(state, 1, at);
+  Extreme so_far = {.best = state_get(state, 0)};
+  so_far.at = state_get(state, 1);
+  so_far = first_extreme(state, so_far, extreme_of_terms(state, x, count));
+  state_set(state, 0, so_far.best);
+  state_set(state, 1, so_far.at);
 }
 
 // If no term beat the identity, they all tie with it.

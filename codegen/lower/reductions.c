@@ -77,6 +77,7 @@ const Expr *partial_index(const Nest *nest, const Point *point, const Partials *
 }
 
 static bool takes_terms_in_order(const Nest *nest, const Value *reduction, Loops branch) {
+  if (!reduction->over) return true; // Its axis is unrolled.
   ARRAY_EACH (loop, branch)
     if (loop->spread && loop->trips > 1) return false;
   return __builtin_popcount(reduction->over) == 1 && !nest->body->scans &&
