@@ -181,6 +181,9 @@ void begin_reduction(Nest *nest, const Point *point, const Value *reduction, Loo
 void accumulate(Nest *nest, const Point *point, const Value *reduction);
 // Merges what threads and lanes hold, and leaves partial states if the storage says so.
 void end_reduction(Nest *nest, const Point *point, const Value *reduction);
+// Whether a nested reduction reads a scan that has yet to take its step. Within the reduction's
+// loop, it would take one on every trip.
+bool waits_for_scan(const Nest *nest, const Point *point, const Value *reduction);
 // All of it, for each point of the pending loops.
 void run_nested_reductions(Nest *nest, const Point *point, Values reductions);
 // Takes now the nested sums that the job needs. Those along one axis share its loop, and the

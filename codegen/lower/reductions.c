@@ -334,7 +334,18 @@ static Point with_own_loops(const Nest *nest, const Point *point, const Value *r
   return own;
 }
 
+bool waits_for_scan(const Nest *nest, const Point *point, const Value *reduction) {
+  if (!nest->body->scans) return false;
+  const bool *needed = find_needed(nest, point, &(Job){.reductions = {&reduction, 1, 1}});
+  ARRAY_EACH (value, nest->body->values)
+    if (needed[(*value)->id] && (*value)->kind == VALUE_SCAN && !nest->kept[(*value)->id].filled &&
+        !((*value)->axes & reduction->over))
+      return true;
+  return false;
+}
+
 void run_nested_reductions(Nest *nest, const Point *point, Values reductions) {
+  ARRAY_EACH (reduction, reductions) INVARIANT(!waits_for_scan(nest, point, *reduction));
   bool has_own_axis = reductions.items[0]->over & axes_set(nest->body->nested);
   Point own = has_own_axis ? with_own_loops(nest, point, reductions.items[0]) : *point;
   ARRAY_EACH (reduction, reductions)
@@ -355,7 +366,7 @@ void sum_together(Nest *nest, Point *point, const Job *job) {
         sum->axes & axes_set(body->nested) || (sums.count && sum->over != sums.items[0]->over))
       continue;
     const bool *first = find_needed(nest, point, &(Job){.reductions = {&sum, 1, 1}});
-    bool waits = false;
+    bool waits = waits_for_scan(nest, point, sum);
     ARRAY_EACH (other, body->reductions)
       waits |=
           first[(*other)->id] && reduces_nested(body, *other) && !nest->kept[(*other)->id].filled;

@@ -43,7 +43,8 @@ bool is_summed(const Point *point, const Value *reduction) {
 void sum_ahead(Nest *nest, Point *point, const Value *reduction) {
   Variables nested = axes_set(nest->body->nested);
   if (!(reduction->over & nest->body->ragged) || reduction->axes & nested ||
-      !point->values[length_of(nest, reduction->over)->id] || is_summed(point, reduction))
+      !point->values[length_of(nest, reduction->over)->id] || is_summed(point, reduction) ||
+      waits_for_scan(nest, point, reduction))
     return;
   ARRAY_EACH (loop, point->pending)
     if (loop->kind < LOOP_UNROLLED && loop->kind != LOOP_LANE && runs_along(loop, ~nested)) return;
