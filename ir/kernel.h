@@ -37,8 +37,9 @@ static inline bool sweep_assumes(const Sweep *sweep, const Expr *test) {
 
 enum {
   FETCH_PARTS = 16,
-  FETCH_DISTANCE = 2048, // Bytes that a core gets through while one fetch is on its way.
-  EVERY_STAGE = -1,      // The stage of a value that is made again wherever it is needed.
+  FETCH_DISTANCE = 2048,     // Bytes that a core gets through while one fetch is on its way.
+  RUN_FETCH_DISTANCE = 4096, // The same along one long run, which it gets through sooner.
+  EVERY_STAGE = -1,          // The stage of a value that is made again wherever it is needed.
 };
 
 // A reduction that spans launches leaves one state for each chunk in memory, field after field.

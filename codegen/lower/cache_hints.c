@@ -51,7 +51,7 @@ void find_prefetch_distances(Nest *nest, const Point *point) {
             ? kir_let(nest->kir, name_of(nest, load, "ahead"),
                       expr_sub(nest->algebra, start_of_coming_row(nest, point, load), start),
                       number(nest, INT32_MAX))
-            : number(nest, (stride_of(nest, load) < 0 ? -FETCH_DISTANCE : FETCH_DISTANCE) /
+            : number(nest, (stride_of(nest, load) < 0 ? -RUN_FETCH_DISTANCE : RUN_FETCH_DISTANCE) /
                                dtype_bytes(load->narrow));
   }
 }

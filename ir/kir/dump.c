@@ -17,7 +17,7 @@ static const char *verb_of(const Instruction *instruction) {
       "function", "for",      "if",      "else",     "parameter", "variable", "view",
       "load",     "store",    "address", "prefetch", "symbol",    "constant", "index",
       "min",      "max",      "test",    "op",       "call",      "random",   "extract",
-      "list",     "exchange", "shuffle", "barrier",  "fence",     "comment"};
+      "list",     "exchange", "shuffle", "barrier",  "fence",     "cut",      "comment"};
   _Static_assert(COUNT_OF(verbs) == KIR_COMMENT + 1, "a verb for each kind");
   if (instruction->kind == KIR_FOR) return loop_kind_name(instruction->loop);
   return instruction->kind == KIR_OP ? op_info(instruction->op)->name : verbs[instruction->kind];

@@ -41,6 +41,7 @@ typedef enum {
   // Statements.
   KIR_BARRIER, // For a block's threads.
   KIR_FENCE,   // The loads that name it are to be issued above it.
+  KIR_CUT,     // Fission may cut the loop around it here, and take `constant` trips at a time.
   KIR_COMMENT,
 } KirKind;
 

@@ -287,7 +287,9 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
         &counter, sweep,
         trips_of(schedule, sweep->mask ? runs / 2 : runs, length, vectors_in_step(sweep->loops)),
         runs);
-    if (number && !columns) count(&counter, CPU_ROW_LATENCY, all_rows);
+    // The other rows of a block hide much of the wait.
+    if (number && !columns)
+      count(&counter, CPU_ROW_LATENCY, schedule->rows_in_block ? all_rows / 2 : all_rows);
   }
   // A row's merges and scalars wait on each other, unless it is so short that the next overlaps it.
   double exposed = spent(&counter) / fmax(1, all_rows) / INSTRUCTION_WINDOW - 1;

@@ -125,7 +125,7 @@ void plan_prefetches(const Planner *planner, Part *part, const Tiling *tiling) {
   if (schedule->vectors_across_rows && schedule->residence) fetch_next_strip(planner, part);
   if (schedule->staged || schedule->prefetches) fetch_in_longest_sweep(part);
   if (schedule->vectors_across_rows || schedule->staged) return;
-  int widest = 0;
+  int widest = 0, streams = 0, followers = 0;
   bool adjoin = true, dense = true, gathers = false;
 
   ARRAY_EACH (each, part->body->values) {
@@ -133,6 +133,8 @@ void plan_prefetches(const Planner *planner, Part *part, const Tiling *tiling) {
     Storage *storage = &part->storage[value->id];
     if (storage->first_sweep < 0) continue;
     storage->prefetched = part_transposes(part, value) || needs_prefetching(planner, part, value);
+    streams += storage->prefetched;
+    followers += !storage->prefetched && is_foreseeable(planner, part, value);
     if (!storage->prefetched) continue;
     widest = (int)larger(
         widest,
@@ -152,10 +154,11 @@ void plan_prefetches(const Planner *planner, Part *part, const Tiling *tiling) {
   bool revisits = part_sweep_count(part) > 1;
   if (revisits || tiling->layout == cpu_tiles || (!adjoin && row_bytes <= 2 * FETCH_DISTANCE)) {
     schedule->prefetches = !revisits || schedule->residence;
-    schedule->rows_ahead = rows_ahead;
+    schedule->rows_ahead = rows_ahead + schedule->rows_in_block;
   } else {
-    // The hardware follows a stream by itself, unless arithmetic slows the loop's requests.
-    schedule->prefetches = is_heavy(part, &part->sweeps.items[0]) &&
+    // The hardware follows a stream by itself, unless arithmetic or a stencil's other loads slow
+    // the loop's requests.
+    schedule->prefetches = (is_heavy(part, &part->sweeps.items[0]) || followers > streams) &&
                            (adjoin || schedule->vectored.count == schedule->along.count);
   }
   if (revisits && dense && row_bytes >= FETCH_DISTANCE / 2)

@@ -87,6 +87,26 @@ static void interleaved_rows_of_whole_lines_bypass_the_cache(void **arena) {
   assert_non_null(strstr(emit_kernels(*arena, plan, (EmitOptions){0}), "stream_f32(y + "));
 }
 
+static void short_rows_take_each_sweep_in_blocks(void **arena) {
+  Target target = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
+  for (int length = 128; length <= 1024; length *= 8) {
+    const Program *program = program_from(
+        *arena, arena_format(*arena, "input x: f32[999, %d]; output y = rmsnorm(x)", length));
+    const Plan *plan =
+        plan_graph(program->graph, &(PlanOptions){&target, FUSE_FULL, .dims = program->dims});
+    bool is_carried = strstr(emit_kernels(*arena, plan, (EmitOptions){0}), "[slot] = rsqrt_f32(");
+    assert_int_equal(is_carried, length == 128);
+  }
+}
+
+static void a_light_stencil_is_prefetched(void **arena) {
+  assert_true(only_part(*arena, "input u: f32[4098, 4098]\n"
+                                "output y = u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:]")
+                  ->schedule.prefetches);
+  assert_false(
+      only_part(*arena, "input u, v: f32[4098, 4098]; output y = u + v")->schedule.prefetches);
+}
+
 static void every_pass_fetches_a_share_of_a_coming_row(void **arena) {
   const Part *part = only_part(*arena, "input x: f32[65536, 1024]; output y = layernorm(x)");
   assert_true(part->schedule.prefetches && part->schedule.rows_ahead);
@@ -110,6 +130,8 @@ int main(void) {
       ARENA_TEST(a_stencil_fetches_only_its_leading_row),
       ARENA_TEST(rows_of_whole_vectors_all_bypass_the_cache),
       ARENA_TEST(interleaved_rows_of_whole_lines_bypass_the_cache),
+      ARENA_TEST(short_rows_take_each_sweep_in_blocks),
+      ARENA_TEST(a_light_stencil_is_prefetched),
       ARENA_TEST(every_pass_fetches_a_share_of_a_coming_row)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

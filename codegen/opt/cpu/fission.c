@@ -1,8 +1,54 @@
 // A core overlaps the trips of a short loop, but not those of a long one. So a long chain of
-// operations is cut into stages, each a loop over a block of trips that stays in L1.
+// operations is cut into stages, each a loop over a block of trips that stays in L1. So is a
+// loop over short rows, where each sweep would wait for the last one's result.
 #include "codegen/opt/passes.h"
 
 static bool has_stages(const Instruction *loop) { return loop->kind == KIR_FOR && loop->stage; }
+
+// Finds what a value needs from before a cut. Floats are carried across it, but integers may be
+// part of an address, and are computed again. Fails if it reaches an array, which the rows share.
+static bool find_carried(Kir *kir, Instruction *user, bool *unvisited, bool *carried) {
+  Instructions operands = kir_operands(kir, user);
+  ARRAY_EACH (each, operands) {
+    Instruction *operand = *each;
+    if (operand->kind == KIR_CONSTANT || !unvisited[operand->id]) continue;
+    unvisited[operand->id] = false;
+    if (operand->kind == KIR_VARIABLE || operand->kind == KIR_VIEW) return false;
+    carried[operand->id] = dtype_is_float(operand->type) && operand->kind != KIR_ADDRESS;
+    if (!carried[operand->id] && !find_carried(kir, operand, unvisited, carried)) return false;
+  }
+  return true;
+}
+
+// Ends a stage at the cut, if it can.
+static void mark_stage(Kir *kir, Instruction *cut, void *unused) {
+  (void)unused;
+  if (cut->kind != KIR_CUT) return;
+  Instruction *loop = cut->parent;
+  bool *unvisited = NEW_ARRAY(kir->arena, bool, kir->instructions.count),
+       *carried = NEW_ARRAY(kir->arena, bool, kir->instructions.count);
+  bool can_cut = loop->kind == KIR_FOR;
+  KIR_EACH (each, loop) can_cut &= !has_stages(each);
+  for (Instruction *each = loop->first; each != cut; each = kir_next(each, loop)) {
+    unvisited[each->id] = true;
+    // It may overwrite an integer that would be loaded again.
+    can_cut &= each->kind != KIR_STORE || each->args[0]->kind != KIR_PARAMETER ||
+               dtype_is_float(each->narrow);
+  }
+  for (Instruction *each = cut; each && can_cut; each = kir_next(each, loop))
+    can_cut = find_carried(kir, each, unvisited, carried);
+  if (can_cut) {
+    // Prefetches come marked for the stages of a sweep's own loop.
+    if (!loop->stage)
+      KIR_EACH (each, loop) each->stage = 0;
+    int stage = loop->stage ? loop->stage : 1;
+    for (Instruction *each = loop->first; each != cut; each = kir_next(each, loop))
+      if (!each->stage && (carried[each->id] || kir_is_effect(each))) each->stage = stage;
+    loop->stage = stage + 1;
+    loop->constant = cut->constant;
+  }
+  kir_remove(cut);
+}
 
 static void strip_mine(Kir *kir, Instruction *loop, void *unused) {
   (void)unused;
@@ -41,6 +87,7 @@ static void split_stages(Kir *kir, Instruction *loop, void *unused) {
 }
 
 void fission(Kir *kir) {
+  kir_visit(kir, mark_stage, NULL);
   kir_visit(kir, strip_mine, NULL);
   kir_visit(kir, split_stages, NULL);
   // Most of what is carried has no user in a later stage.
