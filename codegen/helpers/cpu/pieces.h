@@ -104,39 +104,32 @@ INLINE void store_low_half_f32(void *to, vf32 x) {
 
 typedef unsigned char AllBytes __attribute__((vector_size(4 * LANES)));
 
-// In each block, elements of `size` bytes from a and b in turn: from their first halves, or their
+// In each block, elements of so many bits from a and b in turn: from their first halves, or their
 // second if `high`.
 #if defined __clang__
-#define ZIP_IN_BLOCKS(a, b, size, high)                                                            \
-  (vi32) opaque((vf32)__builtin_shufflevector((AllBytes)(a), (AllBytes)(b), ZIPPED(size, high)))
-#elif LANES == 16
-// GCC would permute bytes, whatever the elements' size.
-#define UNPACK(Element, suffix, a, b, high)                                                        \
-  __extension__({                                                                                  \
-    typedef Element Elements __attribute__((vector_size(64)));                                     \
-    (vi32)((high) ? __builtin_ia32_punpckh##suffix##512_mask((Elements)(a), (Elements)(b),         \
-                                                             (Elements){0}, -1)                    \
-                  : __builtin_ia32_punpckl##suffix##512_mask((Elements)(a), (Elements)(b),         \
-                                                             (Elements){0}, -1));                  \
-  })
-#define ZIP_IN_BLOCKS(a, b, size, high)                                                            \
-  ((size) == 1   ? UNPACK(char, bw, a, b, high)                                                    \
-   : (size) == 2 ? UNPACK(short, wd, a, b, high)                                                   \
-   : (size) == 4 ? UNPACK(int, dq, a, b, high)                                                     \
-                 : UNPACK(long long, qdq, a, b, high))
+#define ZIP_IN_BLOCKS(a, b, bits, high)                                                            \
+  (vi32) opaque(                                                                                   \
+      (vf32)__builtin_shufflevector((AllBytes)(a), (AllBytes)(b), ZIPPED((bits) / 8, high)))
 #else
-#define ZIP_IN_BLOCKS(a, b, size, high)                                                            \
-  (vi32) __builtin_shuffle((AllBytes)(a), (AllBytes)(b), (AllBytes){ZIPPED(size, high)})
+// GCC finds AVX-512's unpacks only in a shuffle of whole elements. Each one's place is that of its
+// first byte, over its size.
+#define ZIP_IN_BLOCKS(a, b, bits, high)                                                            \
+  __extension__({                                                                                  \
+    typedef __UINT##bits##_TYPE__ Elements __attribute__((vector_size(4 * LANES)));                \
+    (vi32)                                                                                         \
+        __builtin_shuffle((Elements)(a), (Elements)(b),                                            \
+                          ((Elements)(AllBytes){ZIPPED((bits) / 8, high)} & 0xff) / ((bits) / 8)); \
+  })
 #endif
 
-INLINE vi32 zip_blocks_low_8(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 1, 0); }
-INLINE vi32 zip_blocks_high_8(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 1, 1); }
-INLINE vi32 zip_blocks_low_16(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 2, 0); }
-INLINE vi32 zip_blocks_high_16(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 2, 1); }
-INLINE vi32 zip_blocks_low_32(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 4, 0); }
-INLINE vi32 zip_blocks_high_32(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 4, 1); }
-INLINE vi32 zip_blocks_low_64(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 8, 0); }
-INLINE vi32 zip_blocks_high_64(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 8, 1); }
+INLINE vi32 zip_blocks_low_8(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 8, 0); }
+INLINE vi32 zip_blocks_high_8(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 8, 1); }
+INLINE vi32 zip_blocks_low_16(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 16, 0); }
+INLINE vi32 zip_blocks_high_16(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 16, 1); }
+INLINE vi32 zip_blocks_low_32(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 32, 0); }
+INLINE vi32 zip_blocks_high_32(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 32, 1); }
+INLINE vi32 zip_blocks_low_64(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 64, 0); }
+INLINE vi32 zip_blocks_high_64(vi32 a, vi32 b) { return ZIP_IN_BLOCKS(a, b, 64, 1); }
 
 // Without AVX-512 a mask is slow to store under, and bytes have none. So a vector's first `count`
 // lanes move as a piece for each bit of that number.
