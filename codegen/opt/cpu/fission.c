@@ -28,7 +28,10 @@ static void mark_stage(Kir *kir, Instruction *cut, void *unused) {
   bool *unvisited = NEW_ARRAY(kir->arena, bool, kir->instructions.count),
        *carried = NEW_ARRAY(kir->arena, bool, kir->instructions.count);
   bool can_cut = loop->kind == KIR_FOR;
+  // Stages do not nest.
   KIR_EACH (each, loop) can_cut &= !has_stages(each);
+  for (Instruction *outer = loop->parent; outer; outer = outer->parent)
+    can_cut &= !has_stages(outer);
   for (Instruction *each = loop->first; each != cut; each = kir_next(each, loop)) {
     unvisited[each->id] = true;
     // It may overwrite an integer that would be loaded again.
@@ -57,6 +60,12 @@ static void strip_mine(Kir *kir, Instruction *loop, void *unused) {
   int64_t size = loop->constant.integer;
   const Expr *large = expr_constant(algebra, INT32_MAX), *most = expr_constant(algebra, size);
   const Expr *all = expr_sub(algebra, loop->limit, loop->index);
+  // A part's share of a thread's tasks may end before it begins.
+  if (!expr_never_negative(algebra, all))
+    all = kir_atom(kir,
+                   kir_add(kir, (Instruction){KIR_MAX, .scalar = true, .name = "all_trips",
+                                              .index = all, .limit = expr_constant(algebra, 0)}),
+                   large);
   const Expr *first = expr_times(
       algebra, kir_open_loop(kir, "block", LOOP_SERIAL, expr_ceil_div(algebra, all, size), large),
       size);
