@@ -128,6 +128,17 @@ class OutTest(unittest.TestCase):
         same(cache, wanted)
         same(cache[7], row[0])
 
+    def test_a_rows_bits_are_read_before_it_is_overwritten(self) -> None:
+        f = fusec.compile(
+            "input z: f32[203, 128]; input x: f16[203, 128]\n"
+            "k = bitcast(x[:, :1], i16); h = z - mean(z, -1, true)\n"
+            "output y = where(k > iota(128), z / sum(abs(h), -1, true), 0); output x = f16(h)"
+        )
+        z, x = counting(203, 128), numpy.ones((203, 128), "f2")
+        wanted, _ = f(z, x)
+        self.assertTrue(wanted.any())
+        same(f(z, x, out={"x": x})[0], wanted)
+
     def test_a_refusal_writes_nothing(self) -> None:
         p, g, room = counting(8), counting(8), numpy.zeros(24, "f4")
         frozen = numpy.zeros(8, "f4")

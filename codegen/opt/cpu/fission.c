@@ -15,7 +15,11 @@ static bool find_carried(Kir *kir, Instruction *user, bool *unvisited, bool *car
     unvisited[operand->id] = false;
     if (operand->kind == KIR_VARIABLE || operand->kind == KIR_VIEW) return false;
     carried[operand->id] = dtype_is_float(operand->type) && operand->kind != KIR_ADDRESS;
-    if (!carried[operand->id] && !find_carried(kir, operand, unvisited, carried)) return false;
+    if (carried[operand->id]) continue;
+    // An output that lies on the input may have been stored by then.
+    const Instruction *source = operand->args[0];
+    if (source && source->kind == KIR_PARAMETER && source->operand->shared) return false;
+    if (!find_carried(kir, operand, unvisited, carried)) return false;
   }
   return true;
 }
@@ -32,12 +36,8 @@ static void mark_stage(Kir *kir, Instruction *cut, void *unused) {
   KIR_EACH (each, loop) can_cut &= !has_stages(each);
   for (Instruction *outer = loop->parent; outer; outer = outer->parent)
     can_cut &= !has_stages(outer);
-  for (Instruction *each = loop->first; each != cut; each = kir_next(each, loop)) {
+  for (Instruction *each = loop->first; each != cut; each = kir_next(each, loop))
     unvisited[each->id] = true;
-    // It may overwrite an integer that would be loaded again.
-    can_cut &= each->kind != KIR_STORE || each->args[0]->kind != KIR_PARAMETER ||
-               dtype_is_float(each->narrow);
-  }
   for (Instruction *each = cut; each && can_cut; each = kir_next(each, loop))
     can_cut = find_carried(kir, each, unvisited, carried);
   if (can_cut) {
