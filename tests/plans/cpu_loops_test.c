@@ -68,35 +68,32 @@ static void a_stencil_fetches_only_its_leading_row(void **arena) {
   }
 }
 
-static void rows_of_whole_vectors_all_bypass_the_cache(void **arena) {
-  const Program *program = program_from(*arena, "input x: f32[99999, 200]; output y = rmsnorm(x)");
-  Target target = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
+static bool emits(Arena *arena, Target target, const char *text, const char *code) {
+  const Program *program = program_from(arena, text);
   const Plan *plan =
       plan_graph(program->graph, &(PlanOptions){&target, FUSE_FULL, .dims = program->dims});
+  return strstr(emit_kernels(arena, plan, (EmitOptions){0}), code);
+}
+
+static void rows_of_whole_vectors_all_bypass_the_cache(void **arena) {
   // This is the last vector, which no whole step takes.
-  assert_non_null(
-      strstr(emit_kernels(*arena, plan, (EmitOptions){0}), "stream_f32(y + (row * 200 + 192)"));
+  assert_true(emits(*arena, target_cpu(8, 32 << 10, 512 << 10, 32 << 20),
+                    "input x: f32[99999, 200]; output y = rmsnorm(x)",
+                    "stream_f32(y + (row * 200 + 192)"));
 }
 
 static void interleaved_rows_of_whole_lines_bypass_the_cache(void **arena) {
-  const Program *program = program_from(
-      *arena, "input x: f32[99999, 2, 120]; output y = reshape(transpose(relu(x)), [-1, 240])");
-  Target target = target_cpu(16, 48 << 10, 1 << 20, 32 << 20);
-  const Plan *plan =
-      plan_graph(program->graph, &(PlanOptions){&target, FUSE_FULL, .dims = program->dims});
-  assert_non_null(strstr(emit_kernels(*arena, plan, (EmitOptions){0}), "stream_f32(y + "));
+  assert_true(
+      emits(*arena, target_cpu(16, 48 << 10, 1 << 20, 32 << 20),
+            "input x: f32[99999, 2, 120]; output y = reshape(transpose(relu(x)), [-1, 240])",
+            "stream_f32(y + "));
 }
 
 static void short_rows_take_each_sweep_in_blocks(void **arena) {
   Target target = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
-  for (int length = 128; length <= 1024; length *= 8) {
-    const Program *program = program_from(
-        *arena, arena_format(*arena, "input x: f32[999, %d]; output y = rmsnorm(x)", length));
-    const Plan *plan =
-        plan_graph(program->graph, &(PlanOptions){&target, FUSE_FULL, .dims = program->dims});
-    bool is_carried = strstr(emit_kernels(*arena, plan, (EmitOptions){0}), "[slot] = rsqrt_f32(");
-    assert_int_equal(is_carried, length == 128);
-  }
+  const char *carried = "[slot] = rsqrt_f32(";
+  assert_true(emits(*arena, target, "input x: f32[999, 128]; output y = rmsnorm(x)", carried));
+  assert_false(emits(*arena, target, "input x: f32[999, 1024]; output y = rmsnorm(x)", carried));
 }
 
 static void a_light_stencil_is_prefetched(void **arena) {
