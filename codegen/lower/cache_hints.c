@@ -56,30 +56,54 @@ void find_prefetch_distances(Nest *nest, const Point *point) {
   }
 }
 
-// While this tile is read row by row, the next is fetched in the order that it lies in memory.
-static const Expr *place_in_next_tile(Nest *nest, const Point *point, const Value *load) {
+void prefetch_line(Nest *nest, const Value *access, const Expr *index) {
+  kir_add(nest->kir, (Instruction){KIR_PREFETCH, .args = {parameter_of(nest, access->node, NULL)},
+                                   .index = index});
+}
+
+static const Loop *grid_loop(const Schedule *schedule, Dimension dimension) {
+  const Loop *loop = schedule->outer.items;
+  while (!dimension_equal(loop->dimension, dimension)) loop++;
+  return loop;
+}
+
+// While this tile is read row by row, the next is fetched in the order that it lies in memory: a
+// column at a time, each a few lines long.
+static void prefetch_in_next_tile(Nest *nest, const Point *point, const Value *load,
+                                  int64_t elements) {
   Algebra *algebra = nest->algebra;
   const Indexing *tile = nest->kept[load->id].indexings;
   Point next = *point;
   Range *across = &next.ranges[tile->dimensions[0].range],
         *along = &next.ranges[tile->dimensions[1].range];
-  const Expr *rows = tile->dimensions[0].size,
-             *columns = number(nest, range_of(point->root, along->dimension)->span);
-  const Expr *done = expr_add(
-      algebra,
-      expr_mul(algebra, expr_sub(algebra, across->offset, tile->dimensions[0].origin), columns),
-      expr_sub(algebra, along->offset, tile->dimensions[1].origin));
-  done = kir_let(nest->kir, "done", done, expr_mul(algebra, rows, columns));
+  const Loop *strips = grid_loop(nest->schedule, across->dimension),
+             *chunks = grid_loop(nest->schedule, along->dimension);
+  int64_t rows = strips->step, columns = chunks->step, line = line_elements(load);
+  const Expr *top = expr_times(algebra, hardware_counter(nest, strips), rows),
+             *left = expr_times(algebra, hardware_counter(nest, chunks), columns),
+             *height = across->dimension.extent, *breadth = along->dimension.extent;
+  const Expr *done =
+      expr_add(algebra, expr_times(algebra, expr_sub(algebra, across->offset, top), columns),
+               expr_sub(algebra, along->offset, left));
   // A tile that spans its rows is followed by the one below.
-  const Expr *extent = along->dimension.extent;
-  bool spans = expr_is_constant(extent) && extent->constant <= columns->constant;
-  across->position = expr_add(algebra, tile->dimensions[0].origin, expr_mod(algebra, done, rows));
-  along->position = expr_add(algebra, tile->dimensions[1].origin, expr_div(algebra, done, rows));
-  if (spans)
-    across->position = expr_add(algebra, across->position, rows);
+  if (expr_is_constant(breadth) && breadth->constant <= columns)
+    top = expr_plus(algebra, top, rows);
   else
-    along->position = expr_add(algebra, along->position, columns);
-  return bind_at(nest, &next, load->index);
+    left = expr_plus(algebra, left, columns);
+  if (expr_is_constant(height)) rows = clamped(height->constant, line, rows);
+
+  across->position = top;
+  bool aligned = expr_divisor(bind_at(nest, &next, load->index)) % line == 0;
+  int64_t lines = divide_up(rows, line) + !aligned;
+  const Expr *first = kir_let(
+      nest->kir, "lines_done", expr_div(algebra, expr_times(algebra, done, lines), number(nest, rows)),
+      number(nest, INT32_MAX));
+  for (int i = 0; i < divide_up(elements * lines, rows); i++) {
+    const Expr *own = expr_plus(algebra, first, i), *period = number(nest, lines);
+    across->position = expr_add(algebra, top, expr_times(algebra, expr_mod(algebra, own, period), line));
+    along->position = expr_add(algebra, left, expr_div(algebra, own, period));
+    prefetch_line(nest, load, bind_at(nest, &next, load->index));
+  }
 }
 
 // A sweep that fetches a share of the coming row goes through that share as it does through its
@@ -101,9 +125,7 @@ static const Expr *place_in_coming_row(Nest *nest, const Point *point, const Val
 
 static void prefetch_lines(Nest *nest, const Value *load, const Expr *first, int64_t elements) {
   for (int64_t skipped = 0; skipped < elements; skipped += line_elements(load))
-    kir_add(nest->kir,
-            (Instruction){KIR_PREFETCH, .args = {parameter_of(nest, load->node, NULL)},
-                          .index = expr_plus(nest->algebra, first, skipped), .stage = 1});
+    prefetch_line(nest, load, expr_plus(nest->algebra, first, skipped));
 }
 
 static void prefetch_in_next_strip(Nest *nest, Point *point, const Job *job) {
@@ -116,14 +138,14 @@ static void prefetch_in_next_strip(Nest *nest, Point *point, const Job *job) {
 void prefetch_for_step(Nest *nest, const Point *point, int64_t elements) {
   const Schedule *schedule = nest->schedule;
   int share = nest->sweep->fetch_to - nest->sweep->fetch_from;
-  if (share && schedule->staged) prefetch_shares(nest, point, elements);
+  if (share && schedule->staged && point->whole_steps) prefetch_shares(nest, point, elements);
   ARRAY_EACH (each, nest->body->values) {
     const Value *load = *each;
     if (!share || !is_prefetched(nest, load)) continue;
     if (schedule->vectors_across_rows)
       for_each_point(nest, *point, axes_set(schedule->along), load, prefetch_in_next_strip);
     else if (part_transposes(nest->part, load))
-      prefetch_lines(nest, load, place_in_next_tile(nest, point, load), elements);
+      prefetch_in_next_tile(nest, point, load, elements);
     else
       prefetch_lines(nest, load, place_in_coming_row(nest, point, load, share),
                      divide_up(elements * llabs(stride_of(nest, load)) * share, FETCH_PARTS));

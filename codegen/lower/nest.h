@@ -241,6 +241,7 @@ const Expr *folded_chunk(const Nest *nest, const Point *point, const Expr *chunk
 
 // In cache_hints.c, for a CPU.
 void find_prefetch_distances(Nest *nest, const Point *point);
+void prefetch_line(Nest *nest, const Value *access, const Expr *index);
 void prefetch_for_step(Nest *nest, const Point *point, int64_t elements);
 // A value that is kept in pairs lies in pairs, so all sweeps must cut the run in the same places.
 bool sweeps_cut_alike(const Nest *nest);

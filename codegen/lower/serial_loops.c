@@ -45,8 +45,9 @@ static void take_steps(Nest *nest, Point point, const Loop *loop, const Job *job
   Range *range = range_of(&point, loop->dimension);
   const Expr *trips = expr_sub(algebra, end, first), *counter = first;
   if (expr_is(trips, 0)) return;
-  bool is_innermost =
-      job->is_sweep && point.whole_steps && runs_along(loop, axes_set(nest->schedule->vectored));
+  bool walks_run = job->is_sweep && kir->lanes && loop->tail == TAIL_REMAINDER &&
+                   runs_along(loop, axes_set(nest->schedule->vectored)),
+       is_innermost = walks_run && point.whole_steps;
   if (!expr_is(trips, 1)) {
     Instruction *opened =
         kir_open(kir, (Instruction){KIR_FOR, .scalar = true, .name = loop->name,
@@ -69,7 +70,10 @@ static void take_steps(Nest *nest, Point point, const Loop *loop, const Job *job
   range->inside = true;
   point.values = arena_copy(nest->arena, point.values,
                             sizeof *point.values * (size_t)nest->body->values.count);
-  if (is_innermost) prefetch_for_step(nest, &point, loop->step);
+  if (walks_run) prefetch_for_step(nest, &point, loop->step);
+  // The prefetches join the first stage.
+  if (kir->cursor.parent != outside.parent && kir->cursor.parent->stage)
+    KIR_EACH (each, kir->cursor.parent) each->stage = each->kind == KIR_PREFETCH;
   if (is_innermost && nest->sweep->interior.count) walk_interior(nest, point, loop, job);
   bool sums_apart = loop->subtotal && !expr_is(trips, 1);
   if (sums_apart) begin_subtotals(nest, &point, loop, job->reductions);

@@ -279,8 +279,6 @@ void prefetch_shares(Nest *nest, const Point *point, int64_t step) {
     if (access->kind == VALUE_LOAD) first = expr_plus(algebra, first, loop->step * stride);
     for (int64_t skipped = 0; skipped < step * columns * pace;
          skipped += CACHE_LINE / dtype_bytes(access->narrow))
-      kir_add(nest->kir,
-              (Instruction){KIR_PREFETCH, .args = {parameter_of(nest, access->node, NULL)},
-                            .index = expr_plus(algebra, first, skipped), .stage = 1});
+      prefetch_line(nest, access, expr_plus(algebra, first, skipped));
   }
 }

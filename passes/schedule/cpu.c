@@ -19,6 +19,7 @@ enum {
   LAST_CACHE_SHARES = 16,
   COLUMN_UNROLL = 4,
   TILE_SIDE_BYTES = 256,
+  LONG_TILE = 512,
 };
 
 static int streamed_bytes(const Body *body, const Schedule *schedule) {
@@ -182,12 +183,22 @@ AxisList choose_run(Schedule *schedule, int count) {
   return axes_range(all, 0, all.count - count);
 }
 
+// Long rows lose least at their ends, but these tiles and the next must stay in L2.
+static int64_t tile_length(const SchedulingContext *context, const Schedule *schedule) {
+  const Planner *planner = context->planner;
+  int64_t bytes = 0;
+  ARRAY_EACH (load, context->body->values)
+    bytes += is_worth_transposing(planner->algebra, schedule, *load) * TILE_SIDE_BYTES;
+  return 4 * LONG_TILE * bytes <= planner->options->target->cpu.l2_bytes ? LONG_TILE
+                                                                         : LONG_TILE / 2;
+}
+
 static Candidate elementwise(SchedulingContext *context, Schedule schedule) {
   Algebra *algebra = context->planner->algebra;
   const Body *body = context->body;
   if (schedule.rows.count) {
     Tiling tiles = {cpu_tiles, 1, altered_block(context, TILE_SIDE_BYTES / narrowest_load(body)),
-                    .strip = 256};
+                    .strip = tile_length(context, &schedule)};
     return with_cpu_parts(context, (Candidate){0}, body, schedule, tiles);
   }
   schedule.rows = choose_run(&schedule, longest_run(algebra, body, schedule.along));
