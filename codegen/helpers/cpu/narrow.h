@@ -82,8 +82,19 @@ INLINE vu16 high_shorts(vi32 x) {
 
 INLINE vu16 low_shorts(vi32 x) { return high_shorts((vi32)((vu32)x << 16)); }
 
-// Carries into the upper 16 bits if the lower are over half, or are half and the upper are odd.
-INLINE vi32 carry_to_bf16(vf32 x) { return (vi32)((vu32)x + 0x7fff + ((vu32)x >> 16 & 1)); }
+// Adding half a place rounds into the upper 16 bits. Only a tie below an odd value may carry, so
+// nothing is added where the upper bits are even and the lower are 0 or a half.
+INLINE vi32 carry_to_bf16(vf32 x) {
+  vi32 bits = (vi32)x, half = splat_i32(0x8000), others = splat_i32(0x17fff);
+#if LANES == 16 && !defined __clang__
+  return __builtin_ia32_paddd512_mask(bits, half, bits,
+                                      __builtin_ia32_ptestmd512(bits, others, 0xffff));
+#elif LANES == 8
+  return (vi32)((vu32)bits + (vu32)__builtin_ia32_psignd256(half, bits & others));
+#else
+  return (vi32)((vu32)bits + (vu32)(half & ((bits & others) != 0)));
+#endif
+}
 
 // For an x whose NaNs have 16 low zero bits, as do all that arithmetic on bf16 values makes.
 INLINE vf32 round_clean_bf16(vf32 x) { return (vf32)(carry_to_bf16(x) & ~0xffff); }
