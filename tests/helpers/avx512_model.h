@@ -97,6 +97,9 @@ static inline short model_narrow(float x) {
 #define __builtin_ia32_pmovsxbw256(x) MODEL((vi16){0}, -1, (signed char)(x)[i_])
 #define __builtin_ia32_vcvtps2ph512_mask(x, _, kept, mask) MODEL(kept, mask, model_narrow((x)[i_]))
 #define __builtin_ia32_vcvtph2ps512_mask(x, kept, mask, _) MODEL(kept, mask, model_widen((x)[i_]))
+#define __builtin_ia32_paddd512_mask(a, b, kept, mask)                                             \
+  MODEL(kept, mask, (int)((unsigned)(a)[i_] + (unsigned)(b)[i_]))
+#define __builtin_ia32_ptestmd512(a, b, mask) MODEL_COMPARE((a) & (b), (vi32){0}, 4, mask)
 #define __builtin_ia32_pmuludq512_mask(a, b, kept, mask)                                           \
   MODEL(kept, mask, 1ull * (unsigned)(a)[2 * i_] * (unsigned)(b)[2 * i_])
 #define __builtin_ia32_pmuludq512(a, b) __builtin_ia32_pmuludq512_mask(a, b, (half_i64){0}, -1)
