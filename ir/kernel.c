@@ -1,6 +1,7 @@
 #include "ir/kernel.h"
 
 #include "ir/staging.h"
+#include "ir/streaming.h"
 
 bool part_reduces(const Part *part, bool (*kind)(const Body *, const Value *)) {
   ARRAY_EACH (sweep, part->sweeps) {
@@ -85,7 +86,7 @@ const Expr *part_array_bytes(Algebra *algebra, const Part *part, Place place) {
     const Value *value = *each;
     if (place == PLACE_CACHE && schedule_is_simd(&part->schedule))
       total = expr_add(
-          algebra, total,
+          algebra, expr_add(algebra, total, write_buffer_bytes(algebra, part, value)),
           array_bytes(algebra, expr_constant(algebra, cpu_tile_bytes(algebra, part, value)), 1));
     if (part->storage[value->id].place != place) continue;
     const Expr *elements = part_array_shape(algebra, part, value).elements;

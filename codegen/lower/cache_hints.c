@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "codegen/lower/nest.h"
-#include "ir/records.h"
 #include "ir/staging.h"
+#include "ir/streaming.h"
 #include "support/integers.h"
 
 enum { SHORTEST_STREAMED_RUN = 1024 };
@@ -11,7 +11,7 @@ enum { SHORTEST_STREAMED_RUN = 1024 };
 static int line_elements(const Value *access) { return CACHE_LINE / dtype_bytes(access->narrow); }
 
 static int64_t stride_of(const Nest *nest, const Value *access) {
-  if (nest->tiles[access->id]) return NO_STRIDE;
+  if (nest->tiles[access->id] || nest->write_buffers[access->id].memory) return NO_STRIDE;
   const Expr *stride = schedule_lane_stride(nest->algebra, nest->schedule, access->index);
   return stride && expr_is_constant(stride) ? stride->constant : NO_STRIDE;
 }
@@ -67,6 +67,11 @@ static const Loop *grid_loop(const Schedule *schedule, Dimension dimension) {
   return loop;
 }
 
+// Of a tile's side along this grid loop.
+static int64_t side_length(const Nest *nest, const Loop *loop) {
+  return smaller(loop->step, expr_value(loop->dimension.extent, nest->plan->options.dims));
+}
+
 // While this tile is read row by row, the next is fetched in the order that it lies in memory: a
 // column at a time, each a few lines long.
 static void prefetch_in_next_tile(Nest *nest, const Point *point, const Value *load,
@@ -78,29 +83,37 @@ static void prefetch_in_next_tile(Nest *nest, const Point *point, const Value *l
         *along = &next.ranges[tile->dimensions[1].range];
   const Loop *strips = grid_loop(nest->schedule, across->dimension),
              *chunks = grid_loop(nest->schedule, along->dimension);
-  int64_t rows = strips->step, columns = chunks->step, line = line_elements(load);
-  const Expr *top = expr_times(algebra, hardware_counter(nest, strips), rows),
-             *left = expr_times(algebra, hardware_counter(nest, chunks), columns),
-             *height = across->dimension.extent, *breadth = along->dimension.extent;
   const Expr *done =
-      expr_add(algebra, expr_times(algebra, expr_sub(algebra, across->offset, top), columns),
-               expr_sub(algebra, along->offset, left));
-  // A tile that spans its rows is followed by the one below.
-  if (expr_is_constant(breadth) && breadth->constant <= columns)
-    top = expr_plus(algebra, top, rows);
-  else
-    left = expr_plus(algebra, left, columns);
-  if (expr_is_constant(height)) rows = clamped(height->constant, line, rows);
+      expr_add(algebra,
+               expr_times(algebra, expr_sub(algebra, across->offset, tile->dimensions[0].origin),
+                          side_length(nest, chunks)),
+               expr_sub(algebra, along->offset, tile->dimensions[1].origin));
 
+  // A strip's last tile is followed by the next strip's first.
+  const Expr *chunk = expr_plus(algebra, hardware_counter(nest, chunks), 1),
+             *wraps = kir_let(nest->kir, "wraps", expr_div(algebra, chunk, chunks->blocks),
+                              number(nest, 2));
+  const Expr *top = expr_times(algebra, expr_add(algebra, hardware_counter(nest, strips), wraps),
+                               strips->step),
+             *left = expr_times(algebra,
+                                expr_sub(algebra, chunk, expr_mul(algebra, wraps, chunks->blocks)),
+                                chunks->step);
+
+  // A column that may start within a line reaches into one more.
   across->position = top;
-  bool aligned = expr_divisor(bind_at(nest, &next, load->index)) % line == 0;
-  int64_t lines = divide_up(rows, line) + !aligned;
-  const Expr *first = kir_let(
-      nest->kir, "lines_done", expr_div(algebra, expr_times(algebra, done, lines), number(nest, rows)),
-      number(nest, INT32_MAX));
+  along->position = expr_plus(algebra, left, 1);
+  int64_t line = line_elements(load), rows = larger(line, side_length(nest, strips)),
+          lines =
+              divide_up(rows, line) + (expr_divisor(bind_at(nest, &next, load->index)) % line != 0);
+  const Expr *period = number(nest, lines),
+             *first =
+                 kir_let(nest->kir, "lines_done",
+                         expr_div(algebra, expr_times(algebra, done, lines), number(nest, rows)),
+                         number(nest, INT32_MAX));
   for (int i = 0; i < divide_up(elements * lines, rows); i++) {
-    const Expr *own = expr_plus(algebra, first, i), *period = number(nest, lines);
-    across->position = expr_add(algebra, top, expr_times(algebra, expr_mod(algebra, own, period), line));
+    const Expr *own = expr_plus(algebra, first, i);
+    across->position =
+        expr_add(algebra, top, expr_times(algebra, expr_mod(algebra, own, period), line));
     along->position = expr_add(algebra, left, expr_div(algebra, own, period));
     prefetch_line(nest, load, bind_at(nest, &next, load->index));
   }
@@ -169,14 +182,29 @@ static bool is_one_stream(const Nest *nest, const Value *store) {
                  algebra, store->index,
                  axes_position(algebra, nest->body, axes_join(schedule->rows, schedule->along))),
              *run = axes_extent(algebra, nest->body, schedule->vectored);
-  // Narrow elements may be stored several to a lane.
-  int64_t unit = schedule->width * larger(1, WORD_BYTES / dtype_bytes(store->narrow));
+  int64_t unit = streaming_unit(schedule, store);
   ARRAY_EACH (value, nest->body->values)
     if (part_transposes(nest->part, *value)) return false;
   return !start->variables && expr_divisor(start) % unit == 0 && expr_divisor(run) % unit == 0;
 }
 
-const Expr *choose_streamed_store(Nest *nest, Point *point, const Job *job, const Expr *length) {
+// Whether the job's vectors may begin at any element. A state for each column belongs to fixed
+// lanes, as does a staged tile. A run that is cut at fixed places cannot shift, nor can the sweeps
+// that must match either.
+static bool may_shift(const Nest *nest, const Job *job) {
+  const Schedule *schedule = nest->schedule;
+  if (schedule->vectors_across_rows)
+    return !job->reductions.count && !schedule->staged && !nest->body->nested.count;
+  ARRAY_EACH (sweep, nest->part->sweeps)
+    if (sweep->cuts_at_tests) return false;
+  const Values reductions = sweeps_cut_alike(nest) ? nest->body->reductions : job->reductions;
+  ARRAY_EACH (reduction, reductions)
+    if (reduces_across_rows(nest->body, *reduction)) return false;
+  return true;
+}
+
+const Expr *choose_streamed_store(Nest *nest, Point *point, const Job *job, const Expr *length,
+                                  int64_t span) {
   Algebra *algebra = nest->algebra;
   const Values candidates = sweeps_cut_alike(nest) ? nest->body->effects : job->goals;
   const Value *narrowest = NULL;
@@ -194,14 +222,10 @@ const Expr *choose_streamed_store(Nest *nest, Point *point, const Job *job, cons
              *line = number(nest, line_elements(narrowest));
   const Expr *run = axes_extent(algebra, nest->body, nest->schedule->vectored);
   bool aligned = expr_divisor(start) % line->constant == 0;
-  bool is_long = expr_value(run, nest->plan->options.dims) * dtype_bytes(narrowest->narrow) >=
-                 SHORTEST_STREAMED_RUN;
-  // A state belongs to fixed lanes, so a loop that has one for each column cannot shift. Nor can
-  // one that is cut at fixed places, or those that must match it.
-  bool may_shift =
-      !nest->schedule->vectors_across_rows && !part_reduces(nest->part, reduces_across_rows);
-  ARRAY_EACH (sweep, nest->part->sweeps) may_shift &= !sweep->cuts_at_tests;
-  if (aligned ? !is_long && expr_divisor(run) % line->constant : !is_long || !may_shift)
+  int64_t shortest = SHORTEST_STREAMED_RUN / dtype_bytes(narrowest->narrow);
+  bool is_long = expr_value(run, nest->plan->options.dims) >= shortest;
+  if (aligned ? !is_long && expr_divisor(run) % line->constant
+              : !is_long || (span && span < shortest) || !may_shift(nest, job))
     return NULL;
   point->streamed = narrowest;
   if (aligned) return NULL;

@@ -268,6 +268,7 @@ static void lower_part(Nest nest, const Part *part, const Expr *first) {
   nest.kept = NEW_ARRAY(nest.arena, Kept, count);
   nest.tiles = NEW_ARRAY(nest.arena, Instruction *, count);
   nest.accumulators = NEW_ARRAY(nest.arena, Accumulator *, count);
+  nest.write_buffers = NEW_ARRAY(nest.arena, WriteBuffer, count);
   nest.row_starts = NEW_ARRAY(nest.arena, const Expr *, count);
   nest.distances = NEW_ARRAY(nest.arena, const Expr *, count);
   Point point = point_at_start(&nest);
@@ -280,6 +281,7 @@ static void lower_part(Nest nest, const Part *part, const Expr *first) {
   }
   walk(&nest, point, invariant);
   compact_loads(&nest, &point, true);
+  open_write_buffers(&nest);
   count_blocks(&nest, first);
   ARRAY_EACH (loop, part->schedule.inner)
     if (loop->kind == LOOP_THREAD) hardware_counter(&nest, loop);
@@ -289,6 +291,7 @@ static void lower_part(Nest nest, const Part *part, const Expr *first) {
       (Loops){part->schedule.outer.items, .count = leading_hardware_loops(&part->schedule)};
   walk(&nest, point, (Job){.axes = EVERY_LOOP, .at_each_point = lower_block});
   nest.kir->cursor = outside;
+  drain_write_buffers(&nest);
   int64_t room = nest.kir->lanes ? expr_value(nest.launch->scratch_bytes, nest.plan->options.dims)
                                  : nest.launch->shared_bytes;
   INVARIANT(expr_value(nest.bytes_used, nest.plan->options.dims) <= room);

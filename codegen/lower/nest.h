@@ -75,6 +75,13 @@ typedef struct Accumulator {
   Indexing term_indexing;
 } Accumulator;
 
+// Where a store's runs wait to be streamed.
+typedef struct {
+  Instruction *memory; // NULL if they do not.
+  Instruction *run;    // The current one's place there,
+  const Expr *start;   // and its index in the output.
+} WriteBuffer;
+
 typedef struct {
   Arena *arena;
   Algebra *algebra;
@@ -97,6 +104,7 @@ typedef struct {
   Kept *kept;
   Instruction **tiles; // Of a staged or compacted access, or NULL.
   Accumulator **accumulators;
+  WriteBuffer *write_buffers;
   const Expr **row_starts, **distances; // Of a prefetched load, and from there to a coming row.
 } Nest;
 
@@ -239,6 +247,13 @@ void merge_trips(Nest *nest, const Point *point, const Value *reduction, const S
 // The number of a state among its result's, where each folded column of a chunk leaves one.
 const Expr *folded_chunk(const Nest *nest, const Point *point, const Expr *chunk);
 
+// In write_buffers.c, for a CPU. The first and the last go round a thread's tasks.
+void open_write_buffers(Nest *nest);
+void begin_buffered_runs(Nest *nest, const Point *point, const Job *job, const Expr *length);
+Instruction *store_in_buffer(Nest *nest, const Point *point, const Value *store);
+void end_buffered_runs(Nest *nest, const Job *job, const Expr *length);
+void drain_write_buffers(Nest *nest);
+
 // In cache_hints.c, for a CPU.
 void find_prefetch_distances(Nest *nest, const Point *point);
 void prefetch_line(Nest *nest, const Value *access, const Expr *index);
@@ -246,7 +261,8 @@ void prefetch_for_step(Nest *nest, const Point *point, int64_t elements);
 // A value that is kept in pairs lies in pairs, so all sweeps must cut the run in the same places.
 bool sweeps_cut_alike(const Nest *nest);
 // Sets point->streamed, and returns how many elements must be peeled to align it, or NULL.
-const Expr *choose_streamed_store(Nest *nest, Point *point, const Job *job, const Expr *length);
+const Expr *choose_streamed_store(Nest *nest, Point *point, const Job *job, const Expr *length,
+                                  int64_t span);
 // The elements that whole steps must come in.
 int64_t whole_step_unit(const Nest *nest, const Point *point, int64_t step);
 bool bypasses_cache(const Nest *nest, const Point *point, const Value *store);

@@ -132,23 +132,16 @@ static int64_t roll_up(const Nest *nest, Point *point, Dimension dimension) {
   return step;
 }
 
-void enter_serial_loop(Nest *nest, Point point, Loop loop, const Job *job) {
+// Takes whole steps, and then what is left, as the loop's tail says.
+static void cover_range(Nest *nest, Point point, Loop loop, const Job *job, const Expr *length,
+                        bool in_lanes) {
   Algebra *algebra = nest->algebra;
-  bool sums = false;
-  ARRAY_EACH (reduction, job->reductions)
-    sums |= runs_along(&loop, nest->accumulators[(*reduction)->id]->over);
-  // Each strip is peeled by itself, so a sweep with no sum may need the strips too.
-  if (loop.subtotal && !sums && !sweeps_cut_alike(nest)) {
-    walk(nest, point, *job);
-    return;
-  }
   Range *range = range_of(&point, loop.dimension);
-  cut_ragged_range(nest, &point, range);
-  const Expr *length = range_length(nest, range), *done = number(nest, 0);
-  bool in_lanes = nest->kir->lanes && runs_along(&loop, axes_set(nest->schedule->vectored));
+  const Expr *done = number(nest, 0);
   if (loop.tail == TAIL_REMAINDER && !point.cold) {
     Point whole = point;
-    const Expr *head = in_lanes ? choose_streamed_store(nest, &whole, job, length) : NULL;
+    const Expr *head =
+        in_lanes ? choose_streamed_store(nest, &whole, job, length, range->span) : NULL;
     int64_t unit = in_lanes ? whole_step_unit(nest, &whole, loop.step) : loop.step;
     if (head) {
       length = peel(nest, &whole, range_of(&whole, loop.dimension), head, length);
@@ -165,6 +158,27 @@ void enter_serial_loop(Nest *nest, Point point, Loop loop, const Job *job) {
   if (range->span % loop.step) range->end = expr_add(algebra, range->position, length);
   take_segments(nest, point, &loop, job, expr_exact_div(algebra, done, number(nest, loop.step)),
                 expr_ceil_div(algebra, length, loop.step), expr_divisor(length) % loop.step == 0);
+}
+
+void enter_serial_loop(Nest *nest, Point point, Loop loop, const Job *job) {
+  bool sums = false;
+  ARRAY_EACH (reduction, job->reductions)
+    sums |= runs_along(&loop, nest->accumulators[(*reduction)->id]->over);
+  // Each strip is peeled by itself, so a sweep with no sum may need the strips too.
+  if (loop.subtotal && !sums && !sweeps_cut_alike(nest)) {
+    walk(nest, point, *job);
+    return;
+  }
+  Range *range = range_of(&point, loop.dimension);
+  cut_ragged_range(nest, &point, range);
+  const Expr *length = range_length(nest, range);
+  bool in_lanes = nest->kir->lanes && runs_along(&loop, axes_set(nest->schedule->vectored)),
+       is_run = in_lanes && loop.tail == TAIL_REMAINDER;
+  Cursor outside = nest->kir->cursor;
+  if (is_run) begin_buffered_runs(nest, &point, job, length);
+  cover_range(nest, point, loop, job, length, in_lanes);
+  nest->kir->cursor = outside;
+  if (is_run) end_buffered_runs(nest, job, length);
 }
 
 // The elements before the first aligned vector and after the last go one to a thread, which keeps

@@ -130,6 +130,7 @@ int line_of(const Nest *nest, const Value *value) {
 
 static Instruction *lower_access(Nest *nest, const Point *point, const Value *access) {
   if (nest->tiles[access->id]) return access_tile(nest, point, access);
+  if (nest->write_buffers[access->id].memory) return store_in_buffer(nest, point, access);
   Instruction *array = parameter_of(nest, access->node, NULL);
   LoopMap loop_map = loop_map_at(nest, point);
   const Expr *index = bind_at(nest, point, access->index);

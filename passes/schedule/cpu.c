@@ -19,7 +19,6 @@ enum {
   LAST_CACHE_SHARES = 16,
   COLUMN_UNROLL = 4,
   TILE_SIDE_BYTES = 256,
-  LONG_TILE = 512,
 };
 
 static int streamed_bytes(const Body *body, const Schedule *schedule) {
@@ -164,6 +163,7 @@ Candidate with_cpu_parts(SchedulingContext *context, Candidate candidate, const 
     if (body->scans == SCANS_BACKWARDS && !schedule.vectors_across_rows) continue;
     part->schedule.non_temporal =
         beyond_cache != (context->alternative == ALTERNATIVE_OTHER_CACHE_POLICY);
+    plan_write_buffers(planner, part);
     // Only memory needs prefetching, unless a staged tile is filled from the last cache in a burst.
     bool is_far =
         beyond_cache || (schedule.staged && part->cost.bytes_read > 2.0 * (double)cpu->l2_bytes);
@@ -183,14 +183,19 @@ AxisList choose_run(Schedule *schedule, int count) {
   return axes_range(all, 0, all.count - count);
 }
 
-// Long rows lose least at their ends, but these tiles and the next must stay in L2.
+// Long rows lose least at their ends, but these tiles and the next must stay in L2. They are all
+// about as long, since each has only its own time in which to fetch the next.
 static int64_t tile_length(const SchedulingContext *context, const Schedule *schedule) {
+  enum { LONGEST = 512, UNIT = 64 };
   const Planner *planner = context->planner;
-  int64_t bytes = 0;
+  int64_t column_bytes = 0;
   ARRAY_EACH (load, context->body->values)
-    bytes += is_worth_transposing(planner->algebra, schedule, *load) * TILE_SIDE_BYTES;
-  return 4 * LONG_TILE * bytes <= planner->options->target->cpu.l2_bytes ? LONG_TILE
-                                                                         : LONG_TILE / 2;
+    column_bytes += is_worth_transposing(planner->algebra, schedule, *load) ? TILE_SIDE_BYTES : 0;
+  int64_t longest =
+      4 * column_bytes * LONGEST <= planner->options->target->cpu.l2_bytes ? LONGEST : LONGEST / 2;
+  int64_t length = larger(
+      1, planned_value(planner, axes_extent(planner->algebra, context->body, schedule->along)));
+  return divide_up(length, divide_up(length, longest) * UNIT) * UNIT;
 }
 
 static Candidate elementwise(SchedulingContext *context, Schedule schedule) {

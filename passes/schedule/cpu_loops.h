@@ -21,4 +21,7 @@ void split_run(const SchedulingContext *context, const Part *part, Sweep *sweep,
 // In cpu_prefetch.c. Chooses which loads are fetched ahead, how far, and during which sweeps.
 void plan_prefetches(const Planner *planner, Part *part, const Tiling *tiling);
 
+// In cpu_write_buffers.c. Chooses the stores that go through one.
+void plan_write_buffers(const Planner *planner, Part *part);
+
 #endif

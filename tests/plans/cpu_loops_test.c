@@ -89,6 +89,42 @@ static void interleaved_rows_of_whole_lines_bypass_the_cache(void **arena) {
             "stream_f32(y + "));
 }
 
+static void short_odd_rows_are_buffered_and_long_ones_peeled(void **arena) {
+  Target target = target_cpu(16, 48 << 10, 1 << 20, 32 << 20);
+  static const struct {
+    const char *text;
+    bool buffered, peeled;
+  } cases[] = {
+      {"input x: f32[99999, 197]; output y = rmsnorm(x)", true, false},
+      {"input x: f32[99999, 251]; output y = x - mean(x, 0)", true, false},
+      {"input x: f32[99999, 192]; output y = rmsnorm(x)", false, false},
+      {"input x: f32[999, 197]; output y = rmsnorm(x)", false, false},
+      {"input x: f32[9999, 2051]; output y = rmsnorm(x); output z = sum(x, 0)", false, true},
+      {"input x: f32[20, 999999]; output y = softmax(x, 0)", false, true},
+      {"input x: f32[999, 99, 301]; output y = transpose(rmsnorm(x), 0, 1)", false, true}};
+  for (int i = 0; i < COUNT_OF(cases); i++)
+    if (emits(*arena, target, cases[i].text, "end_buffered_run(y_") != cases[i].buffered ||
+        emits(*arena, target, cases[i].text, " head = ") != cases[i].peeled)
+      fail_msg("%s", cases[i].text);
+}
+
+// A tile's column is 64 elements: four lines, or five if it may start anywhere in the first.
+static void every_line_of_the_next_tile_is_prefetched(void **arena) {
+  Target target = target_cpu(16, 48 << 10, 1 << 20, 32 << 20);
+  assert_true(emits(*arena, target, "input x: f32[6144, 4096]; output y = tanh(transpose(x))",
+                    "lines_done = k * 32 + i * 4;"));
+  assert_true(emits(*arena, target, "input x: f32[6144, 4099]; output y = tanh(transpose(x))",
+                    "lines_done = k * 40 + i * 5;"));
+  assert_true(emits(*arena, target, "input x: f32[256, 99968]; output y = tanh(transpose(x))",
+                    "lines_done = k * 16 + i * 4;"));
+}
+
+static void a_remainder_is_prefetched_too(void **arena) {
+  assert_true(emits(*arena, target_cpu(16, 48 << 10, 1 << 20, 32 << 20),
+                    "input x: f32[99999, 197]; output y = rmsnorm(x)",
+                    "__builtin_prefetch(x + (row * 197 + x_ahead + 192))"));
+}
+
 static void short_rows_take_each_sweep_in_blocks(void **arena) {
   Target target = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
   const char *carried = "[slot] = rsqrt_f32(";
@@ -127,6 +163,9 @@ int main(void) {
       ARENA_TEST(a_stencil_fetches_only_its_leading_row),
       ARENA_TEST(rows_of_whole_vectors_all_bypass_the_cache),
       ARENA_TEST(interleaved_rows_of_whole_lines_bypass_the_cache),
+      ARENA_TEST(short_odd_rows_are_buffered_and_long_ones_peeled),
+      ARENA_TEST(every_line_of_the_next_tile_is_prefetched),
+      ARENA_TEST(a_remainder_is_prefetched_too),
       ARENA_TEST(short_rows_take_each_sweep_in_blocks),
       ARENA_TEST(a_light_stencil_is_prefetched),
       ARENA_TEST(every_pass_fetches_a_share_of_a_coming_row)};

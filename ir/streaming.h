@@ -1,0 +1,30 @@
+// A CPU's stores can bypass the cache only as whole lines. Runs that do not fill those as they are
+// made may first be gathered in a *write buffer*, which stays in L1.
+#ifndef FUSEC_IR_STREAMING_H
+#define FUSEC_IR_STREAMING_H
+
+#include "ir/kernel.h"
+#include "ir/records.h"
+
+// A write buffer is emptied each time that its runs pass a multiple of so many bytes.
+enum { WRITE_PERIOD = 512 };
+
+// Runs that adjoin need no buffer if each is a multiple of so many elements: of whole vectors, with
+// narrow elements several to a lane, or across columns, of whole lines.
+static inline int64_t streaming_unit(const Schedule *schedule, const Value *store) {
+  int size = dtype_bytes(store->narrow);
+  if (schedule->vectors_across_rows) return CACHE_LINE / size;
+  return size < WORD_BYTES ? schedule->width * WORD_BYTES / size : schedule->width;
+}
+
+// 0 if the value has none. Beside the run and the period, it holds a line of state, and the two
+// lines that a last vector may fill.
+static inline const Expr *write_buffer_bytes(Algebra *algebra, const Part *part,
+                                             const Value *value) {
+  const Expr *run = part->storage[value->id].buffered_run;
+  if (!run) return expr_constant(algebra, 0);
+  return expr_plus(algebra, array_bytes(algebra, run, dtype_bytes(value->narrow)),
+                   WRITE_PERIOD + 3 * CACHE_LINE);
+}
+
+#endif
