@@ -5,10 +5,7 @@
 
 // Without the helpers, and without the comments, which quote the source.
 static const char *kernel_of(Arena *arena, const char *text) {
-  const Program *program = program_from(arena, text);
-  Target target = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
-  const Plan *plan =
-      plan_graph(program->graph, &(PlanOptions){&target, FUSE_FULL, .dims = program->dims});
+  const Plan *plan = plan_for_cpu(arena, 8, text);
   assert_int_equal(plan->launches.count, 1);
   const char *begin = strstr(emit_kernels(arena, plan, (EmitOptions){0}), "first_task");
   return arena_string(arena, begin, (size_t)(strstr(begin, "\n}\n") - begin));
@@ -40,11 +37,8 @@ static void what_lanes_share_is_scalar(void **arena) {
 }
 
 static void scattered_rows_are_prefetched(void **arena) {
-  const Program *program = program_from(
-      *arena, "input x: f64[99999, 16]; input i: i32[99999]; output y = put(x, i, x, add=true)");
-  Target target = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
-  const Plan *plan =
-      plan_graph(program->graph, &(PlanOptions){&target, FUSE_FULL, .dims = program->dims});
+  const Plan *plan = plan_for_cpu(
+      *arena, 8, "input x: f64[99999, 16]; input i: i32[99999]; output y = put(x, i, x, add=true)");
   assert_non_null(strstr(emit_kernels(*arena, plan, (EmitOptions){0}), "__builtin_prefetch(y + "));
   expect(*arena, "input t: f32[99999, 16]; input i: i64[999, 26]; output y = sum(t[i], 1)",
          "__builtin_prefetch(t + ", "_kept");

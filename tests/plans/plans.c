@@ -86,6 +86,13 @@ const Program *example_program(Arena *arena, const Source *source, double most) 
   return program;
 }
 
+const Plan *plan_for_cpu(Arena *arena, int lanes, const char *text) {
+  const Program *program = program_from(arena, text);
+  Target target = target_cpu(lanes, 32 << 10, 512 << 10, 32 << 20);
+  return plan_graph(program->graph, &(PlanOptions){arena_copy(arena, &target, sizeof target),
+                                                   FUSE_FULL, .dims = program->dims});
+}
+
 const Plan *plan_for(const Program *program, const char *card, FuseLevel fuse) {
   return plan_graph(program->graph,
                     &(PlanOptions){target_named(card), fuse, .dims = program->dims});

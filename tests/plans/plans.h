@@ -30,6 +30,8 @@ const Source **example_sources(Arena *arena);
 const Program *example_program(Arena *arena, const Source *source, double most);
 
 const Plan *plan_for(const Program *program, const char *card, FuseLevel fuse);
+// With 32 kB of L1, 512 kB of L2 and 32 MB of last cache.
+const Plan *plan_for_cpu(Arena *arena, int lanes, const char *text);
 Cost total_cost(const Plan *plan);
 
 const Device *open_device(Arena *arena, DeviceOptions options);

@@ -2,41 +2,34 @@
 #include "ir/kernel.h"
 #include "tests/plans/plans.h"
 
-static const Plan *cpu_plan(Arena *arena, const char *text) {
-  const Program *program = program_from(arena, text);
-  Target target = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
-  PlanOptions options = {.target = arena_copy(arena, &target, sizeof target),
-                         .fuse = FUSE_FULL,
-                         .dims = program->dims};
-  return plan_graph(program->graph, arena_copy(arena, &options, sizeof options));
-}
-
 static const Part *first_part(const Plan *plan) {
   return plan->launches.items[0].kernel->parts.items;
 }
 
 static void only_short_rows_are_staged(void **arena) {
   const char *text = "input x: f32[301, %d]; output y = log_softmax(x)";
-  assert_true(first_part(cpu_plan(*arena, arena_format(*arena, text, 10)))->schedule.staged);
-  assert_false(first_part(cpu_plan(*arena, arena_format(*arena, text, 100)))->schedule.staged);
+  assert_true(first_part(plan_for_cpu(*arena, 8, arena_format(*arena, text, 10)))->schedule.staged);
+  assert_false(
+      first_part(plan_for_cpu(*arena, 8, arena_format(*arena, text, 100)))->schedule.staged);
 }
 
 static void small_matrices_are_records(void **arena) {
   const Part *part =
-      first_part(cpu_plan(*arena, "input x, y: f64[100000, 3, 3]; output z = x @ y"));
+      first_part(plan_for_cpu(*arena, 8, "input x, y: f64[100000, 3, 3]; output z = x @ y"));
   assert_int_equal(part->schedule.along.count + part->schedule.rows.count, 1);
   assert_int_equal(part->body->effects.count, 9);
   // Rolled, this would load the matrix three times over, and seem too long to write out.
-  const Plan *update = cpu_plan(*arena, "input p: f64[400000, 4, 4]; input h: f64[400000, 4]\n"
-                                        "a = sum(p * h[:, None], -1)\n"
-                                        "output k = a / sum(h * a, -1, true)\n"
-                                        "output q = p - k[:, :, None] * a[:, None]");
+  const Plan *update = plan_for_cpu(*arena, 8,
+                                    "input p: f64[400000, 4, 4]; input h: f64[400000, 4]\n"
+                                    "a = sum(p * h[:, None], -1)\n"
+                                    "output k = a / sum(h * a, -1, true)\n"
+                                    "output q = p - k[:, :, None] * a[:, None]");
   assert_int_equal(update->launches.count, 1);
 }
 
 static void a_norm_that_changes_the_layout_is_staged(void **arena) {
   const Plan *plan =
-      cpu_plan(*arena, "input x: f32[32, 3136, 96]; output y = transpose(layernorm(x))");
+      plan_for_cpu(*arena, 8, "input x: f32[32, 3136, 96]; output y = transpose(layernorm(x))");
   assert_int_equal(plan->launches.count, 1);
   assert_true(first_part(plan)->schedule.staged);
 }
@@ -49,22 +42,23 @@ static void a_gpu_does_not_stage_gathered_rows(void **arena) {
 
 static void a_bias_does_not_shorten_the_run(void **arena) {
   for (int length = 3; length <= 5; length += 2) {
-    const Part *part = first_part(cpu_plan(
-        *arena, arena_format(*arena, "input x: bf16[1003, %d]; input b: bf16[%d]; output y = x + b",
-                             length, length)));
+    const Part *part = first_part(plan_for_cpu(
+        *arena, 8,
+        arena_format(*arena, "input x: bf16[1003, %d]; input b: bf16[%d]; output y = x + b", length,
+                     length)));
     assert_int_equal(part->schedule.flattened.count, 1);
   }
 }
 
 static void the_channels_of_a_group_are_folded(void **arena) {
   const char *text = "input x: f32[2, 65536, 32, 5]; output y = x - mean(x, [1, 3], true)";
-  assert_int_equal(first_part(cpu_plan(*arena, text))->body->folded.count, 1);
+  assert_int_equal(first_part(plan_for_cpu(*arena, 8, text))->body->folded.count, 1);
   assert_int_equal(
       first_part(plan_for(program_from(*arena, text), "h100", FUSE_FULL))->body->folded.count, 1);
 }
 
 static void a_long_row_is_visited_again_in_the_cache(void **arena) {
-  const Plan *plan = cpu_plan(*arena, "input x: f32[256, 128256]; output y = softmax(x)");
+  const Plan *plan = plan_for_cpu(*arena, 8, "input x: f32[256, 128256]; output y = softmax(x)");
   assert_int_equal(first_part(plan)->schedule.residence, PLACE_CACHE);
 }
 
