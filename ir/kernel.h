@@ -14,6 +14,7 @@ typedef struct {
 
   // On a CPU:
   int fetch_from, fetch_to; // It prefetches this range of a coming row, in FETCH_PARTS of it.
+  int rows_in_block;        // If not 0, the sweeps before it take so many rows before it begins.
   // Loop fission: each value's stage, or NULL. So many vectors go through one stage at a time.
   const int *stages;
   int stage_count, stage_vectors;

@@ -76,7 +76,6 @@ typedef struct {
   AxisList flattened; // The run's last axes, if some loads are compacted along them.
   bool prefetches;    // Loads are fetched before they are needed:
   int rows_ahead;     // this many rows before, or if that is 0, a little further along the row.
-  int rows_in_block;  // If not 0, each sweep takes so many rows before the next begins.
 } Schedule;
 
 // The dimension of a split reduction's partial states has this axis, which no value does.

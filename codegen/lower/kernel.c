@@ -129,8 +129,8 @@ static void lower_sweeps(Nest *nest, Point *root, const Job *unused) {
       Point point = point_with_branch(nest, root, sweep->loops);
       find_prefetch_distances(nest, &point);
     }
-    if (nest->schedule->rows_in_block && sweep->each.count && sweep != nest->part->sweeps.items)
-      kir_add(nest->kir, (Instruction){KIR_CUT, .constant.integer = nest->schedule->rows_in_block});
+    if (sweep->rows_in_block)
+      kir_add(nest->kir, (Instruction){KIR_CUT, .constant.integer = sweep->rows_in_block});
     Job job = {.is_sweep = true};
     ARRAY_EACH (each, sweep->each) {
       const Value *value = *each;

@@ -289,7 +289,7 @@ CpuCounts count_cpu_operations(const Planner *planner, const Part *part) {
         runs);
     // The other rows of a block hide much of the wait.
     if (number && !columns)
-      count(&counter, CPU_ROW_LATENCY, schedule->rows_in_block ? all_rows / 2 : all_rows);
+      count(&counter, CPU_ROW_LATENCY, sweep->rows_in_block ? all_rows / 2 : all_rows);
   }
   // A row's merges and scalars wait on each other, unless it is so short that the next overlaps it.
   double exposed = spent(&counter) / fmax(1, all_rows) / INSTRUCTION_WINDOW - 1;

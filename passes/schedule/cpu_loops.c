@@ -169,15 +169,21 @@ static bool takes_terms(const Part *part, const Sweep *sweep) {
   return false;
 }
 
-// A short row's second sweep waits for the first one's result, and fills the core's queues
-// meanwhile. Each sweep therefore takes a few rows, which stay in L1.
-static int rows_in_block(const Planner *planner, const Part *part, const Tiling *tiling) {
+// A short row's next sweep waits for the last one's result, and fills the core's queues meanwhile.
+// They therefore take a few rows each, which stay in L1, unless one hands an array to the other.
+static int rows_in_block(const Planner *planner, const Part *part, const Sweep *sweep,
+                         const Tiling *tiling) {
   enum { LONGEST_ROW = 512, BLOCK_ELEMENTS = 1024, MOST_ROWS = 8 };
   const Schedule *schedule = &part->schedule;
   double length = axes_points(part->body, axes_set(schedule->along), planner->options->dims);
+  int number = (int)(sweep - part->sweeps.items);
   if (schedule->vectors_across_rows || schedule->staged || !schedule->residence ||
-      tiling->rows_per_group > 1 || part_sweep_count(part) < 2 || length > LONGEST_ROW)
+      tiling->rows_per_group > 1 || part_sweep_count(part) < 2 || !number || length > LONGEST_ROW)
     return 0;
+  ARRAY_EACH (value, part->body->values) {
+    const Storage *storage = &part->storage[(*value)->id];
+    if (storage->kept && storage->first_sweep < number && number <= storage->last_sweep) return 0;
+  }
   return (int)fmin(MOST_ROWS, BLOCK_ELEMENTS / fmax(1, length));
 }
 
@@ -185,10 +191,10 @@ void shape_loops(const SchedulingContext *context, Part *part, Tiling tiling) {
   const Planner *planner = context->planner;
   bool columns = part->schedule.vectors_across_rows;
   bool worth_more_loops = !part->body->ordered && !is_little(planner, part);
-  if (worth_more_loops) part->schedule.rows_in_block = rows_in_block(planner, part, &tiling);
   tiling.paired = !columns && suits_pairs(planner, part);
   ARRAY_EACH (sweep, part->sweeps) {
     if (!sweep->each.count) continue;
+    if (worth_more_loops) sweep->rows_in_block = rows_in_block(planner, part, sweep, &tiling);
     if (worth_more_loops && !columns && !part->body->scans)
       split_run(context, part, sweep, &tiling);
     if (worth_more_loops && !sweep->interior.count && !sweep->mask &&

@@ -154,7 +154,8 @@ void plan_prefetches(const Planner *planner, Part *part, const Tiling *tiling) {
   bool revisits = part_sweep_count(part) > 1;
   if (revisits || tiling->layout == cpu_tiles || (!adjoin && row_bytes <= 2 * FETCH_DISTANCE)) {
     schedule->prefetches = !revisits || schedule->residence;
-    schedule->rows_ahead = rows_ahead + schedule->rows_in_block;
+    ARRAY_EACH (sweep, part->sweeps)
+      schedule->rows_ahead = (int)larger(schedule->rows_ahead, rows_ahead + sweep->rows_in_block);
   } else {
     // The hardware follows a stream by itself, unless arithmetic or a stencil's other loads slow
     // the loop's requests.

@@ -5,12 +5,7 @@
 #include "tests/plans/plans.h"
 
 static const Part *only_part(Arena *arena, const char *text) {
-  const Program *program = program_from(arena, text);
-  Target target = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
-  PlanOptions options = {.target = arena_copy(arena, &target, sizeof target),
-                         .fuse = FUSE_FULL,
-                         .dims = program->dims};
-  const Plan *plan = plan_graph(program->graph, arena_copy(arena, &options, sizeof options));
+  const Plan *plan = plan_for_cpu(arena, 8, text);
   assert_int_equal(plan->launches.count, 1);
   return plan->launches.items[0].kernel->parts.items;
 }
@@ -68,29 +63,23 @@ static void a_stencil_fetches_only_its_leading_row(void **arena) {
   }
 }
 
-static bool emits(Arena *arena, Target target, const char *text, const char *code) {
-  const Program *program = program_from(arena, text);
-  const Plan *plan =
-      plan_graph(program->graph, &(PlanOptions){&target, FUSE_FULL, .dims = program->dims});
-  return strstr(emit_kernels(arena, plan, (EmitOptions){0}), code);
+static bool emits(Arena *arena, int lanes, const char *text, const char *code) {
+  return strstr(emit_kernels(arena, plan_for_cpu(arena, lanes, text), (EmitOptions){0}), code);
 }
 
 static void rows_of_whole_vectors_all_bypass_the_cache(void **arena) {
   // This is the last vector, which no whole step takes.
-  assert_true(emits(*arena, target_cpu(8, 32 << 10, 512 << 10, 32 << 20),
-                    "input x: f32[99999, 200]; output y = rmsnorm(x)",
+  assert_true(emits(*arena, 8, "input x: f32[99999, 200]; output y = rmsnorm(x)",
                     "stream_f32(y + (row * 200 + 192)"));
 }
 
 static void interleaved_rows_of_whole_lines_bypass_the_cache(void **arena) {
-  assert_true(
-      emits(*arena, target_cpu(16, 48 << 10, 1 << 20, 32 << 20),
-            "input x: f32[99999, 2, 120]; output y = reshape(transpose(relu(x)), [-1, 240])",
-            "stream_f32(y + "));
+  assert_true(emits(
+      *arena, 16, "input x: f32[99999, 2, 120]; output y = reshape(transpose(relu(x)), [-1, 240])",
+      "stream_f32(y + "));
 }
 
 static void short_odd_rows_are_buffered_and_long_ones_peeled(void **arena) {
-  Target target = target_cpu(16, 48 << 10, 1 << 20, 32 << 20);
   static const struct {
     const char *text;
     bool buffered, peeled;
@@ -100,36 +89,37 @@ static void short_odd_rows_are_buffered_and_long_ones_peeled(void **arena) {
       {"input x: f32[99999, 192]; output y = rmsnorm(x)", false, false},
       {"input x: f32[999, 197]; output y = rmsnorm(x)", false, false},
       {"input x: f32[9999, 2051]; output y = rmsnorm(x); output z = sum(x, 0)", false, true},
-      {"input x: f32[20, 999999]; output y = softmax(x, 0)", false, true},
+      {"input x: f32[9, 1999999]; output y = softmax(x, 0)", false, true},
       {"input x: f32[999, 99, 301]; output y = transpose(rmsnorm(x), 0, 1)", false, true}};
   for (int i = 0; i < COUNT_OF(cases); i++)
-    if (emits(*arena, target, cases[i].text, "end_buffered_run(y_") != cases[i].buffered ||
-        emits(*arena, target, cases[i].text, " head = ") != cases[i].peeled)
+    if (emits(*arena, 16, cases[i].text, "end_buffered_run(y_") != cases[i].buffered ||
+        emits(*arena, 16, cases[i].text, " head = ") != cases[i].peeled)
       fail_msg("%s", cases[i].text);
 }
 
 // A tile's column is 64 elements: four lines, or five if it may start anywhere in the first.
 static void every_line_of_the_next_tile_is_prefetched(void **arena) {
-  Target target = target_cpu(16, 48 << 10, 1 << 20, 32 << 20);
-  assert_true(emits(*arena, target, "input x: f32[6144, 4096]; output y = tanh(transpose(x))",
+  assert_true(emits(*arena, 16, "input x: f32[6144, 4096]; output y = tanh(transpose(x))",
                     "lines_done = k * 32 + i * 4;"));
-  assert_true(emits(*arena, target, "input x: f32[6144, 4099]; output y = tanh(transpose(x))",
+  assert_true(emits(*arena, 16, "input x: f32[6144, 4099]; output y = tanh(transpose(x))",
                     "lines_done = k * 40 + i * 5;"));
-  assert_true(emits(*arena, target, "input x: f32[256, 99968]; output y = tanh(transpose(x))",
+  assert_true(emits(*arena, 16, "input x: f32[256, 99968]; output y = tanh(transpose(x))",
                     "lines_done = k * 16 + i * 4;"));
 }
 
 static void a_remainder_is_prefetched_too(void **arena) {
-  assert_true(emits(*arena, target_cpu(16, 48 << 10, 1 << 20, 32 << 20),
-                    "input x: f32[99999, 197]; output y = rmsnorm(x)",
+  assert_true(emits(*arena, 16, "input x: f32[99999, 197]; output y = rmsnorm(x)",
                     "__builtin_prefetch(x + (row * 197 + x_ahead + 192))"));
 }
 
 static void short_rows_take_each_sweep_in_blocks(void **arena) {
-  Target target = target_cpu(8, 32 << 10, 512 << 10, 32 << 20);
   const char *carried = "[slot] = rsqrt_f32(";
-  assert_true(emits(*arena, target, "input x: f32[999, 128]; output y = rmsnorm(x)", carried));
-  assert_false(emits(*arena, target, "input x: f32[999, 1024]; output y = rmsnorm(x)", carried));
+  assert_true(emits(*arena, 8, "input x: f32[999, 128]; output y = rmsnorm(x)", carried));
+  assert_false(emits(*arena, 8, "input x: f32[999, 1024]; output y = rmsnorm(x)", carried));
+  // Its exponentials wait in an array for the last sweep.
+  const Sweep *sweeps =
+      only_part(*arena, "input x: f32[999, 128]; output y = softmax(x)")->sweeps.items;
+  assert_true(sweeps[1].rows_in_block && !sweeps[2].rows_in_block);
 }
 
 static void a_light_stencil_is_prefetched(void **arena) {
