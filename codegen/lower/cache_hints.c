@@ -10,6 +10,7 @@ enum { SHORTEST_STREAMED_RUN = 1024 };
 
 static int line_elements(const Value *access) { return CACHE_LINE / dtype_bytes(access->narrow); }
 
+// In memory. An access that goes through a tile or a write buffer has none.
 static int64_t stride_of(const Nest *nest, const Value *access) {
   if (nest->tiles[access->id] || nest->write_buffers[access->id].memory) return NO_STRIDE;
   const Expr *stride = schedule_lane_stride(nest->algebra, nest->schedule, access->index);
@@ -58,13 +59,7 @@ void find_prefetch_distances(Nest *nest, const Point *point) {
 
 void prefetch_line(Nest *nest, const Value *access, const Expr *index) {
   kir_add(nest->kir, (Instruction){KIR_PREFETCH, .args = {parameter_of(nest, access->node, NULL)},
-                                   .index = index});
-}
-
-static const Loop *grid_loop(const Schedule *schedule, Dimension dimension) {
-  const Loop *loop = schedule->outer.items;
-  while (!dimension_equal(loop->dimension, dimension)) loop++;
-  return loop;
+                                   .index = index, .stage = 1});
 }
 
 // Of a tile's side along this grid loop.
@@ -81,8 +76,8 @@ static void prefetch_in_next_tile(Nest *nest, const Point *point, const Value *l
   Point next = *point;
   Range *across = &next.ranges[tile->dimensions[0].range],
         *along = &next.ranges[tile->dimensions[1].range];
-  const Loop *strips = grid_loop(nest->schedule, across->dimension),
-             *chunks = grid_loop(nest->schedule, along->dimension);
+  const Loop *chunks = loops_find(nest->schedule->outer, LOOP_GRID), *strips = chunks - 1;
+  INVARIANT(dimension_equal(strips->dimension, across->dimension));
   const Expr *done =
       expr_add(algebra,
                expr_times(algebra, expr_sub(algebra, across->offset, tile->dimensions[0].origin),

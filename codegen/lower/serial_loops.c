@@ -71,9 +71,6 @@ static void take_steps(Nest *nest, Point point, const Loop *loop, const Job *job
   point.values = arena_copy(nest->arena, point.values,
                             sizeof *point.values * (size_t)nest->body->values.count);
   if (walks_run) prefetch_for_step(nest, &point, loop->step);
-  // The prefetches join the first stage.
-  if (kir->cursor.parent != outside.parent && kir->cursor.parent->stage)
-    KIR_EACH (each, kir->cursor.parent) each->stage = each->kind == KIR_PREFETCH;
   if (is_innermost && nest->sweep->interior.count) walk_interior(nest, point, loop, job);
   bool sums_apart = loop->subtotal && !expr_is(trips, 1);
   if (sums_apart) begin_subtotals(nest, &point, loop, job->reductions);

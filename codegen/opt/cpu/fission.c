@@ -41,6 +41,9 @@ static void mark_stage(Kir *kir, Instruction *cut, void *unused) {
   for (Instruction *each = cut; each && can_cut; each = kir_next(each, loop))
     can_cut = find_carried(kir, each, unvisited, carried);
   if (can_cut) {
+    // A sweep's instructions bear its own stages even where no loop is left to be cut by them.
+    if (!loop->stage)
+      KIR_EACH (each, loop) each->stage = 0;
     int stage = loop->stage ? loop->stage : 1;
     for (Instruction *each = loop->first; each != cut; each = kir_next(each, loop))
       if (!each->stage && (carried[each->id] || kir_is_effect(each))) each->stage = stage;
