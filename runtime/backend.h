@@ -43,6 +43,7 @@ struct Device {
   const char *name;
   Target target;
   const void *own;
+  bool shares_all_work; // As in its options.
 };
 
 struct Executable {

@@ -28,6 +28,8 @@ typedef struct {
   int threads;         // The CPU's. 0 means $OMP_NUM_THREADS, else one for each core.
   const Target *model; // The card that the simulator poses as. NULL means h100.
   uint64_t seed;       // Of the order in which the simulator runs blocks.
+  // A CPU shares out even the launches that are too short to gain by it.
+  bool shares_all_work;
 } DeviceOptions;
 
 // Sets `kind` and `ordinal` from "auto", "cpu", "cuda", "cuda:N" or "sim".

@@ -99,7 +99,8 @@ static size_t resize(Context *context) {
   for (int i = 0; i < plan->launches.count; i++) {
     const Launch *launch = &plan->launches.items[i];
     bool divisible = launch->matmul || context->blocks[i] > 1;
-    double seconds = seconds_alone(context, i);
+    double seconds =
+        context->executable->device->shares_all_work ? INFINITY : seconds_alone(context, i);
     team->threads[i] = divisible && seconds > worth_sharing ? all : 1;
     team->is_long[i] = seconds > long_seconds;
     int64_t wanted = launch->scratch_bytes ? expr_value(launch->scratch_bytes, context->dims) : 0;
@@ -177,7 +178,7 @@ Device *cpu_open(Arena *arena, DeviceOptions options, Diagnostics *diagnostics) 
   const Host *host = host_describe(arena, diagnostics);
   if (!host) return NULL;
   Device *device = NEW(arena, Device);
-  *device = (Device){&backend, DEVICE_CPU, host->name, host->target, host};
+  *device = (Device){&backend, DEVICE_CPU, host->name, host->target, host, options.shares_all_work};
   int threads = options.threads > 0 ? options.threads : default_threads();
   device->target.cpu.threads = threads < MOST_THREADS ? threads : MOST_THREADS;
   return device;

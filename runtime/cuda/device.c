@@ -90,7 +90,7 @@ Device *cuda_open(Arena *arena, DeviceOptions options, Diagnostics *diagnostics)
   Gpu *gpu = gpu_find(arena, options, diagnostics);
   if (!gpu) return NULL;
   Device *device = NEW(arena, Device);
-  *device = (Device){&backend, options.kind, NULL, *options.model, gpu};
+  *device = (Device){&backend, options.kind, NULL, *options.model, .own = gpu};
   if (options.kind == DEVICE_SIM) {
     device->name = arena_format(arena, "simulated %s", options.model->name);
   } else {

@@ -295,9 +295,13 @@ static bool judge_level(Judge *judge, const Device *device, const char *name) {
 
 static bool judge_device(Judge *judge, DeviceKind kind) {
   judge->device.kind = kind;
-  const Device *device = device_open(judge->arena, judge->device, &judge->diagnostics);
-  if (!device) return false;
   bool as_large = kind == DEVICE_CPU && judge->as_large;
+  // Large work is shared, so each thread's tasks begin and end anywhere.
+  DeviceOptions options = judge->device;
+  options.shares_all_work = as_large;
+  options.threads += as_large;
+  const Device *device = device_open(judge->arena, options, &judge->diagnostics);
+  if (!device) return false;
   const char *name = as_large             ? "cpu, as large"
                      : kind == DEVICE_CPU ? "cpu"
                                           : device_target(device)->name;
