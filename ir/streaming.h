@@ -6,8 +6,11 @@
 #include "ir/kernel.h"
 #include "ir/records.h"
 
-// A write buffer is emptied each time that its runs pass a multiple of so many bytes.
-enum { WRITE_PERIOD = 512 };
+enum {
+  WRITE_PERIOD = 512, // A write buffer is emptied when its runs pass a multiple of so many bytes.
+  // What it holds beside a run: a line of state, a period, and the lines that a last vector fills.
+  WRITE_BUFFER_SLACK = CACHE_LINE + WRITE_PERIOD + 2 * CACHE_LINE,
+};
 
 // Runs that adjoin need no buffer if each is a multiple of so many elements: of whole vectors, with
 // narrow elements several to a lane, or across columns, of whole lines.
@@ -17,14 +20,13 @@ static inline int64_t streaming_unit(const Schedule *schedule, const Value *stor
   return size < WORD_BYTES ? schedule->width * WORD_BYTES / size : schedule->width;
 }
 
-// 0 if the value has none. Beside the run and the period, it holds a line of state, and the two
-// lines that a last vector may fill.
+// 0 if the value has none.
 static inline const Expr *write_buffer_bytes(Algebra *algebra, const Part *part,
                                              const Value *value) {
   const Expr *run = part->storage[value->id].buffered_run;
   if (!run) return expr_constant(algebra, 0);
   return expr_plus(algebra, array_bytes(algebra, run, dtype_bytes(value->narrow)),
-                   WRITE_PERIOD + 3 * CACHE_LINE);
+                   WRITE_BUFFER_SLACK);
 }
 
 #endif

@@ -5,10 +5,7 @@
 void open_write_buffers(Nest *nest) {
   ARRAY_EACH (each, nest->body->values) {
     const Value *store = *each;
-    // An output that lies on an input has just been read into the cache.
-    if (!storage_of(nest, store)->buffered_run ||
-        parameter_of(nest, store->node, NULL)->operand->shared)
-      continue;
+    if (!storage_of(nest, store)->buffered_run) continue;
     Indexing bytes = {PLACE_CACHE, 1,
                       .elements = write_buffer_bytes(nest->algebra, nest->part, store)};
     Instruction *memory = nest->write_buffers[store->id].memory =

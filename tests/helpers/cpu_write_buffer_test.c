@@ -5,7 +5,9 @@
 #include <dlfcn.h>
 #include <string.h>
 
-enum { PERIOD = 256, LONGEST = 700, RUNS = 12, BYTES = 1 << 14, OVERRUN = 127 };
+#include "ir/streaming.h"
+
+enum { LONGEST = 700, RUNS = 12, BYTES = 1 << 14, OVERRUN = 127 };
 
 // As in a kernel, a run's last vector goes past its end.
 static const char kernels[] =
@@ -28,19 +30,19 @@ typedef void CopyRuns(char *buffer, char *to, const char *from, int length, int 
 static void check_runs(Arena *arena, void *library, int lanes) {
   (void)arena, (void)lanes;
   CopyRuns *copy_runs = (CopyRuns *)dlsym(library, "copy_runs");
-  static _Alignas(64) char buffer[64 + PERIOD + LONGEST + OVERRUN], from[BYTES], got[BYTES],
-      want[BYTES];
+  static _Alignas(64) char buffer[BYTES], from[BYTES], got[BYTES], want[BYTES];
   for (int i = 0; i < BYTES; i++) from[i] = (char)(1 + i % 101);
   for (int length = 0; length <= LONGEST; length += 1 + length / 16)
-    for (int first = 0; first < PERIOD; first += 1 + first / 8)
+    for (int first = 0; first < WRITE_PERIOD; first += 1 + first / 8)
       for (int gap = 0; gap <= 70; gap += 35) {
+        memset(buffer, 0, BYTES);
         memset(got, 0, BYTES);
         memset(want, 0, BYTES);
         int runs = first % 2 ? RUNS : first / 2 % RUNS;
         for (int run = 0, at = 0; run < runs; at += length + run++ % 3 / 2 * gap)
           memcpy(want + first + at, from + at, (size_t)length);
-        copy_runs(buffer, got + first, from, length, gap, runs, PERIOD, OVERRUN);
-        if (memcmp(got, want, BYTES) != 0)
+        copy_runs(buffer, got + first, from, length, gap, runs, WRITE_PERIOD, OVERRUN);
+        if (memcmp(got, want, BYTES) != 0 || buffer[length + WRITE_BUFFER_SLACK])
           fail_msg("%d runs of %d bytes from byte %d, with gaps of %d", runs, length, first, gap);
       }
 }

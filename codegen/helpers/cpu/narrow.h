@@ -82,8 +82,8 @@ INLINE vu16 high_shorts(vi32 x) {
 
 INLINE vu16 low_shorts(vi32 x) { return high_shorts((vi32)((vu32)x << 16)); }
 
-// Adding half a place rounds into the upper 16 bits. Only a tie below an odd value may carry, so
-// nothing is added where the upper bits are even and the lower are 0 or a half.
+// Adding half a place rounds into the upper 16 bits. A tie must leave them even, so nothing is
+// added if they are even already and the lower bits are 0 or a half.
 INLINE vi32 carry_to_bf16(vf32 x) {
   vi32 bits = (vi32)x, half = splat_i32(0x8000), others = splat_i32(0x17fff);
 #if LANES == 16 && !defined __clang__

@@ -144,14 +144,14 @@ static void group_step(Kir *kir, Instruction *store, Instruction *pairing) {
   kir_remove(store);
 }
 
-// A write buffer's run stands for its output.
-static bool is_output(const Instruction *array) {
+// Or a write buffer's run, which is the only view of one that lies in the cache.
+static bool is_tensor(const Instruction *array) {
   return array->kind == KIR_PARAMETER || (array->operand && array->place == PLACE_CACHE);
 }
 
 void group_stores(Kir *kir, Instruction *store, void *unused) {
   (void)unused;
-  if (store->kind != KIR_STORE || !is_output(store->args[0]) || store->op) return;
+  if (store->kind != KIR_STORE || !is_tensor(store->args[0]) || store->op) return;
   Instruction *pairing = pairing_loop(kir, store);
   AccessSpan span = span_of(kir, store);
   if (pairing || (span.count == 1 && !store->active))
