@@ -60,7 +60,10 @@ def run_peer(python: str, role: str, folder: Path, graph: list[str]) -> Any:
     # Without SLEEF in scope, conda's Inductor can fail its vector probe and emit scalar code.
     base = subprocess.check_output([python, "-c", "import sys; print(sys.base_prefix)"], text=True)
     sleef = " ".join(map(str, Path(base.strip()).glob("lib/libsleef.so")))
+    # Inductor's cache would serve code that was made for another vector width.
+    vectors = os.environ.get("ATEN_CPU_CAPABILITY", "native")
     environment = os.environ | {
+        "TORCHINDUCTOR_CACHE_DIR": str(ROOT / "build" / f"inductor-{vectors}"),
         "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{setting}" for setting in ALLOCATOR),
         "LD_PRELOAD": sleef,
         "PYTHONPATH": str(ROOT / "bench"),
