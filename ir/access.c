@@ -14,6 +14,13 @@ bool axes_merge_in(Algebra *algebra, const Body *body, const Expr *index, int ou
          long_step == expr_mul(algebra, short_step, body->extents[inner]);
 }
 
+int axes_merged_in(Algebra *algebra, const Body *body, const Expr *index, AxisList axes) {
+  int first = axes.count - (axes.count > 0);
+  while (first > 0 && axes_merge_in(algebra, body, index, axes.slots[first - 1], axes.slots[first]))
+    first--;
+  return axes.count - first;
+}
+
 bool axes_merge_everywhere(Algebra *algebra, const Body *body, int outer, int inner) {
   ARRAY_EACH (each, body->values) {
     const Value *value = *each;

@@ -38,6 +38,9 @@ bool axes_merge_in(Algebra *algebra, const Body *body, const Expr *index, int ou
 // Whether all of a body's indices do.
 bool axes_merge_everywhere(Algebra *algebra, const Body *body, int outer, int inner);
 
+// How many of the last axes `index` treats as one.
+int axes_merged_in(Algebra *algebra, const Body *body, const Expr *index, AxisList axes);
+
 // The rest take indices that are bound.
 
 #define NO_STRIDE INT64_MIN

@@ -60,7 +60,7 @@ typedef struct {
   // A branch of its own, or none: it fills a transposed tile or a table, or merges partials.
   Loops loops;
   bool prefetched;
-  const Expr *buffered_run;     // Of a store that goes through a write buffer: its longest run.
+  bool buffered;                // A store that goes through a write buffer.
   const Partials *partials_in;  // A reduction that is merged from here, and takes no terms.
   const Partials *partials_out; // A reduction whose state goes here.
 } Storage;

@@ -3,9 +3,7 @@
 #include "ir/access.h"
 
 static bool is_one_run(Algebra *algebra, const Body *body, const Expr *index, AxisList axes) {
-  for (int i = 1; i < axes.count; i++)
-    if (!axes_merge_in(algebra, body, index, axes.slots[i - 1], axes.slots[i])) return false;
-  return true;
+  return axes_merged_in(algebra, body, index, axes) == axes.count;
 }
 
 int64_t staged_stride(Algebra *algebra, const Body *body, const Schedule *schedule,

@@ -23,8 +23,8 @@ static inline int64_t streaming_unit(const Schedule *schedule, const Value *stor
 // 0 if the value has none.
 static inline const Expr *write_buffer_bytes(Algebra *algebra, const Part *part,
                                              const Value *value) {
-  const Expr *run = part->storage[value->id].buffered_run;
-  if (!run) return expr_constant(algebra, 0);
+  if (!part->storage[value->id].buffered) return expr_constant(algebra, 0);
+  const Expr *run = axes_extent(algebra, part->body, part->schedule.vectored);
   return expr_plus(algebra, array_bytes(algebra, run, dtype_bytes(value->narrow)),
                    WRITE_BUFFER_SLACK);
 }

@@ -5,7 +5,7 @@
 void open_write_buffers(Nest *nest) {
   ARRAY_EACH (each, nest->body->values) {
     const Value *store = *each;
-    if (!storage_of(nest, store)->buffered_run) continue;
+    if (!storage_of(nest, store)->buffered) continue;
     Indexing bytes = {PLACE_CACHE, 1,
                       .elements = write_buffer_bytes(nest->algebra, nest->part, store)};
     Instruction *memory = nest->write_buffers[store->id].memory =

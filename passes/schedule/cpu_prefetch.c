@@ -66,11 +66,7 @@ static bool needs_prefetching(const Planner *planner, const Part *part, const Va
 static bool row_is_dense(const Planner *planner, const Part *part, const Value *load) {
   AxisList along = part->schedule.along;
   if (!part_transposes(part, load) && spacing(planner, part, load) != 1) return false;
-  for (int i = 1; i < along.count; i++)
-    if (!axes_merge_in(planner->algebra, part->body, load->index, along.slots[i - 1],
-                       along.slots[i]))
-      return false;
-  return true;
+  return axes_merged_in(planner->algebra, part->body, load->index, along) == along.count;
 }
 
 static bool rows_adjoin(const Planner *planner, const Part *part, const Value *load) {

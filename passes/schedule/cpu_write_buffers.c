@@ -13,11 +13,8 @@ static double stretch_of(const Planner *planner, const Part *part, const Value *
       schedule->vectors_across_rows
           ? axes_join(axes_join(axes_range(rows, 0, rows.count - run.count), schedule->along), run)
           : axes_join(rows, schedule->along);
-  int first = order.count - 1;
-  while (first > 0 && axes_merge_in(planner->algebra, part->body, store->index,
-                                    order.slots[first - 1], order.slots[first]))
-    first--;
-  AxisList dense = axes_range(order, first, order.count - first);
+  int merged = axes_merged_in(planner->algebra, part->body, store->index, order);
+  AxisList dense = axes_range(order, order.count - merged, merged);
   return dense.count > run.count ? axes_points(part->body, axes_set(dense), planner->options->dims)
                                  : 0;
 }
@@ -65,7 +62,7 @@ void plan_write_buffers(const Planner *planner, Part *part) {
       if (bytes > smaller(room, LONGEST_RUN) || !takes_single_rows(schedule, sweep) ||
           !suits_buffering(planner, part, store, run))
         continue;
-      part->storage[store->id].buffered_run = run;
+      part->storage[store->id].buffered = true;
       room -= bytes;
     }
 }

@@ -124,11 +124,7 @@ static double spread_of_runs(const Planner *planner, const Part *part, const Val
                              double side_by_side) {
   const Schedule *schedule = &part->schedule;
   AxisList axes = schedule->vectored;
-  int count = 1;
-  while (count < axes.count &&
-         axes_merge_in(planner->algebra, part->body, access->index,
-                       axes.slots[axes.count - count - 1], axes.slots[axes.count - count]))
-    count++;
+  int count = axes_merged_in(planner->algebra, part->body, access->index, axes);
   int64_t size = dtype_bytes(access->narrow),
           run = size *
                 planned_value(planner, axes_extent(planner->algebra, part->body,
